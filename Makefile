@@ -11,8 +11,8 @@ host_flags := -std=gnu11 -D_GNU_SOURCE -DSWL_VERSION='"$(VERSION)"' -pthread -Ih
 host_libs := -pthread -ljansson -lyajl -lxxhash -lz -lm
 
 collector_sources := $(wildcard firmware/*.c)
-cli_sources := $(wildcard host/cli/*.c)
-library_sources := $(filter-out $(cli_sources),$(wildcard host/*/*.c)) $(collector_sources)
+cli_sources := $(wildcard host/cli/*.c host/runner/*.c)
+library_sources := $(filter-out $(cli_sources),$(wildcard host/*/*.c host/*/*/*.c)) $(collector_sources)
 library_objects := $(library_sources:%.c=build/obj/%.o)
 
 all: build/swimlane build/libswimlane.a
@@ -23,7 +23,7 @@ build/obj/%.o: %.c
 
 build/libswimlane.a: $(library_objects)
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 build/swimlane: $(cli_sources:%.c=build/obj/%.o) build/libswimlane.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(host_libs) -lpci -o $@

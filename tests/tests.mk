@@ -9,7 +9,7 @@ build/asan/%.o: %.c
 
 build/asan/libswimlane.a: $(library_sources:%.c=build/asan/%.o)
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 build/asan/swimlane: $(cli_sources:%.c=build/asan/%.o) build/asan/libswimlane.a
 	$(CC) $(sanitize) $^ $(host_libs) -lpci -o $@

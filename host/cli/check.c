@@ -2,7 +2,7 @@
 #include "base/quantity.h"
 #include "cli/selection.h"
 #include "cli/table.h"
-#include "report/inventory.h"
+#include "report/info/inventory.h"
 
 static const char help[] =
     "Usage: swimlane check [--json] INPUT...\n"

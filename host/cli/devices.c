@@ -2,8 +2,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/pci.h"
 #include "cli/table.h"
+#include "runner/pci.h"
 
 #include <stdlib.h>
 #include <string.h>

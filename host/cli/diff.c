@@ -1,5 +1,5 @@
 /* `swimlane diff`: what changed between two runs, or two sets of runs. */
-#include "report/diff.h"
+#include "report/diff/diff.h"
 
 #include "base/quantity.h"
 #include "cli/report.h"

@@ -4,7 +4,7 @@
 #include "cli/selection.h"
 #include "cli/table.h"
 #include "clock/clock.h"
-#include "report/inventory.h"
+#include "report/info/inventory.h"
 #include "report/place.h"
 
 #include <inttypes.h>

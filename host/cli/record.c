@@ -1,11 +1,11 @@
 /* `swimlane record`: turns the command line into a plan for the session. */
 #include "capture/format.h"
 #include "cli/cli.h"
-#include "cli/device.h"
-#include "cli/expand.h"
-#include "cli/session.h"
 #include "record/labels.h"
 #include "record/launcher.h"
+#include "runner/device.h"
+#include "runner/expand.h"
+#include "runner/session.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

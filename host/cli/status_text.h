@@ -2,7 +2,7 @@
 #ifndef SWL_CLI_STATUS_TEXT_H
 #define SWL_CLI_STATUS_TEXT_H
 
-#include "report/status.h"
+#include "report/status/status.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "cli/summary_text.h"
-#include "report/summary_json.h"
+#include "report/summary/json.h"
 
 #define MOST_ROWS 20
 

@@ -2,8 +2,8 @@
 #ifndef SWL_CLI_SUMMARY_TEXT_H
 #define SWL_CLI_SUMMARY_TEXT_H
 
-#include "report/lag.h"
-#include "report/waits.h"
+#include "report/summary/lag.h"
+#include "report/summary/waits.h"
 
 /* No table gets more than `most_rows` rows. */
 void cli_print_summary(const struct swl_summary *summary, const struct swl_lags *lags,

@@ -1,8 +1,8 @@
 #include "export/viewer.h"
 
 #include "base/map.h"
-#include "export/caption.h"
 #include "export/spelling.h"
+#include "export/svg/caption.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

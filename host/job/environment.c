@@ -1,8 +1,8 @@
 #include "job/environment.h"
 
+#include "base/host_clock.h"
 #include "base/quantity.h"
 #include "capture/format.h"
-#include "record/host_clock.h"
 #include "swimlane.h"
 #include "swl_collector.h"
 

@@ -1,7 +1,7 @@
 #include "job/host_region.h"
 
+#include "base/host_clock.h"
 #include "job/environment.h"
-#include "record/host_clock.h"
 
 #include <errno.h>
 #include <inttypes.h>

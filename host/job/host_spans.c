@@ -1,10 +1,10 @@
 /* The job's side of host spans: starts the device on first use, and gives each thread a lane. */
 #include "swimlane_host.h"
 
+#include "base/host_clock.h"
 #include "job/environment.h"
 #include "job/host_names.h"
 #include "job/host_region.h"
-#include "record/host_clock.h"
 #include "swl_slots.h"
 
 #include <errno.h>

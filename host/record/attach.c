@@ -1,6 +1,6 @@
 /* Takes hold of a region, notices when it is wiped or gone, and lets it go. */
+#include "base/host_clock.h"
 #include "record/geometry.h"
-#include "record/host_clock.h"
 #include "record/source.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "record/epochs.h"
 
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 #include "swl_record.h"
 
 #include <errno.h>

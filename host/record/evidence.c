@@ -1,5 +1,5 @@
 /* Gathers the causal facts that tie a device's counter to the host's clock. */
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 #include "record/source.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "record/parts.h"
 
+#include "base/host_clock.h"
 #include "base/quantity.h"
 #include "capture/identity.h"
-#include "record/host_clock.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* A recording as a whole: its devices, its pace, and what it says of the host. */
 #include "record/recorder.h"
 
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 #include "record/source.h"
 
 #include <limits.h>

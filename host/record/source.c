@@ -1,7 +1,7 @@
 /* One poll of one device, and what the capture is told of the device as a whole. */
 #include "record/source.h"
 
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "report/place.h"
 
 #include "base/array.h"
-#include "report/tally.h"
+#include "report/summary/tally.h"
 
 #include <inttypes.h>
 #include <math.h>

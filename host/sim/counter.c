@@ -1,6 +1,6 @@
 #include "sim/counter.h"
 
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 
 void swl_sim_counter_power_on(struct swl_sim_counter *counter, const struct swl_sim_keys *keys)
 {

@@ -2,7 +2,7 @@
 #ifndef SWL_SIM_PORT_H
 #define SWL_SIM_PORT_H
 
-#include "record/host_clock.h"
+#include "base/host_clock.h"
 #include "sim/counter.h"
 
 #include <setjmp.h>

@@ -3,7 +3,7 @@
 #define SWL_TIMELINE_MODEL_H
 
 #include "capture/catalog.h"
-#include "import/import.h"
+#include "input/input.h"
 #include "timeline/labels.h"
 #include "timeline/stamper.h"
 #include "timeline/timeline.h"

@@ -2,9 +2,9 @@
 
 #include "base/folder.h"
 #include "export/export.h"
-#include "report/inventory.h"
-#include "report/status.h"
-#include "report/summary_json.h"
+#include "report/info/inventory.h"
+#include "report/status/status.h"
+#include "report/summary/json.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,0 +1,22 @@
+/* Reads this host's clocks, and says which they are. */
+#ifndef SWL_BASE_HOST_CLOCK_H
+#define SWL_BASE_HOST_CLOCK_H
+
+#include "capture/meta.h"
+
+#include <stddef.h>
+
+struct swl_host_time swl_host_now(void);
+
+/* What swl_host_now() takes off this process's CLOCK_MONOTONIC_RAW. */
+int64_t swl_host_namespace_offset_ns(void);
+
+/* Looks again, in a child that has one thread as yet: it may be in another namespace. */
+int64_t swl_host_namespace_offset_after_fork_ns(void);
+
+void swl_host_read_clocks(struct swl_clocks_meta *clocks);
+
+/* Writes the clock's instance. False if the boot ID cannot be read: none is invented. */
+bool swl_host_instance(char *text, size_t size);
+
+#endif

@@ -1,0 +1,243 @@
+/*
+ * Chrome's trace events: a group is a process and a row a thread. Every slice is a complete event,
+ * since importers pair begins and ends wrongly once a file mixes the two kinds.
+ */
+#include "export/spelling.h"
+#include "export/svg/caption.h"
+#include "export/viewer.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define MOST_EVENTS 2000000
+#define MOST_EXACT_NUMBER ((int64_t)1 << 53) /* in a reader that keeps numbers as doubles */
+
+struct chrome {
+    struct swl_output *output;
+    struct swl_spellings names, keys;
+};
+
+static char *spell_name(const struct swl_label *label)
+{
+    char *name = swl_json_quote(label->text), *category = swl_json_quote(label->category);
+    char *both =
+        name && category ? swl_text_format(",\"name\":%s,\"cat\":%s", name, category) : NULL;
+    free(name);
+    free(category);
+    return both;
+}
+
+static char *spell_key(const struct swl_label *label)
+{
+    char *name = swl_caption_argument(label), *key = name ? swl_json_quote(name) : NULL;
+    free(name);
+    return key;
+}
+
+static char *put_microseconds(char *at, int64_t ns)
+{
+    at = swl_put_i64(at, ns / 1000);
+    int fraction = (int)(ns % 1000);
+    at[0] = '.';
+    at[1] = (char)('0' + fraction / 100);
+    at[2] = (char)('0' + fraction / 10 % 10);
+    at[3] = (char)('0' + fraction % 10);
+    return at + 4;
+}
+
+/* Leaves the event open. Ids count from 1, since a thread 0 is read as its process. */
+static void start_event(struct swl_output *output, char phase, const struct swl_row *row,
+                        int64_t ns)
+{
+    char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\n{\"ph\":\"");
+    *at++ = phase;
+    at = swl_put_u64(stpcpy(at, "\",\"pid\":"), row->group->index + 1);
+    at = swl_put_u64(stpcpy(at, ",\"tid\":"), row->id);
+    output->at = put_microseconds(stpcpy(at, ",\"ts\":"), ns);
+}
+
+static void start_slice(struct swl_output *output, const struct swl_row *row, int64_t begin_ns,
+                        int64_t end_ns)
+{
+    start_event(output, 'X', row, begin_ns);
+    char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\"dur\":");
+    output->at = put_microseconds(at, end_ns - begin_ns);
+}
+
+/* `what` is "process" or "thread". */
+static void describe(struct swl_output *output, const char *what, uint32_t pid, uint32_t tid,
+                     const char *quoted_name, uint32_t order)
+{
+    swl_output_format(output,
+                      ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s_name\","
+                      "\"args\":{\"name\":%s}}",
+                      pid, tid, what, quoted_name);
+    swl_output_format(output,
+                      ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%u,\"name\":\"%s_sort_index\","
+                      "\"args\":{\"sort_index\":%u}}",
+                      pid, tid, what, order);
+}
+
+static void add_row(void *context, struct swl_row *row)
+{
+    struct chrome *chrome = context;
+    char *quoted = swl_json_quote(row->title);
+    free(row->title);
+    row->title = quoted;
+    if (!quoted)
+        swl_output_fail_memory(chrome->output);
+    else if (row->kind != SWL_ROW_COUNTER && row->kind != SWL_ROW_BOUND)
+        describe(chrome->output, "thread", row->group->index + 1, row->id, quoted, row->order);
+}
+
+static void add_group(void *context, const struct swl_group *group, const char *rank,
+                      const char *title)
+{
+    struct chrome *chrome = context;
+    char *name = swl_text_format("%s / %s", rank, title);
+    char *quoted = name ? swl_json_quote(name) : NULL;
+    if (quoted)
+        describe(chrome->output, "process", group->index + 1, 0, quoted, group->index);
+    else
+        swl_output_fail_memory(chrome->output);
+    free(name);
+    free(quoted);
+}
+
+static void print_argument(struct chrome *chrome, const struct swl_argument *argument)
+{
+    bool exact = argument->value >= -MOST_EXACT_NUMBER && argument->value <= MOST_EXACT_NUMBER;
+    swl_spellings_print(&chrome->keys, argument->label, chrome->output);
+    swl_output_text(chrome->output, exact ? ":" : ":\"");
+    swl_output_i64(chrome->output, argument->value);
+    swl_output_text(chrome->output, exact ? "," : "\",");
+}
+
+/* Each member ends in a comma, and the last comma becomes the brace. */
+static void print_arguments(struct chrome *chrome, const struct swl_span *span)
+{
+    struct swl_output *output = chrome->output;
+    if (!span->has_task && span->state == SWL_SPAN_CLOSED && !span->argument_count)
+        return;
+    char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\"args\":{");
+    if (span->has_task)
+        at = stpcpy(swl_put_u64(stpcpy(at, "\"task\":\""), span->task), "\",");
+    if (span->state != SWL_SPAN_CLOSED)
+        at = stpcpy(stpcpy(stpcpy(at, "\"state\":\""), swl_span_state_name(span->state)), "\",");
+    output->at = at;
+    for (size_t i = 0; i < span->argument_count; i++)
+        print_argument(chrome, &span->arguments[i]);
+    output->at[-1] = '}';
+}
+
+/*
+ * A flow cannot run backwards, so it leaves early and arrives late. But each end binds to the slice
+ * that began last, so it arrives at the begin of a slice that has others inside.
+ */
+static void print_link(struct chrome *chrome, const struct swl_slice *slice,
+                       const struct swl_link_end *link)
+{
+    bool late = !link->outgoing && !slice->opened && slice->end_ns > slice->begin_ns;
+    start_event(chrome->output, link->outgoing ? 's' : 'f', slice->row,
+                late ? slice->end_ns - 1 : slice->begin_ns);
+    swl_spellings_print(&chrome->names, link->label, chrome->output);
+    swl_output_format(chrome->output, ",\"id\":\"0x%" PRIx64 "\"%s}", link->id,
+                      link->outgoing ? "" : ",\"bp\":\"e\"");
+}
+
+static void add_slice(void *context, const struct swl_slice *slice)
+{
+    struct chrome *chrome = context;
+    const struct swl_span *span = slice->span;
+    if (span->kind == SWL_SPAN_INSTANT) {
+        start_event(chrome->output, 'i', slice->row, slice->begin_ns);
+        swl_output_text(chrome->output, ",\"s\":\"t\"");
+    } else {
+        start_slice(chrome->output, slice->row, slice->begin_ns, slice->end_ns);
+    }
+    swl_spellings_print(&chrome->names, span->label, chrome->output);
+    print_arguments(chrome, span);
+    swl_output_text(chrome->output, "}");
+    for (size_t i = 0; i < span->link_count; i++)
+        print_link(chrome, slice, &span->links[i]);
+}
+
+static void add_note(void *context, const struct swl_row *row, const char *text, int64_t begin_ns,
+                     int64_t end_ns)
+{
+    struct chrome *chrome = context;
+    start_slice(chrome->output, row, begin_ns, end_ns);
+    swl_output_text(chrome->output, ",\"cat\":\"" SWL_OWN_CATEGORY "\",\"name\":");
+    swl_output_json_text(chrome->output, text);
+    swl_output_text(chrome->output, "}");
+}
+
+static void add_value(void *context, const struct swl_row *row, int64_t ns, int64_t value)
+{
+    struct chrome *chrome = context;
+    start_event(chrome->output, 'C', row, ns);
+    swl_output_text(chrome->output, ",\"name\":");
+    swl_output_text(chrome->output, row->title);
+    swl_output_text(chrome->output, ",\"args\":{\"value\":");
+    swl_output_i64(chrome->output, value);
+    swl_output_text(chrome->output, "}}");
+}
+
+/* Takes the text. */
+static void print_member(struct swl_output *output, const char *key, char *text)
+{
+    swl_output_format(output, ",\n\"%s\":", key);
+    if (text)
+        swl_output_json_text(output, text);
+    else
+        swl_output_fail_memory(output);
+    free(text);
+}
+
+/* Times count from a stored base, since readers keep them as doubles. */
+static void print_ending(struct swl_output *output, const struct swl_scene *scene)
+{
+    const struct swl_timeline *timeline = scene->timeline;
+    swl_output_format(output,
+                      "\n],\n\"otherData\":{\"time_unit\":\"us\",\"base_ns\":\"%" PRId64 "\"",
+                      scene->base_ns);
+    if (scene->axis)
+        print_member(output, "clock", strdup(scene->axis));
+    print_member(output, "axis", swl_caption_axis(scene));
+    print_member(output, "assumptions", swl_caption_assumptions(scene));
+    swl_output_text(output, ",\n\"warnings\":[");
+    for (size_t i = 0; i < timeline->finding_count; i++) {
+        swl_output_text(output, i ? ",\n" : "");
+        swl_output_json_text(output, timeline->findings[i].text);
+    }
+    swl_output_text(output, "]}}\n");
+}
+
+int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
+                     struct swl_error *error)
+{
+    struct chrome chrome = { .output = output, .names.spell = spell_name, .keys.spell = spell_key };
+    const struct swl_encoder encoder = {
+        .context = &chrome,
+        .most_events = MOST_EVENTS,
+        .add_row = add_row,
+        .add_slice = add_slice,
+        .add_note = add_note,
+        .add_value = add_value,
+        .add_group = add_group,
+    };
+    struct swl_scene scene;
+    int rc = swl_scene_init(&scene, job->timeline) ? 0 : swl_fail_memory(error);
+    if (!rc) {
+        /* A first event that says nothing, so that every other one can start with its comma. */
+        swl_output_text(output, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":0,"
+                                "\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
+        rc = swl_viewer_walk(job, &scene, &encoder, output, error);
+    }
+    if (rc >= 0)
+        print_ending(output, &scene);
+    swl_scene_free(&scene);
+    swl_spellings_free(&chrome.names);
+    swl_spellings_free(&chrome.keys);
+    return rc;
+}

@@ -1,0 +1,454 @@
+/*
+ * Perfetto's protobuf trace. Each track is a sequence with interned names and a clock of its own,
+ * so that an event on its nested row takes only the step since the last one.
+ */
+#include "export/perfetto/fields.h"
+#include "export/perfetto/protobuf.h"
+#include "export/spelling.h"
+#include "export/svg/caption.h"
+#include "export/viewer.h"
+
+#include <stdlib.h>
+
+#define MOST_EVENTS 5000000
+#define MOST_WARNINGS 20
+#define FIXED_BYTES 256 /* the most that a packet takes beside its texts, arguments and links */
+#define ITEM_BYTES 24   /* the most that an argument or a link takes */
+
+enum {
+    KEY_TASK = 1,
+    KEY_STATE,
+    FIRST_ARGUMENT_KEY
+};
+enum {
+    SHARED_SEQUENCE = 1
+};
+enum uuid_kind {
+    UUID_ROW,
+    UUID_GROUP,
+    UUID_RANK,
+    UUID_ROOT,
+    UUID_KINDS
+};
+
+struct id_set {
+    uint64_t *items;
+    size_t capacity;
+};
+
+struct sequence {
+    uint32_t id; /* 0 until it starts */
+    uint32_t row_id;
+    int64_t now_ns;
+    struct id_set names, categories, keys; /* interned so far */
+};
+
+struct perfetto {
+    struct swl_output *output;
+    const struct swl_scene *scene;
+    uint64_t base_ns;
+    struct sequence *sequences; /* for each track */
+    uint32_t last_sequence_id;
+    size_t tracks_done;
+    const struct swl_timeline_rank *rank; /* the last one that was described */
+    SWL_ARRAY(char) large;                /* for a packet that the output has no room for */
+};
+
+static uint64_t uuid_of(enum uuid_kind kind, size_t index)
+{
+    return index * UUID_KINDS + kind;
+}
+
+/* Room for `bytes`; NULL when memory is out. */
+static inline char *start_writing(struct perfetto *trace, size_t bytes)
+{
+    if (bytes <= SWL_OUTPUT_ROOM)
+        return swl_output_room(trace->output, bytes);
+    if (swl_array_reserve(&trace->large, bytes))
+        return trace->large.items;
+    swl_output_fail_memory(trace->output);
+    return NULL;
+}
+
+static inline void finish_writing(struct perfetto *trace, char *start, char *end)
+{
+    if (start == trace->large.items)
+        swl_output_bytes(trace->output, start, (size_t)(end - start));
+    else
+        trace->output->at = end;
+}
+
+static inline char *close_packet(char *packet, char *at, uint32_t sequence)
+{
+    return swl_proto_close(packet, swl_proto_number(at, PACKET_SEQUENCE, sequence));
+}
+
+static void intern(struct perfetto *trace, uint32_t sequence, unsigned table, uint32_t id,
+                   const char *text)
+{
+    char *start = start_writing(trace, FIXED_BYTES + strlen(text));
+    if (!start)
+        return;
+    char *packet = swl_proto_open(start, TRACE_PACKET);
+    char *interned = swl_proto_open(packet, PACKET_INTERNED);
+    char *entry = swl_proto_open(interned, table);
+    char *at = swl_proto_text(swl_proto_number(entry, ENTRY_ID, id), ENTRY_TEXT, text);
+    at = swl_proto_close(interned, swl_proto_close(entry, at));
+    finish_writing(trace, start, close_packet(packet, at, sequence));
+}
+
+/* Every sequence starts at the base, since no snapshot may go back in time. */
+static char *put_snapshot(char *at, uint64_t base_ns)
+{
+    char *snapshot = swl_proto_open(at, PACKET_CLOCK_SNAPSHOT);
+    char *clock = swl_proto_open(snapshot, SNAPSHOT_CLOCK);
+    at = swl_proto_number(clock, CLOCK_ID, CLOCK_HOST);
+    at = swl_proto_close(clock, swl_proto_number(at, CLOCK_TIMESTAMP, base_ns));
+    clock = swl_proto_open(at, SNAPSHOT_CLOCK);
+    at = swl_proto_number(clock, CLOCK_ID, CLOCK_OF_STEPS);
+    at = swl_proto_number(at, CLOCK_TIMESTAMP, base_ns);
+    at = swl_proto_close(clock, swl_proto_number(at, CLOCK_IS_INCREMENTAL, true));
+    return swl_proto_close(snapshot, swl_proto_number(at, SNAPSHOT_PRIMARY, CLOCK_HOST));
+}
+
+static uint32_t start_sequence(struct perfetto *trace, uint64_t default_uuid)
+{
+    char *packet = swl_proto_open(swl_output_room(trace->output, FIXED_BYTES), TRACE_PACKET);
+    char *at = swl_proto_number(packet, PACKET_SEQUENCE_FLAGS, FLAG_STATE_CLEARED);
+    char *defaults = swl_proto_open(put_snapshot(at, trace->base_ns), PACKET_DEFAULTS);
+    at = swl_proto_number(defaults, DEFAULTS_CLOCK, CLOCK_OF_STEPS);
+    char *event = swl_proto_open(at, DEFAULTS_EVENT);
+    at = swl_proto_close(event, swl_proto_number(event, EVENT_TRACK, default_uuid));
+    trace->output->at =
+        close_packet(packet, swl_proto_close(defaults, at), ++trace->last_sequence_id);
+    return trace->last_sequence_id;
+}
+
+static inline bool has(const struct id_set *set, uint32_t id)
+{
+    return id / 64 < set->capacity && set->items[id / 64] >> id % 64 & 1;
+}
+
+static void add(struct perfetto *trace, struct id_set *set, uint32_t id)
+{
+    if (swl_array_reserve(set, (size_t)id / 64 + 1))
+        set->items[id / 64] |= (uint64_t)1 << id % 64;
+    else
+        swl_output_fail_memory(trace->output);
+}
+
+static void intern_label(struct perfetto *trace, struct sequence *sequence,
+                         const struct swl_row *row, const struct swl_label *label)
+{
+    if (!sequence->id) {
+        sequence->row_id = row->id;
+        sequence->id = start_sequence(trace, uuid_of(UUID_ROW, row->id));
+        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, KEY_TASK, "task");
+        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, KEY_STATE, "state");
+    }
+    intern(trace, sequence->id, INTERNED_NAME, label->index + 1, label->text);
+    add(trace, &sequence->names, label->index);
+    if (!has(&sequence->categories, label->category_index)) {
+        intern(trace, sequence->id, INTERNED_CATEGORY, label->category_index + 1, label->category);
+        add(trace, &sequence->categories, label->category_index);
+    }
+}
+
+static void intern_key(struct perfetto *trace, struct sequence *sequence,
+                       const struct swl_label *label)
+{
+    char *key = swl_caption_argument(label);
+    if (key)
+        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, label->index + FIRST_ARGUMENT_KEY,
+               key);
+    else
+        swl_output_fail_memory(trace->output);
+    add(trace, &sequence->keys, label->index);
+    free(key);
+}
+
+static inline struct sequence *sequence_for(struct perfetto *trace, const struct swl_slice *slice)
+{
+    struct sequence *sequence = &trace->sequences[slice->span->track->index];
+    if (!has(&sequence->names, slice->span->label->index))
+        intern_label(trace, sequence, slice->row, slice->span->label);
+    return sequence;
+}
+
+/* These two return where the event's body goes. */
+static char *open_event_at(const struct perfetto *trace, char *packet, int64_t ns)
+{
+    char *at = swl_proto_number(packet, PACKET_TIMESTAMP, trace->base_ns + (uint64_t)ns);
+    return swl_proto_open(swl_proto_number(at, PACKET_CLOCK, CLOCK_HOST), PACKET_EVENT);
+}
+
+static inline char *open_event(const struct perfetto *trace, struct sequence *sequence,
+                               const struct swl_row *row, char *packet, int64_t ns)
+{
+    if (row->kind != SWL_ROW_NESTED)
+        return open_event_at(trace, packet, ns);
+    char *at = swl_proto_number(packet, PACKET_TIMESTAMP, (uint64_t)(ns - sequence->now_ns));
+    sequence->now_ns = ns;
+    return swl_proto_open(at, PACKET_EVENT);
+}
+
+static inline char *put_type(char *at, const struct sequence *sequence, const struct swl_row *row,
+                             enum perfetto_event_type type)
+{
+    if (row->id != sequence->row_id)
+        at = swl_proto_number(at, EVENT_TRACK, uuid_of(UUID_ROW, row->id));
+    return swl_proto_number(at, EVENT_TYPE, type);
+}
+
+static inline char *put_number(char *at, uint32_t key, unsigned field, uint64_t value)
+{
+    char *annotation = swl_proto_open(at, EVENT_ANNOTATION);
+    at = swl_proto_number(annotation, ANNOTATION_NAME_ID, key);
+    return swl_proto_close(annotation, swl_proto_number(at, field, value));
+}
+
+static inline char *put_links(char *at, const struct swl_span *span, bool outgoing)
+{
+    for (size_t i = 0; i < span->link_count; i++) {
+        if (span->links[i].outgoing == outgoing)
+            at = swl_proto_fixed64(at, outgoing ? EVENT_FLOW : EVENT_TERMINATING_FLOW,
+                                   span->links[i].id);
+    }
+    return at;
+}
+
+/* A flow cannot run backwards, so it leaves at its source's begin and arrives at its target's end.
+ */
+static inline char *put_opening(char *at, const struct swl_span *span)
+{
+    at = swl_proto_number(at, EVENT_NAME_ID, span->label->index + 1);
+    at = swl_proto_number(at, EVENT_CATEGORY_ID, span->label->category_index + 1);
+    if (span->has_task)
+        at = put_number(at, KEY_TASK, ANNOTATION_UNSIGNED, span->task);
+    return put_links(at, span, true);
+}
+
+static char *put_state(char *at, enum swl_span_state state)
+{
+    char *annotation = swl_proto_open(at, EVENT_ANNOTATION);
+    at = swl_proto_number(annotation, ANNOTATION_NAME_ID, KEY_STATE);
+    return swl_proto_close(annotation,
+                           swl_proto_text(at, ANNOTATION_STRING, swl_span_state_name(state)));
+}
+
+static inline char *put_closing(char *at, const struct swl_span *span)
+{
+    if (span->state != SWL_SPAN_CLOSED)
+        at = put_state(at, span->state);
+    for (size_t i = 0; i < span->argument_count; i++)
+        at = put_number(at, span->arguments[i].label->index + FIRST_ARGUMENT_KEY, ANNOTATION_SIGNED,
+                        (uint64_t)span->arguments[i].value);
+    return put_links(at, span, false);
+}
+
+__attribute__((always_inline)) static inline char *
+put_event(const struct perfetto *trace, struct sequence *sequence, const struct swl_slice *slice,
+          enum perfetto_event_type type, char *at)
+{
+    char *packet = swl_proto_open(at, TRACE_PACKET);
+    int64_t ns = type == TYPE_END ? slice->end_ns : slice->begin_ns;
+    char *event = open_event(trace, sequence, slice->row, packet, ns);
+    at = put_type(event, sequence, slice->row, type);
+    if (type != TYPE_END)
+        at = put_opening(at, slice->span);
+    if (type != TYPE_BEGIN)
+        at = put_closing(at, slice->span);
+    return close_packet(packet, swl_proto_close(event, at), sequence->id);
+}
+
+static inline size_t most_bytes(const struct swl_span *span)
+{
+    return FIXED_BYTES + ITEM_BYTES * (span->argument_count + span->link_count);
+}
+
+static void open_slice(void *context, const struct swl_slice *slice)
+{
+    struct perfetto *trace = context;
+    struct sequence *sequence = sequence_for(trace, slice);
+    char *start = start_writing(trace, most_bytes(slice->span));
+    if (start)
+        finish_writing(trace, start, put_event(trace, sequence, slice, TYPE_BEGIN, start));
+}
+
+static void add_slice(void *context, const struct swl_slice *slice)
+{
+    struct perfetto *trace = context;
+    const struct swl_span *span = slice->span;
+    struct sequence *sequence = sequence_for(trace, slice);
+    for (size_t i = 0; i < span->argument_count; i++) {
+        if (!has(&sequence->keys, span->arguments[i].label->index))
+            intern_key(trace, sequence, span->arguments[i].label);
+    }
+    char *start = start_writing(trace, most_bytes(span)), *at = start;
+    if (!start)
+        return;
+    if (span->kind == SWL_SPAN_INSTANT) {
+        at = put_event(trace, sequence, slice, TYPE_INSTANT, at);
+    } else {
+        if (!slice->opened)
+            at = put_event(trace, sequence, slice, TYPE_BEGIN, at);
+        at = put_event(trace, sequence, slice, TYPE_END, at);
+    }
+    finish_writing(trace, start, at);
+}
+
+/* An event of the shared sequence. `text` names it, unless that is NULL. */
+static void add_plain_event(struct perfetto *trace, const struct swl_row *row, int64_t ns,
+                            enum perfetto_event_type type, const char *text, int64_t value)
+{
+    char *packet = swl_proto_open(swl_output_room(trace->output, SWL_OUTPUT_ROOM), TRACE_PACKET);
+    char *event = open_event_at(trace, packet, ns);
+    char *at = swl_proto_number(event, EVENT_TRACK, uuid_of(UUID_ROW, row->id));
+    at = swl_proto_number(at, EVENT_TYPE, type);
+    if (text)
+        at = swl_proto_text(swl_proto_text(at, EVENT_NAME, text), EVENT_CATEGORY, SWL_OWN_CATEGORY);
+    if (type == TYPE_COUNTER)
+        at = swl_proto_number(at, EVENT_COUNTER_VALUE, (uint64_t)value);
+    trace->output->at = close_packet(packet, swl_proto_close(event, at), SHARED_SEQUENCE);
+}
+
+static void add_note(void *context, const struct swl_row *row, const char *text, int64_t begin_ns,
+                     int64_t end_ns)
+{
+    add_plain_event(context, row, begin_ns, begin_ns == end_ns ? TYPE_INSTANT : TYPE_BEGIN, text,
+                    0);
+    if (begin_ns != end_ns)
+        add_plain_event(context, row, end_ns, TYPE_END, NULL, 0);
+}
+
+static void add_value(void *context, const struct swl_row *row, int64_t ns, int64_t value)
+{
+    add_plain_event(context, row, ns, TYPE_COUNTER, NULL, value);
+}
+
+struct track {
+    uint64_t uuid, parent;
+    const char *name, *description;
+    uint32_t order;
+    bool counter;
+    bool merges; /* with the siblings of its name, into one track on the screen */
+};
+
+static void describe(struct perfetto *trace, const struct track *track)
+{
+    size_t text_bytes = strlen(track->name) + (track->description ? strlen(track->description) : 0);
+    char *start = start_writing(trace, FIXED_BYTES + text_bytes);
+    if (!start)
+        return;
+    char *packet = swl_proto_open(start, TRACE_PACKET);
+    char *descriptor = swl_proto_open(packet, PACKET_TRACK);
+    char *at = swl_proto_number(descriptor, TRACK_UUID, track->uuid);
+    at = swl_proto_text(at, TRACK_NAME, track->name);
+    at = swl_proto_number(at, TRACK_ORDER, track->order);
+    if (track->parent)
+        at = swl_proto_number(at, TRACK_PARENT, track->parent);
+    if (track->description)
+        at = swl_proto_text(at, TRACK_DESCRIPTION, track->description);
+    if (track->uuid % UUID_KINDS != UUID_ROW)
+        at = swl_proto_number(at, TRACK_CHILD_ORDERING, ORDERING_EXPLICIT);
+    if (track->counter)
+        at = swl_proto_text(at, TRACK_COUNTER, "");
+    else if (!track->merges)
+        at = swl_proto_number(at, TRACK_MERGING, MERGING_NEVER);
+    finish_writing(trace, start,
+                   close_packet(packet, swl_proto_close(descriptor, at), SHARED_SEQUENCE));
+}
+
+static void add_row(void *context, struct swl_row *row)
+{
+    describe(context, &(struct track){
+                          .uuid = uuid_of(UUID_ROW, row->id),
+                          .parent = uuid_of(UUID_GROUP, row->group->index),
+                          .name = row->title,
+                          .order = row->order,
+                          .counter = row->kind == SWL_ROW_COUNTER || row->kind == SWL_ROW_BOUND,
+                          .merges = row->kind == SWL_ROW_OVERLAPPING,
+                      });
+}
+
+static void end_sequences(struct perfetto *trace, size_t last_rank)
+{
+    const struct swl_timeline *timeline = trace->scene->timeline;
+    while (trace->tracks_done < timeline->track_count &&
+           timeline->tracks[trace->tracks_done].lane->device->rank->index <= last_rank) {
+        struct sequence *sequence = &trace->sequences[trace->tracks_done++];
+        free(sequence->names.items);
+        free(sequence->categories.items);
+        free(sequence->keys.items);
+    }
+}
+
+static void add_group(void *context, const struct swl_group *group, const char *rank_title,
+                      const char *title)
+{
+    struct perfetto *trace = context;
+    const struct swl_timeline_rank *rank = group->device->rank;
+    struct track of_rank = { .uuid = uuid_of(UUID_RANK, rank->index),
+                             .parent = UUID_ROOT,
+                             .name = rank_title,
+                             .order = (uint32_t)rank->index };
+    struct track of_group = { .uuid = uuid_of(UUID_GROUP, group->index),
+                              .parent = of_rank.uuid,
+                              .name = title,
+                              .order = group->index };
+    if (trace->rank != rank)
+        describe(trace, &of_rank);
+    trace->rank = rank;
+    describe(trace, &of_group);
+    end_sequences(trace, rank->index);
+}
+
+static void add_root(struct perfetto *trace)
+{
+    const struct swl_timeline *timeline = trace->scene->timeline;
+    char *name = swl_caption_axis(trace->scene), *text = swl_caption_assumptions(trace->scene);
+    for (size_t i = 0; text && i < SWL_MIN(timeline->finding_count, MOST_WARNINGS); i++) {
+        char *longer = swl_text_format("%s\nWarning: %s", text, timeline->findings[i].text);
+        free(text);
+        text = longer;
+    }
+    if (name && text)
+        describe(trace, &(struct track){ .uuid = UUID_ROOT, .name = name, .description = text });
+    else
+        swl_output_fail_memory(trace->output);
+    free(name);
+    free(text);
+}
+
+int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
+                       struct swl_error *error)
+{
+    struct swl_scene scene;
+    struct perfetto trace = {
+        .output = output,
+        .scene = &scene,
+        .sequences = calloc(job->timeline->track_count + 1, sizeof *trace.sequences),
+    };
+    const struct swl_encoder encoder = {
+        .context = &trace,
+        .most_events = MOST_EVENTS,
+        .add_row = add_row,
+        .open = open_slice,
+        .add_slice = add_slice,
+        .add_note = add_note,
+        .add_value = add_value,
+        .add_group = add_group,
+    };
+    int rc = swl_scene_init(&scene, job->timeline) && trace.sequences ? 0 : swl_fail_memory(error);
+    if (!rc) {
+        trace.base_ns = (uint64_t)SWL_MAX(scene.base_ns, 0);
+        start_sequence(&trace, UUID_ROOT);
+        rc = swl_viewer_walk(job, &scene, &encoder, output, error);
+        add_root(&trace);
+        end_sequences(&trace, SIZE_MAX);
+    }
+    swl_scene_free(&scene);
+    free(trace.sequences);
+    free(trace.large.items);
+    return rc;
+}

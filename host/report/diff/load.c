@@ -1,0 +1,176 @@
+/* Finds the runs that one side of a diff is made of, and reads each. */
+#include "base/folder.h"
+#include "input/sniff.h"
+#include "report/diff/conditions.h"
+#include "report/diff/diff.h"
+#include "report/summary/json.h"
+#include "json/members.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int add_saved_name(struct swl_diff *diff, enum swl_side side, const char *path,
+                          const json_t *row, struct swl_error *error)
+{
+    struct swl_figures figures = { 0 };
+    const char *category = json_string_value(json_object_get(row, "category"));
+    const char *name = json_string_value(json_object_get(row, "name"));
+    const char *fault = !category ? "category" : !name ? "name" : swl_figures_read(row, &figures);
+    if (fault)
+        return swl_fail(error, SWL_ERROR_FORMAT,
+                        "%s: a row of its names has no usable '%s'; save it again with `swimlane "
+                        "summary --json`",
+                        path, fault);
+    return swl_diff_add_name(diff, side, category, name, &figures, error);
+}
+
+static int load_saved(struct swl_diff *diff, enum swl_side side, const char *path,
+                      struct swl_error *error)
+{
+    static const char *const values[] = { "version", "conditions", NULL };
+    static const char *const lists[] = { "names", NULL };
+    json_t *saved;
+    int rc = swl_json_load_members(path, values, lists, &saved, error);
+    if (rc < 0)
+        return rc;
+    const json_t *names = json_object_get(saved, "names");
+    if (json_number_value(json_object_get(saved, "version")) != SWL_SUMMARY_VERSION ||
+        !json_is_array(names))
+        rc = swl_fail(error, SWL_ERROR_FORMAT,
+                      "%s: this is no summary of version %d; save it again with this `swimlane "
+                      "summary --json`",
+                      path, SWL_SUMMARY_VERSION);
+    else
+        rc = swl_diff_add_run(diff, side, path, json_object_get(saved, "conditions"), error);
+    for (size_t i = 0; rc == 0 && i < json_array_size(names); i++)
+        rc = add_saved_name(diff, side, path, json_array_get(names, i), error);
+    json_decref(saved);
+    return rc;
+}
+
+static int add_summary(struct swl_diff *diff, enum swl_side side, const struct swl_summary *summary,
+                       struct swl_error *error)
+{
+    const struct swl_timeline *timeline = summary->timeline;
+    json_t *conditions = swl_conditions_json(summary);
+    int rc = conditions ? swl_diff_add_run(diff, side, timeline->ranks->path, conditions, error)
+                        : swl_fail_memory(error);
+    json_decref(conditions);
+    for (size_t i = 0; rc == 0 && i < summary->combined.names.count; i++) {
+        const struct swl_row *row = &summary->combined.names.items[i];
+        rc = swl_diff_add_name(diff, side, row->label->category, row->label->text, &row->figures,
+                               error);
+    }
+    for (size_t i = 0; i < timeline->finding_count; i++)
+        if (timeline->findings[i].kind == SWL_FINDING_LOSS ||
+            timeline->findings[i].kind == SWL_FINDING_NOTE)
+            swl_warn(&diff->warner, "%s", timeline->findings[i].text);
+    return rc;
+}
+
+static int load_run(struct swl_diff *diff, enum swl_side side, const char *const *paths,
+                    size_t count, struct swl_error *error)
+{
+    struct swl_timeline *timeline;
+    struct swl_summary summary = { 0 };
+    int rc = swl_timeline_open(paths, count, &diff->reading, &timeline, error);
+    if (rc < 0)
+        return rc;
+    if ((rc = swl_summarize(timeline, &summary, error)) == 0)
+        rc = add_summary(diff, side, &summary, error);
+    swl_summary_free(&summary);
+    swl_timeline_close(timeline);
+    return rc;
+}
+
+/* The ranks of one launch make one run. A capture that says it is no such rank is a run alone. */
+static bool same_run(const struct swl_capture_meta *one, const struct swl_capture_meta *other)
+{
+    return one->rank >= 0 && other->rank >= 0 && one->world_size == other->world_size &&
+           !strcmp(one->run_id ?: "", other->run_id ?: "");
+}
+
+/* Where launches have no ids, a rank's second capture belongs to the second launch, and so on. */
+static int load_runs(struct swl_diff *diff, enum swl_side side, const struct swl_timeline *all,
+                     struct swl_error *error)
+{
+    const char **paths = calloc(all->rank_count, sizeof *paths);
+    bool *taken = calloc(all->rank_count, sizeof *taken);
+    int rc = paths && taken ? 0 : swl_fail_memory(error);
+    for (size_t first = 0; rc == 0 && first < all->rank_count; first++) {
+        const struct swl_capture_meta *latest = &all->ranks[first].meta;
+        size_t count = 0;
+        if (taken[first])
+            continue;
+        paths[count++] = all->ranks[first].path;
+        for (size_t i = first + 1; i < all->rank_count; i++) {
+            const struct swl_capture_meta *meta = &all->ranks[i].meta;
+            if (taken[i] || !same_run(latest, meta) || meta->rank == latest->rank)
+                continue;
+            taken[i] = true;
+            paths[count++] = all->ranks[i].path;
+            latest = meta;
+        }
+        rc = count == all->rank_count ? 1 : load_run(diff, side, paths, count, error);
+    }
+    free(paths);
+    free(taken);
+    return rc;
+}
+
+static int load_captures(struct swl_diff *diff, enum swl_side side, const char *folder,
+                         struct swl_error *error)
+{
+    const struct swl_timeline_options snapshot = { .separate_hosts = true,
+                                                   .tail_only = true,
+                                                   .keep_strangers = true };
+    struct swl_timeline *all;
+    int rc = swl_timeline_open(&folder, 1, &snapshot, &all, error);
+    if (rc < 0)
+        return rc;
+    rc = load_runs(diff, side, all, error);
+    for (size_t i = 0; rc == 0 && i < all->finding_count; i++)
+        if (all->findings[i].kind == SWL_FINDING_UNREADABLE)
+            rc = swl_diff_add_doubt(diff, all->findings[i].text, error);
+    swl_timeline_close(all);
+    return rc > 0 ? load_run(diff, side, &folder, 1, error) : rc;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Its own captures; failing those, its saved summaries and the folders in it, a run each. */
+static int load_folder(struct swl_diff *diff, enum swl_side side, const char *folder,
+                       struct swl_error *error)
+{
+    struct swl_paths members = { 0 };
+    size_t before = diff->runs[side];
+    int rc = load_captures(diff, side, folder, error);
+    if (rc != SWL_ERROR_FORMAT || diff->runs[side] > before)
+        return rc;
+    struct swl_error none = *error;
+    rc = swl_list_folder(folder, &members, error);
+    for (size_t i = 0; rc == 0 && i < members.count; i++) {
+        if (is_folder(members.items[i]))
+            rc = load_captures(diff, side, members.items[i], error);
+        else if (swl_form_of(members.items[i]) == SWL_FORM_SUMMARY)
+            rc = load_saved(diff, side, members.items[i], error);
+    }
+    swl_paths_free(&members);
+    if (rc < 0 || diff->runs[side] > before)
+        return rc;
+    *error = none;
+    return none.code;
+}
+
+int swl_diff_load(struct swl_diff *diff, enum swl_side side, const char *input,
+                  struct swl_error *error)
+{
+    if (is_folder(input))
+        return load_folder(diff, side, input, error);
+    return swl_form_of(input) == SWL_FORM_SUMMARY ? load_saved(diff, side, input, error)
+                                                  : load_run(diff, side, &input, 1, error);
+}

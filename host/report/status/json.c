@@ -1,0 +1,75 @@
+/* The status report, as schema/status.json has it. */
+#include "base/text.h"
+#include "report/info/inventory.h"
+#include "report/status/status.h"
+#include "json/writer.h"
+
+static json_t *wall_json(int64_t wall_ns)
+{
+    return wall_ns ? swl_json_i64(wall_ns) : json_null();
+}
+
+static json_t *open_json(const struct swl_open_span *open)
+{
+    /* clang-format off */
+    return swl_json_join(swl_json_span(&open->id), json_pack("{sI sb so so}",
+        "depth", (json_int_t)open->depth,
+        "keyed", open->keyed,
+        "age_ns", swl_json_integer_if(open->age_ns >= 0, open->age_ns),
+        "began_wall_ns", wall_json(open->wall_ns)));
+    /* clang-format on */
+}
+
+static json_t *lane_json(const struct swl_timeline_lane *lane, const struct swl_lane_status *status)
+{
+    json_t *doubtful = json_array();
+    for (size_t i = 0; i < status->open.count; i++)
+        if (!status->open.items[i].certain)
+            doubtful = swl_json_append(doubtful, open_json(&status->open.items[i]));
+    /* clang-format off */
+    return swl_json_join(swl_json_lane(lane), json_pack("{so ss so so so sI sI}",
+        "name", swl_json_bytes(lane->meta.name),
+        "state", swl_lane_condition_word(status->condition),
+        "silent_ns", swl_json_integer_if(status->silent_ns >= 0, status->silent_ns),
+        "last_finished", status->last.track ? swl_json_span(&status->last) : json_null(),
+        "last_known_open", doubtful,
+        "unknown_open", (json_int_t)status->unknown_begins,
+        "lost", (json_int_t)SWL_MIN(lane->markers.lost, (uint64_t)INT64_MAX)));
+    /* clang-format on */
+}
+
+static json_t *rank_json(const struct swl_rank_status *status, size_t group)
+{
+    static const char *const runners[] = { "dead", "live", "finished" };
+    const struct swl_timeline_rank *rank = status->rank;
+    /* clang-format off */
+    return swl_json_join(swl_json_capture(rank), json_pack("{sI ss so}",
+        "group", (json_int_t)group,
+        "runner", runners[status->runner],
+        "as_of_wall_ns", wall_json(rank->wall_offset_ns ? rank->last.ns + rank->wall_offset_ns : 0)));
+    /* clang-format on */
+}
+
+void swl_status_write_json(const struct swl_status *status, struct swl_output *output)
+{
+    const struct swl_timeline *timeline = status->timeline;
+    struct swl_document document = { .output = output };
+    swl_document_list(&document, "open");
+    for (size_t i = 0; i < timeline->lane_count; i++)
+        for (size_t j = 0; j < status->lanes[i].open.count; j++)
+            if (status->lanes[i].open.items[j].certain)
+                swl_document_row(&document,
+                                 swl_json_join(swl_json_lane(&timeline->lanes[i]),
+                                               open_json(&status->lanes[i].open.items[j])));
+    swl_document_list(&document, "ranks");
+    for (size_t i = 0, group = 0; i < timeline->rank_count; i++) {
+        group += i && status->ranks[i].group_first != status->ranks[i - 1].group_first;
+        swl_document_row(&document, rank_json(&status->ranks[i], group));
+    }
+    swl_document_list(&document, "lanes");
+    for (size_t i = 0; i < timeline->lane_count; i++)
+        swl_document_row(&document, lane_json(&timeline->lanes[i], &status->lanes[i]));
+    swl_document_member(&document, "missing_ranks", swl_missing_ranks_json(timeline));
+    swl_document_member(&document, "findings", swl_findings_json(timeline));
+    swl_document_end(&document);
+}

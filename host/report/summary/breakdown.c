@@ -1,0 +1,166 @@
+#include "report/summary/breakdown.h"
+
+#include "base/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t new_tally(struct swl_tallies *tallies, const struct swl_label *label,
+                          const struct swl_timeline_device *device)
+{
+    uint32_t index = (uint32_t)tallies->of_rank.count;
+    struct swl_name_tally *name = calloc(1, sizeof *name);
+    struct swl_name_tally **place = name ? swl_array_push(&tallies->of_rank) : NULL;
+    if (!place) {
+        free(name);
+        return SWL_MAP_NONE;
+    }
+    name->label = label;
+    name->device = device;
+    *place = name;
+    return swl_map_put(&tallies->by_device, (uintptr_t)device, label->index, index) ? index
+                                                                                    : SWL_MAP_NONE;
+}
+
+struct swl_tally *swl_tallies_find_slowly(struct swl_tallies *tallies, const struct swl_span *span)
+{
+    const struct swl_timeline_lane *lane = span->track->lane;
+    uint32_t label = span->label->index;
+    uint32_t index = swl_map_get(&tallies->by_device, (uintptr_t)lane->device, label);
+    if (index == SWL_MAP_NONE)
+        index = new_tally(tallies, span->label, lane->device);
+    if (index == SWL_MAP_NONE || !swl_array_reserve(&tallies->latest, (size_t)label + 1))
+        return NULL;
+    if (lane->markers.lost && !swl_map_put(&tallies->met, lane->index, label, index))
+        return NULL;
+    struct swl_name_tally *name = tallies->of_rank.items[index];
+    name->track = span->track;
+    tallies->latest.items[label] = name;
+    return &name->tally;
+}
+
+/* Nobody knows a lost marker's name: it may be any that its lane uses. */
+static void charge_loss(struct swl_tallies *tallies, const struct swl_lane_summary *lane,
+                        struct swl_name_tally *name)
+{
+    if (lane->lost_uncounted)
+        name->tally.sums.lost_at_most = SWL_UNBOUNDED;
+    else if (swl_map_get(&tallies->met, lane->lane->index, name->label->index) != SWL_MAP_NONE)
+        swl_add(&name->tally.sums.lost_at_most, (int64_t)(lane->lost / 2 + (lane->lost == 1)));
+}
+
+static int most_self_time_first(const void *a, const void *b)
+{
+    const struct swl_row *one = a, *other = b;
+    int order = SWL_ORDER(other->figures.sums.self_ns, one->figures.sums.self_ns);
+    if (!order)
+        order = SWL_ORDER(other->figures.sums.total_ns, one->figures.sums.total_ns);
+    return order ? order : SWL_ORDER(one->label->index, other->label->index);
+}
+
+/* Gathers the rows of one breakdown. */
+struct folder {
+    struct swl_breakdown *breakdown;
+    struct swl_map by_category;
+    SWL_ARRAY(struct swl_name_tally) categories;
+};
+
+static struct swl_tally *category_of(struct folder *folder, const struct swl_label *label)
+{
+    uint32_t index = swl_map_get(&folder->by_category, label->category_index, 0);
+    if (index == SWL_MAP_NONE) {
+        index = (uint32_t)folder->categories.count;
+        struct swl_name_tally *category = swl_array_push(&folder->categories);
+        if (!category || !swl_map_put(&folder->by_category, label->category_index, 0, index))
+            return NULL;
+        category->label = label;
+    }
+    return &folder->categories.items[index].tally;
+}
+
+static bool fill_row(struct swl_row *row, struct swl_name_tally *name)
+{
+    if (row)
+        *row = (struct swl_row){ name->label, swl_tally_figures(&name->tally) };
+    swl_distribution_free(&name->tally.lengths);
+    return row;
+}
+
+static bool fold_name(struct folder *folder, struct swl_name_tally *name)
+{
+    struct swl_tally *category = category_of(folder, name->label);
+    return category && swl_tally_merge(category, &name->tally) &&
+           fill_row(swl_array_push(&folder->breakdown->names), name);
+}
+
+static bool close_folder(struct folder *folder, bool fine)
+{
+    struct swl_breakdown *breakdown = folder->breakdown;
+    for (size_t i = 0; i < folder->categories.count; i++)
+        fine &= fill_row(swl_array_push(&breakdown->categories), &folder->categories.items[i]);
+    free(folder->categories.items);
+    swl_map_free(&folder->by_category);
+    swl_array_sort(&breakdown->names, most_self_time_first);
+    swl_array_sort(&breakdown->categories, most_self_time_first);
+    return fine;
+}
+
+static bool combine(struct swl_tallies *tallies, const struct swl_name_tally *name)
+{
+    if (!swl_array_reserve(&tallies->combined, (size_t)name->label->index + 1))
+        return false;
+    struct swl_name_tally *combined = &tallies->combined.items[name->label->index];
+    combined->label = name->label;
+    return swl_tally_merge(&combined->tally, &name->tally);
+}
+
+bool swl_tallies_fold_device(struct swl_tallies *tallies, const struct swl_lane_summary *lanes,
+                             struct swl_breakdown *breakdown)
+{
+    struct swl_name_tally **names = tallies->of_rank.items;
+    for (const struct swl_lane_summary *lane = lanes; lane < lanes + breakdown->lane_count; lane++)
+        for (size_t i = 0; (lane->lost || lane->lost_uncounted) && i < tallies->of_rank.count; i++)
+            if (names[i]->device == breakdown->device)
+                charge_loss(tallies, lane, names[i]);
+
+    struct folder folder = { .breakdown = breakdown };
+    bool fine = true;
+    for (size_t i = 0; fine && i < tallies->of_rank.count; i++)
+        if (names[i]->device == breakdown->device)
+            fine = combine(tallies, names[i]) && fold_name(&folder, names[i]);
+    return close_folder(&folder, fine);
+}
+
+bool swl_tallies_fold_combined(struct swl_tallies *tallies, struct swl_breakdown *breakdown)
+{
+    struct folder folder = { .breakdown = breakdown };
+    bool fine = true;
+    for (size_t i = 0; fine && i < tallies->combined.capacity; i++)
+        if (tallies->combined.items[i].label)
+            fine = fold_name(&folder, &tallies->combined.items[i]);
+    return close_folder(&folder, fine);
+}
+
+void swl_tallies_end_rank(struct swl_tallies *tallies)
+{
+    for (size_t i = 0; i < tallies->of_rank.count; i++) {
+        struct swl_name_tally *name = tallies->of_rank.items[i];
+        if (name->track)
+            tallies->latest.items[name->label->index] = NULL;
+        swl_distribution_free(&name->tally.lengths);
+        free(name);
+    }
+    tallies->of_rank.count = 0;
+    swl_map_free(&tallies->by_device);
+    swl_map_free(&tallies->met);
+}
+
+void swl_tallies_free(struct swl_tallies *tallies)
+{
+    swl_tallies_end_rank(tallies);
+    for (size_t i = 0; i < tallies->combined.capacity; i++)
+        swl_distribution_free(&tallies->combined.items[i].tally.lengths);
+    free(tallies->combined.items);
+    free(tallies->of_rank.items);
+    free(tallies->latest.items);
+}

@@ -1,0 +1,57 @@
+/*
+ * The lengths of many spans, in bounded memory. They are kept one by one, and so exactly, until
+ * buckets would be smaller; a bucket's middle is within SWL_QUANTILE_ERROR of all that it holds.
+ */
+#ifndef SWL_REPORT_SUMMARY_DISTRIBUTION_H
+#define SWL_REPORT_SUMMARY_DISTRIBUTION_H
+
+#include "base/array.h"
+
+#include <stdint.h>
+
+#define SWL_BUCKET_BITS 7 /* a doubling spans 2^7 buckets */
+#define SWL_QUANTILE_ERROR (1.0 / (2 << SWL_BUCKET_BITS))
+
+/* Zeroed, it is empty. */
+struct swl_distribution {
+    uint64_t count;
+    int64_t least_ns, most_ns;
+    uint32_t first_bucket, bucket_count;
+    uint64_t *buckets;
+    SWL_ARRAY(int64_t) singles; /* while there are no buckets */
+    bool sorted;
+};
+
+static inline uint32_t swl_bucket_of(int64_t ns)
+{
+    int shift = 63 - SWL_BUCKET_BITS - __builtin_clzll((uint64_t)ns | 1u << SWL_BUCKET_BITS);
+    return (uint32_t)((ns >> shift) + (shift << SWL_BUCKET_BITS));
+}
+
+bool swl_distribution_add_slowly(struct swl_distribution *lengths, int64_t ns);
+
+/* `ns` is not negative. This and swl_distribution_merge() return false when memory is out. */
+static inline bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns)
+{
+    if (__builtin_expect(!lengths->buckets || ns < lengths->least_ns || ns > lengths->most_ns, 0))
+        return swl_distribution_add_slowly(lengths, ns);
+    lengths->buckets[swl_bucket_of(ns) - lengths->first_bucket]++;
+    lengths->count++;
+    return true;
+}
+
+bool swl_distribution_merge(struct swl_distribution *into, const struct swl_distribution *from);
+
+/* The length at that place from the shortest, which is 1. A place beyond an end gives that end. */
+int64_t swl_distribution_at(struct swl_distribution *lengths, int64_t place);
+
+/* The least length that so many percent do not exceed; 0 if there is none. */
+int64_t swl_distribution_percentile(struct swl_distribution *lengths, unsigned percent);
+
+/* The sample standard deviation. */
+double swl_distribution_deviation(const struct swl_distribution *lengths);
+
+/* Leaves it empty. */
+void swl_distribution_free(struct swl_distribution *lengths);
+
+#endif

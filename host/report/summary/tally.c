@@ -1,0 +1,71 @@
+#include "report/summary/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+static void add_work(struct swl_work *work, struct swl_work more)
+{
+    work->amount += more.amount;
+    swl_add(&work->ns, more.ns);
+}
+
+/* A window clips a span but not its argument, so a rate takes the whole of both. */
+void swl_tally_arguments(struct swl_tally *tally, const struct swl_span *span)
+{
+    for (size_t i = 0; i < span->argument_count; i++) {
+        const struct swl_argument *argument = &span->arguments[i];
+        struct swl_work work = { (double)argument->value, span->end.ns - span->begin.ns };
+        if (!strcmp(argument->label->text, "flops"))
+            add_work(&tally->sums.flops, work);
+        else if (!strcmp(argument->label->text, "bytes"))
+            add_work(&tally->sums.bytes, work);
+    }
+}
+
+bool swl_tally_merge(struct swl_tally *into, const struct swl_tally *from)
+{
+    swl_add(&into->sums.total_ns, from->sums.total_ns);
+    swl_add(&into->sums.self_ns, from->sums.self_ns);
+    swl_add(&into->sums.lost_at_most, from->sums.lost_at_most);
+    into->sums.overlapping += from->sums.overlapping;
+    into->sums.unfinished += from->sums.unfinished;
+    add_work(&into->sums.flops, from->sums.flops);
+    add_work(&into->sums.bytes, from->sums.bytes);
+    return swl_distribution_merge(&into->lengths, &from->lengths);
+}
+
+/*
+ * How many spans fall below the true quantile is binomial, so two standard deviations of that
+ * count bound it, whatever the distribution. Missing spans are put wherever they hurt most.
+ */
+static struct swl_quantile quantile(struct swl_tally *tally, unsigned percent)
+{
+    struct swl_distribution *lengths = &tally->lengths;
+    double share = percent / 100.0, kept = (double)lengths->count;
+    double missing = (double)tally->sums.lost_at_most + (double)tally->sums.unfinished;
+    double below = share * (kept + missing), doubt = 2 * sqrt(below * (1 - share));
+    double low = floor(below - doubt) - missing, high = ceil(below + doubt) + 1;
+    return (struct swl_quantile){
+        .ns = swl_distribution_percentile(lengths, percent),
+        .low_ns = missing > 0 && low < 1 ? 0 : swl_distribution_at(lengths, (int64_t)low),
+        .high_ns = missing > 0 && high > kept ? SWL_UNBOUNDED
+                                              : swl_distribution_at(lengths, (int64_t)high),
+    };
+}
+
+struct swl_figures swl_tally_figures(struct swl_tally *tally)
+{
+    return (struct swl_figures){
+        .count = tally->lengths.count,
+        .sums = tally->sums,
+        .median = quantile(tally, 50),
+        .p99 = quantile(tally, 99),
+        .max_ns = tally->lengths.most_ns,
+        .deviation_ns = llround(swl_distribution_deviation(&tally->lengths)),
+    };
+}
+
+double swl_work_rate(struct swl_work work)
+{
+    return work.ns ? work.amount * 1e9 / (double)work.ns : NAN;
+}
