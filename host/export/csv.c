@@ -2,7 +2,7 @@
 #include "export/export.h"
 
 #include "base/text.h"
-#include "export/spelling.h"
+#include "export/label_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ struct track_fields {
 
 struct csv {
     struct swl_output *output;
-    struct swl_spellings names, keys;
+    struct swl_label_cache names, keys;
     struct track_fields *tracks;
 };
 
@@ -58,7 +58,7 @@ static bool put_field(FILE *to, const char *text)
 }
 
 /* The one or two texts as fields, each with its comma. */
-static char *spell_fields(const char *first, const char *second)
+static char *format_fields(const char *first, const char *second)
 {
     char *fields = NULL;
     size_t length;
@@ -74,13 +74,13 @@ static char *spell_fields(const char *first, const char *second)
     return fields;
 }
 
-static char *spell_name(const struct swl_label *label)
+static char *format_name(const struct swl_label *label)
 {
-    return spell_fields(label->category, label->text);
+    return format_fields(label->category, label->text);
 }
 
 /* A JSON key, inside a quoted field. */
-static char *spell_key(const struct swl_label *label)
+static char *format_key(const struct swl_label *label)
 {
     char *json = swl_json_quote(label->text), *key = NULL;
     size_t length;
@@ -148,7 +148,7 @@ static void print_arguments(struct csv *csv, const struct swl_span *span)
 {
     for (size_t i = 0; i < span->argument_count; i++) {
         swl_output_text(csv->output, i ? "," : "\"{");
-        swl_spellings_print(&csv->keys, span->arguments[i].label, csv->output);
+        swl_label_cache_print(&csv->keys, span->arguments[i].label, csv->output);
         swl_output_i64(csv->output, span->arguments[i].value);
     }
     if (span->argument_count)
@@ -163,13 +163,13 @@ static int print_span(void *context, const struct swl_span *span, bool opened)
     if (span->kind == SWL_SPAN_INSTANT)
         return 0;
     if (!fields->clock) {
-        fields->clock = spell_fields(span->track->clock ? span->track->clock : "", NULL);
-        fields->lane_name = spell_fields(span->track->lane->meta.name, NULL);
+        fields->clock = format_fields(span->track->clock ? span->track->clock : "", NULL);
+        fields->lane_name = format_fields(span->track->lane->meta.name, NULL);
         if (!fields->clock || !fields->lane_name)
             return swl_output_fail_memory(csv->output);
     }
     print_place(csv->output, span);
-    swl_spellings_print(&csv->names, span->label, csv->output);
+    swl_label_cache_print(&csv->names, span->label, csv->output);
     print_ticks(csv->output, span);
     swl_output_text(csv->output, fields->clock);
     print_times(csv->output, span);
@@ -183,8 +183,8 @@ int swl_print_csv(const struct swl_export *job, struct swl_output *output, struc
 {
     struct csv csv = {
         .output = output,
-        .names.spell = spell_name,
-        .keys.spell = spell_key,
+        .names.format = format_name,
+        .keys.format = format_key,
         .tracks = calloc(job->timeline->track_count + 1, sizeof *csv.tracks),
     };
     if (!csv.tracks)
@@ -197,7 +197,7 @@ int swl_print_csv(const struct swl_export *job, struct swl_output *output, struc
         free(csv.tracks[i].lane_name);
     }
     free(csv.tracks);
-    swl_spellings_free(&csv.names);
-    swl_spellings_free(&csv.keys);
+    swl_label_cache_free(&csv.names);
+    swl_label_cache_free(&csv.keys);
     return rc;
 }

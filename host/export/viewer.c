@@ -1,8 +1,8 @@
 #include "export/viewer.h"
 
 #include "base/map.h"
-#include "export/spelling.h"
-#include "export/svg/caption.h"
+#include "export/caption.h"
+#include "export/label_cache.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,12 +11,12 @@
 #define BOUND_STEPS 128
 
 struct track_state {
-    const struct swl_row *nested;
+    const struct swl_viewer_row *nested;
     int64_t now_ns; /* of the last event on that row */
 };
 
 struct viewer {
-    struct swl_scene *scene;
+    struct swl_chart *chart;
     const struct swl_encoder *encoder;
     struct swl_output *output;
     struct track_state *tracks;
@@ -30,10 +30,10 @@ struct viewer {
 };
 
 /* Takes the title. */
-static const struct swl_row *add_row(struct viewer *viewer, const struct swl_group *group,
-                                     uint32_t strip, enum swl_row_kind kind, char *title)
+static const struct swl_viewer_row *add_row(struct viewer *viewer, const struct swl_group *group,
+                                            uint32_t strip, enum swl_row_kind kind, char *title)
 {
-    struct swl_row *row = title ? malloc(sizeof *row) : NULL;
+    struct swl_viewer_row *row = title ? malloc(sizeof *row) : NULL;
     void **place = row ? swl_array_push(&viewer->rows) : NULL;
     if (!place) {
         free(row);
@@ -41,8 +41,8 @@ static const struct swl_row *add_row(struct viewer *viewer, const struct swl_gro
         swl_output_fail_memory(viewer->output);
         return NULL;
     }
-    *row =
-        (struct swl_row){ ++viewer->last_row_id, strip * SWL_ROW_KINDS + kind, kind, group, title };
+    *row = (struct swl_viewer_row){ ++viewer->last_row_id, strip * SWL_ROW_KINDS + kind, kind,
+                                    group, title };
     *place = row;
     viewer->encoder->add_row(viewer->encoder->context, row);
     return viewer->output->status ? NULL : row;
@@ -63,14 +63,15 @@ static char *title_row(const struct swl_strip *strip, enum swl_row_kind kind, co
 }
 
 /* `number` tells a strip's rows of one kind apart. NULL if the output has failed. */
-static const struct swl_row *find_row(struct viewer *viewer, const struct swl_strip *strip,
-                                      enum swl_row_kind kind, uint32_t number, const char *counter)
+static const struct swl_viewer_row *find_row(struct viewer *viewer, const struct swl_strip *strip,
+                                             enum swl_row_kind kind, uint32_t number,
+                                             const char *counter)
 {
     uint64_t key = (uint64_t)kind << 32 | number;
     uint32_t known = swl_map_get(&viewer->row_numbers, strip->index, key);
     if (known != SWL_MAP_NONE)
         return viewer->rows.items[known];
-    const struct swl_row *row =
+    const struct swl_viewer_row *row =
         add_row(viewer, strip->group, strip->index, kind, title_row(strip, kind, counter));
     if (row &&
         !swl_map_put(&viewer->row_numbers, strip->index, key, (uint32_t)viewer->rows.count - 1)) {
@@ -83,7 +84,7 @@ static const struct swl_row *find_row(struct viewer *viewer, const struct swl_st
 static void free_rows(struct viewer *viewer)
 {
     for (size_t i = 0; i < viewer->rows.count; i++) {
-        struct swl_row *row = viewer->rows.items[i];
+        struct swl_viewer_row *row = viewer->rows.items[i];
         free(row->title);
         free(row);
     }
@@ -91,16 +92,16 @@ static void free_rows(struct viewer *viewer)
     swl_map_free(&viewer->row_numbers);
 }
 
-static inline const struct swl_row *nested_row(struct viewer *viewer, const struct swl_strip *strip,
-                                               struct track_state *track)
+static inline const struct swl_viewer_row *
+nested_row(struct viewer *viewer, const struct swl_strip *strip, struct track_state *track)
 {
     if (!track->nested)
         track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "");
     return track->nested;
 }
 
-static const struct swl_row *overlapping_row(struct viewer *viewer, struct swl_strip *strip,
-                                             const struct swl_span *span)
+static const struct swl_viewer_row *overlapping_row(struct viewer *viewer, struct swl_strip *strip,
+                                                    const struct swl_span *span)
 {
     uint32_t level;
     if (swl_strip_take_level(strip, span, &level))
@@ -140,7 +141,7 @@ static int on_begin(void *context, const struct swl_span *span)
     struct viewer *viewer = context;
     if (!can_nest(span))
         return 0;
-    const struct swl_strip *strip = swl_scene_strip(viewer->scene, span->track);
+    const struct swl_strip *strip = swl_chart_strip(viewer->chart, span->track);
     struct track_state *track = &viewer->tracks[span->track->index];
     track->now_ns = SWL_MAX(track->now_ns, swl_strip_time(strip, span->begin.ns));
     struct swl_slice slice = { span, nested_row(viewer, strip, track), track->now_ns, 0, false };
@@ -152,7 +153,7 @@ static int on_begin(void *context, const struct swl_span *span)
 static int on_span(void *context, const struct swl_span *span, bool opened)
 {
     struct viewer *viewer = context;
-    struct swl_strip *strip = swl_scene_strip(viewer->scene, span->track);
+    struct swl_strip *strip = swl_chart_strip(viewer->chart, span->track);
     struct track_state *track = &viewer->tracks[span->track->index];
     struct swl_slice slice = {
         .span = span,
@@ -170,7 +171,7 @@ static int on_span(void *context, const struct swl_span *span, bool opened)
     if (slice.row)
         viewer->encoder->add_slice(viewer->encoder->context, &slice);
     note_bound(viewer, strip->group, &slice);
-    swl_scene_cover(viewer->scene, slice.begin_ns, slice.end_ns);
+    swl_chart_cover(viewer->chart, slice.begin_ns, slice.end_ns);
     viewer->events++;
     return viewer->output->status;
 }
@@ -178,13 +179,13 @@ static int on_span(void *context, const struct swl_span *span, bool opened)
 static int on_sample(void *context, const struct swl_sample *sample)
 {
     struct viewer *viewer = context;
-    const struct swl_strip *strip = swl_scene_strip(viewer->scene, sample->track);
-    const struct swl_row *row =
+    const struct swl_strip *strip = swl_chart_strip(viewer->chart, sample->track);
+    const struct swl_viewer_row *row =
         find_row(viewer, strip, SWL_ROW_COUNTER, sample->label->index, sample->label->text);
     int64_t ns = swl_strip_time(strip, sample->at.ns);
     if (row)
         viewer->encoder->add_value(viewer->encoder->context, row, ns, sample->value);
-    swl_scene_cover(viewer->scene, ns, ns);
+    swl_chart_cover(viewer->chart, ns, ns);
     viewer->events++;
     return viewer->output->status;
 }
@@ -192,8 +193,8 @@ static int on_sample(void *context, const struct swl_sample *sample)
 static void add_note(struct viewer *viewer, const struct swl_track *track, const char *text,
                      int64_t begin_ns, int64_t end_ns)
 {
-    const struct swl_strip *strip = swl_scene_strip(viewer->scene, track);
-    const struct swl_row *row = find_row(viewer, strip, SWL_ROW_MISSING, 0, "");
+    const struct swl_strip *strip = swl_chart_strip(viewer->chart, track);
+    const struct swl_viewer_row *row = find_row(viewer, strip, SWL_ROW_MISSING, 0, "");
     if (row)
         viewer->encoder->add_note(viewer->encoder->context, row, text,
                                   swl_strip_time(strip, begin_ns), swl_strip_time(strip, end_ns));
@@ -213,22 +214,23 @@ static int on_hole(void *context, const struct swl_hole *hole)
 
 static void end_track(struct viewer *viewer, const struct swl_track *track)
 {
-    const char *reset = swl_scene_reset(viewer->scene, track);
+    const char *reset = swl_chart_reset(viewer->chart, track);
     if (reset)
         add_note(viewer, track, reset, track->until_ns, track->until_ns);
-    swl_strip_free_levels(swl_scene_strip(viewer->scene, track));
+    swl_strip_free_levels(swl_chart_strip(viewer->chart, track));
 }
 
 /* Samples lie within what was exported, so that they do not stretch the viewer's axis. */
 static void add_bounds(struct viewer *viewer, struct swl_group *group, const int64_t *steps)
 {
-    const struct swl_row *row = add_row(viewer, group, 0, SWL_ROW_BOUND, strdup("error bound, ns"));
+    const struct swl_viewer_row *row =
+        add_row(viewer, group, 0, SWL_ROW_BOUND, strdup("error bound, ns"));
     int64_t shown_ns = 0;
     for (int64_t step = 0; row && step < BOUND_STEPS; step++) {
         int64_t bound_ns = swl_round_bound(steps[step]);
         if (!bound_ns || (bound_ns <= shown_ns && bound_ns > shown_ns - shown_ns / 4))
             continue;
-        int64_t ns = SWL_MAX(step << viewer->step_bits, viewer->scene->first_ns);
+        int64_t ns = SWL_MAX(step << viewer->step_bits, viewer->chart->first_ns);
         viewer->encoder->add_value(viewer->encoder->context, row, ns, shown_ns = bound_ns);
         group->error_ns = SWL_MAX(group->error_ns, bound_ns);
     }
@@ -241,7 +243,7 @@ static void end_group(struct viewer *viewer, struct swl_group *group)
         add_bounds(viewer, group, *steps);
     free(*steps);
     *steps = NULL;
-    char *rank = swl_caption_rank(viewer->scene, group->device->rank);
+    char *rank = swl_caption_rank(viewer->chart, group->device->rank);
     char *title = swl_caption_group(group);
     if (rank && title)
         viewer->encoder->add_group(viewer->encoder->context, group, rank, title);
@@ -254,12 +256,12 @@ static void end_group(struct viewer *viewer, struct swl_group *group)
 static int on_rank_done(void *context, size_t rank)
 {
     struct viewer *viewer = context;
-    const struct swl_timeline *timeline = viewer->scene->timeline;
-    struct swl_group *groups = viewer->scene->groups.items;
+    const struct swl_timeline *timeline = viewer->chart->timeline;
+    struct swl_group *groups = viewer->chart->groups.items;
     while (viewer->tracks_done < timeline->track_count &&
            timeline->tracks[viewer->tracks_done].lane->device->rank->index <= rank)
         end_track(viewer, &timeline->tracks[viewer->tracks_done++]);
-    while (viewer->groups_done < viewer->scene->groups.count &&
+    while (viewer->groups_done < viewer->chart->groups.count &&
            groups[viewer->groups_done].device->rank->index <= rank)
         end_group(viewer, &groups[viewer->groups_done++]);
     free_rows(viewer);
@@ -267,7 +269,7 @@ static int on_rank_done(void *context, size_t rank)
 }
 
 /* As --from and --to take it. */
-static char *spell_time(int64_t ns)
+static char *format_time(int64_t ns)
 {
     static const char *const units[] = { "ns", "us", "ms", "s" };
     size_t unit = 0;
@@ -280,13 +282,13 @@ static void warn_if_too_big(const struct viewer *viewer, const struct swl_warner
 {
     uint64_t most = viewer->encoder->most_events;
     int64_t from_ns, to_ns, round_ns = 1;
-    if (viewer->events <= most || !swl_scene_extent(viewer->scene, &from_ns, &to_ns))
+    if (viewer->events <= most || !swl_chart_extent(viewer->chart, &from_ns, &to_ns))
         return;
     int64_t length_ns = (to_ns - from_ns) / (int64_t)(2 * viewer->events / most) + 1;
     while (round_ns <= length_ns / 100)
         round_ns *= 10;
     from_ns -= from_ns % round_ns;
-    char *from = spell_time(from_ns), *to = spell_time(from_ns + length_ns / round_ns * round_ns);
+    char *from = format_time(from_ns), *to = format_time(from_ns + length_ns / round_ns * round_ns);
     if (from && to)
         swl_warn(warner,
                  "the trace has %s events, and a viewer in a browser is likely to run out of "
@@ -297,26 +299,26 @@ static void warn_if_too_big(const struct viewer *viewer, const struct swl_warner
     free(to);
 }
 
-static unsigned choose_step_bits(const struct swl_scene *scene)
+static unsigned choose_step_bits(const struct swl_chart *chart)
 {
-    int64_t length_ns = scene->axis ? scene->timeline->end_ns - scene->base_ns : 0;
+    int64_t length_ns = chart->axis ? chart->timeline->end_ns - chart->base_ns : 0;
     unsigned bits = 0;
     while (length_ns >> bits >= BOUND_STEPS)
         bits++;
     return bits;
 }
 
-int swl_viewer_walk(const struct swl_export *job, struct swl_scene *scene,
+int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
                     const struct swl_encoder *encoder, struct swl_output *output,
                     struct swl_error *error)
 {
     struct viewer viewer = {
-        .scene = scene,
+        .chart = chart,
         .encoder = encoder,
         .output = output,
         .tracks = calloc(job->timeline->track_count + 1, sizeof *viewer.tracks),
-        .bounds = calloc(scene->groups.count + 1, sizeof *viewer.bounds),
-        .step_bits = choose_step_bits(scene),
+        .bounds = calloc(chart->groups.count + 1, sizeof *viewer.bounds),
+        .step_bits = choose_step_bits(chart),
     };
     struct swl_visitor visitor = {
         .context = &viewer,
@@ -331,7 +333,7 @@ int swl_viewer_walk(const struct swl_export *job, struct swl_scene *scene,
                                             : swl_fail_memory(error);
     if (rc >= 0)
         warn_if_too_big(&viewer, job->warner);
-    for (size_t i = 0; viewer.bounds && i < scene->groups.count; i++)
+    for (size_t i = 0; viewer.bounds && i < chart->groups.count; i++)
         free(viewer.bounds[i]);
     free_rows(&viewer);
     free(viewer.rows.items);

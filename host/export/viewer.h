@@ -1,12 +1,12 @@
 /*
  * What the traces for Perfetto's viewer share. The timeline is dealt out to rows, on each of which
- * slices nest; a format only encodes them. All times are the scene's.
+ * slices nest; a format only encodes them. All times are the chart's.
  */
 #ifndef SWL_EXPORT_VIEWER_H
 #define SWL_EXPORT_VIEWER_H
 
+#include "export/chart.h"
 #include "export/export.h"
-#include "export/scene.h"
 
 /* In the order in which a strip's rows are shown. */
 enum swl_row_kind {
@@ -18,7 +18,7 @@ enum swl_row_kind {
     SWL_ROW_KINDS,
 };
 
-struct swl_row {
+struct swl_viewer_row {
     uint32_t id; /* from 1 */
     uint32_t order;
     enum swl_row_kind kind;
@@ -28,7 +28,7 @@ struct swl_row {
 
 struct swl_slice {
     const struct swl_span *span;
-    const struct swl_row *row;
+    const struct swl_viewer_row *row;
     int64_t begin_ns, end_ns;
     bool opened; /* open() was called for it */
 };
@@ -37,19 +37,19 @@ struct swl_slice {
 struct swl_encoder {
     void *context;
     uint64_t most_events; /* beyond which a browser is likely to run out of memory */
-    void (*add_row)(void *context, struct swl_row *row);
+    void (*add_row)(void *context, struct swl_viewer_row *row);
     /* On a nested row, one track's calls of these two come in the order of their times. */
     void (*open)(void *context, const struct swl_slice *slice);
     void (*add_slice)(void *context, const struct swl_slice *slice);
-    void (*add_note)(void *context, const struct swl_row *row, const char *text, int64_t begin_ns,
-                     int64_t end_ns);
-    void (*add_value)(void *context, const struct swl_row *row, int64_t ns, int64_t value);
+    void (*add_note)(void *context, const struct swl_viewer_row *row, const char *text,
+                     int64_t begin_ns, int64_t end_ns);
+    void (*add_value)(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value);
     /* A group comes after its rows, since its title gives their bound. */
     void (*add_group)(void *context, const struct swl_group *group, const char *rank,
                       const char *title);
 };
 
-int swl_viewer_walk(const struct swl_export *job, struct swl_scene *scene,
+int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
                     const struct swl_encoder *encoder, struct swl_output *output,
                     struct swl_error *error);
 

@@ -2,8 +2,8 @@
  * Chrome's trace events: a group is a process and a row a thread. Every slice is a complete event,
  * since importers pair begins and ends wrongly once a file mixes the two kinds.
  */
-#include "export/spelling.h"
-#include "export/svg/caption.h"
+#include "export/caption.h"
+#include "export/label_cache.h"
 #include "export/viewer.h"
 
 #include <inttypes.h>
@@ -14,10 +14,10 @@
 
 struct chrome {
     struct swl_output *output;
-    struct swl_spellings names, keys;
+    struct swl_label_cache names, keys;
 };
 
-static char *spell_name(const struct swl_label *label)
+static char *format_name(const struct swl_label *label)
 {
     char *name = swl_json_quote(label->text), *category = swl_json_quote(label->category);
     char *both =
@@ -27,7 +27,7 @@ static char *spell_name(const struct swl_label *label)
     return both;
 }
 
-static char *spell_key(const struct swl_label *label)
+static char *format_key(const struct swl_label *label)
 {
     char *name = swl_caption_argument(label), *key = name ? swl_json_quote(name) : NULL;
     free(name);
@@ -46,7 +46,7 @@ static char *put_microseconds(char *at, int64_t ns)
 }
 
 /* Leaves the event open. Ids count from 1, since a thread 0 is read as its process. */
-static void start_event(struct swl_output *output, char phase, const struct swl_row *row,
+static void start_event(struct swl_output *output, char phase, const struct swl_viewer_row *row,
                         int64_t ns)
 {
     char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\n{\"ph\":\"");
@@ -56,8 +56,8 @@ static void start_event(struct swl_output *output, char phase, const struct swl_
     output->at = put_microseconds(stpcpy(at, ",\"ts\":"), ns);
 }
 
-static void start_slice(struct swl_output *output, const struct swl_row *row, int64_t begin_ns,
-                        int64_t end_ns)
+static void start_slice(struct swl_output *output, const struct swl_viewer_row *row,
+                        int64_t begin_ns, int64_t end_ns)
 {
     start_event(output, 'X', row, begin_ns);
     char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\"dur\":");
@@ -78,7 +78,7 @@ static void describe(struct swl_output *output, const char *what, uint32_t pid, 
                       pid, tid, what, order);
 }
 
-static void add_row(void *context, struct swl_row *row)
+static void add_row(void *context, struct swl_viewer_row *row)
 {
     struct chrome *chrome = context;
     char *quoted = swl_json_quote(row->title);
@@ -107,7 +107,7 @@ static void add_group(void *context, const struct swl_group *group, const char *
 static void print_argument(struct chrome *chrome, const struct swl_argument *argument)
 {
     bool exact = argument->value >= -MOST_EXACT_NUMBER && argument->value <= MOST_EXACT_NUMBER;
-    swl_spellings_print(&chrome->keys, argument->label, chrome->output);
+    swl_label_cache_print(&chrome->keys, argument->label, chrome->output);
     swl_output_text(chrome->output, exact ? ":" : ":\"");
     swl_output_i64(chrome->output, argument->value);
     swl_output_text(chrome->output, exact ? "," : "\",");
@@ -140,7 +140,7 @@ static void print_link(struct chrome *chrome, const struct swl_slice *slice,
     bool late = !link->outgoing && !slice->opened && slice->end_ns > slice->begin_ns;
     start_event(chrome->output, link->outgoing ? 's' : 'f', slice->row,
                 late ? slice->end_ns - 1 : slice->begin_ns);
-    swl_spellings_print(&chrome->names, link->label, chrome->output);
+    swl_label_cache_print(&chrome->names, link->label, chrome->output);
     swl_output_format(chrome->output, ",\"id\":\"0x%" PRIx64 "\"%s}", link->id,
                       link->outgoing ? "" : ",\"bp\":\"e\"");
 }
@@ -155,15 +155,15 @@ static void add_slice(void *context, const struct swl_slice *slice)
     } else {
         start_slice(chrome->output, slice->row, slice->begin_ns, slice->end_ns);
     }
-    swl_spellings_print(&chrome->names, span->label, chrome->output);
+    swl_label_cache_print(&chrome->names, span->label, chrome->output);
     print_arguments(chrome, span);
     swl_output_text(chrome->output, "}");
     for (size_t i = 0; i < span->link_count; i++)
         print_link(chrome, slice, &span->links[i]);
 }
 
-static void add_note(void *context, const struct swl_row *row, const char *text, int64_t begin_ns,
-                     int64_t end_ns)
+static void add_note(void *context, const struct swl_viewer_row *row, const char *text,
+                     int64_t begin_ns, int64_t end_ns)
 {
     struct chrome *chrome = context;
     start_slice(chrome->output, row, begin_ns, end_ns);
@@ -172,7 +172,7 @@ static void add_note(void *context, const struct swl_row *row, const char *text,
     swl_output_text(chrome->output, "}");
 }
 
-static void add_value(void *context, const struct swl_row *row, int64_t ns, int64_t value)
+static void add_value(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value)
 {
     struct chrome *chrome = context;
     start_event(chrome->output, 'C', row, ns);
@@ -195,16 +195,16 @@ static void print_member(struct swl_output *output, const char *key, char *text)
 }
 
 /* Times count from a stored base, since readers keep them as doubles. */
-static void print_ending(struct swl_output *output, const struct swl_scene *scene)
+static void print_ending(struct swl_output *output, const struct swl_chart *chart)
 {
-    const struct swl_timeline *timeline = scene->timeline;
+    const struct swl_timeline *timeline = chart->timeline;
     swl_output_format(output,
                       "\n],\n\"otherData\":{\"time_unit\":\"us\",\"base_ns\":\"%" PRId64 "\"",
-                      scene->base_ns);
-    if (scene->axis)
-        print_member(output, "clock", strdup(scene->axis));
-    print_member(output, "axis", swl_caption_axis(scene));
-    print_member(output, "assumptions", swl_caption_assumptions(scene));
+                      chart->base_ns);
+    if (chart->axis)
+        print_member(output, "clock", strdup(chart->axis));
+    print_member(output, "axis", swl_caption_axis(chart));
+    print_member(output, "assumptions", swl_caption_assumptions(chart));
     swl_output_text(output, ",\n\"warnings\":[");
     for (size_t i = 0; i < timeline->finding_count; i++) {
         swl_output_text(output, i ? ",\n" : "");
@@ -216,7 +216,9 @@ static void print_ending(struct swl_output *output, const struct swl_scene *scen
 int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
                      struct swl_error *error)
 {
-    struct chrome chrome = { .output = output, .names.spell = spell_name, .keys.spell = spell_key };
+    struct chrome chrome = { .output = output,
+                             .names.format = format_name,
+                             .keys.format = format_key };
     const struct swl_encoder encoder = {
         .context = &chrome,
         .most_events = MOST_EVENTS,
@@ -226,18 +228,18 @@ int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
         .add_value = add_value,
         .add_group = add_group,
     };
-    struct swl_scene scene;
-    int rc = swl_scene_init(&scene, job->timeline) ? 0 : swl_fail_memory(error);
+    struct swl_chart chart;
+    int rc = swl_chart_init(&chart, job->timeline) ? 0 : swl_fail_memory(error);
     if (!rc) {
         /* A first event that says nothing, so that every other one can start with its comma. */
         swl_output_text(output, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":0,"
                                 "\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
-        rc = swl_viewer_walk(job, &scene, &encoder, output, error);
+        rc = swl_viewer_walk(job, &chart, &encoder, output, error);
     }
     if (rc >= 0)
-        print_ending(output, &scene);
-    swl_scene_free(&scene);
-    swl_spellings_free(&chrome.names);
-    swl_spellings_free(&chrome.keys);
+        print_ending(output, &chart);
+    swl_chart_free(&chart);
+    swl_label_cache_free(&chrome.names);
+    swl_label_cache_free(&chrome.keys);
     return rc;
 }

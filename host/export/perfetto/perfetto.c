@@ -2,10 +2,10 @@
  * Perfetto's protobuf trace. Each track is a sequence with interned names and a clock of its own,
  * so that an event on its nested row takes only the step since the last one.
  */
+#include "export/caption.h"
+#include "export/label_cache.h"
 #include "export/perfetto/fields.h"
 #include "export/perfetto/protobuf.h"
-#include "export/spelling.h"
-#include "export/svg/caption.h"
 #include "export/viewer.h"
 
 #include <stdlib.h>
@@ -45,7 +45,7 @@ struct sequence {
 
 struct perfetto {
     struct swl_output *output;
-    const struct swl_scene *scene;
+    const struct swl_chart *chart;
     uint64_t base_ns;
     struct sequence *sequences; /* for each track */
     uint32_t last_sequence_id;
@@ -138,7 +138,7 @@ static void add(struct perfetto *trace, struct id_set *set, uint32_t id)
 }
 
 static void intern_label(struct perfetto *trace, struct sequence *sequence,
-                         const struct swl_row *row, const struct swl_label *label)
+                         const struct swl_viewer_row *row, const struct swl_label *label)
 {
     if (!sequence->id) {
         sequence->row_id = row->id;
@@ -183,7 +183,7 @@ static char *open_event_at(const struct perfetto *trace, char *packet, int64_t n
 }
 
 static inline char *open_event(const struct perfetto *trace, struct sequence *sequence,
-                               const struct swl_row *row, char *packet, int64_t ns)
+                               const struct swl_viewer_row *row, char *packet, int64_t ns)
 {
     if (row->kind != SWL_ROW_NESTED)
         return open_event_at(trace, packet, ns);
@@ -192,8 +192,8 @@ static inline char *open_event(const struct perfetto *trace, struct sequence *se
     return swl_proto_open(at, PACKET_EVENT);
 }
 
-static inline char *put_type(char *at, const struct sequence *sequence, const struct swl_row *row,
-                             enum perfetto_event_type type)
+static inline char *put_type(char *at, const struct sequence *sequence,
+                             const struct swl_viewer_row *row, enum perfetto_event_type type)
 {
     if (row->id != sequence->row_id)
         at = swl_proto_number(at, EVENT_TRACK, uuid_of(UUID_ROW, row->id));
@@ -298,7 +298,7 @@ static void add_slice(void *context, const struct swl_slice *slice)
 }
 
 /* An event of the shared sequence. `text` names it, unless that is NULL. */
-static void add_plain_event(struct perfetto *trace, const struct swl_row *row, int64_t ns,
+static void add_plain_event(struct perfetto *trace, const struct swl_viewer_row *row, int64_t ns,
                             enum perfetto_event_type type, const char *text, int64_t value)
 {
     char *packet = swl_proto_open(swl_output_room(trace->output, SWL_OUTPUT_ROOM), TRACE_PACKET);
@@ -312,8 +312,8 @@ static void add_plain_event(struct perfetto *trace, const struct swl_row *row, i
     trace->output->at = close_packet(packet, swl_proto_close(event, at), SHARED_SEQUENCE);
 }
 
-static void add_note(void *context, const struct swl_row *row, const char *text, int64_t begin_ns,
-                     int64_t end_ns)
+static void add_note(void *context, const struct swl_viewer_row *row, const char *text,
+                     int64_t begin_ns, int64_t end_ns)
 {
     add_plain_event(context, row, begin_ns, begin_ns == end_ns ? TYPE_INSTANT : TYPE_BEGIN, text,
                     0);
@@ -321,7 +321,7 @@ static void add_note(void *context, const struct swl_row *row, const char *text,
         add_plain_event(context, row, end_ns, TYPE_END, NULL, 0);
 }
 
-static void add_value(void *context, const struct swl_row *row, int64_t ns, int64_t value)
+static void add_value(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value)
 {
     add_plain_event(context, row, ns, TYPE_COUNTER, NULL, value);
 }
@@ -359,7 +359,7 @@ static void describe(struct perfetto *trace, const struct track *track)
                    close_packet(packet, swl_proto_close(descriptor, at), SHARED_SEQUENCE));
 }
 
-static void add_row(void *context, struct swl_row *row)
+static void add_row(void *context, struct swl_viewer_row *row)
 {
     describe(context, &(struct track){
                           .uuid = uuid_of(UUID_ROW, row->id),
@@ -373,7 +373,7 @@ static void add_row(void *context, struct swl_row *row)
 
 static void end_sequences(struct perfetto *trace, size_t last_rank)
 {
-    const struct swl_timeline *timeline = trace->scene->timeline;
+    const struct swl_timeline *timeline = trace->chart->timeline;
     while (trace->tracks_done < timeline->track_count &&
            timeline->tracks[trace->tracks_done].lane->device->rank->index <= last_rank) {
         struct sequence *sequence = &trace->sequences[trace->tracks_done++];
@@ -405,8 +405,8 @@ static void add_group(void *context, const struct swl_group *group, const char *
 
 static void add_root(struct perfetto *trace)
 {
-    const struct swl_timeline *timeline = trace->scene->timeline;
-    char *name = swl_caption_axis(trace->scene), *text = swl_caption_assumptions(trace->scene);
+    const struct swl_timeline *timeline = trace->chart->timeline;
+    char *name = swl_caption_axis(trace->chart), *text = swl_caption_assumptions(trace->chart);
     for (size_t i = 0; text && i < SWL_MIN(timeline->finding_count, MOST_WARNINGS); i++) {
         char *longer = swl_text_format("%s\nWarning: %s", text, timeline->findings[i].text);
         free(text);
@@ -423,10 +423,10 @@ static void add_root(struct perfetto *trace)
 int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
                        struct swl_error *error)
 {
-    struct swl_scene scene;
+    struct swl_chart chart;
     struct perfetto trace = {
         .output = output,
-        .scene = &scene,
+        .chart = &chart,
         .sequences = calloc(job->timeline->track_count + 1, sizeof *trace.sequences),
     };
     const struct swl_encoder encoder = {
@@ -439,15 +439,15 @@ int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
         .add_value = add_value,
         .add_group = add_group,
     };
-    int rc = swl_scene_init(&scene, job->timeline) && trace.sequences ? 0 : swl_fail_memory(error);
+    int rc = swl_chart_init(&chart, job->timeline) && trace.sequences ? 0 : swl_fail_memory(error);
     if (!rc) {
-        trace.base_ns = (uint64_t)SWL_MAX(scene.base_ns, 0);
+        trace.base_ns = (uint64_t)SWL_MAX(chart.base_ns, 0);
         start_sequence(&trace, UUID_ROOT);
-        rc = swl_viewer_walk(job, &scene, &encoder, output, error);
+        rc = swl_viewer_walk(job, &chart, &encoder, output, error);
         add_root(&trace);
         end_sequences(&trace, SIZE_MAX);
     }
-    swl_scene_free(&scene);
+    swl_chart_free(&chart);
     free(trace.sequences);
     free(trace.large.items);
     return rc;

@@ -2,7 +2,7 @@
 #include "export/svg/picture.h"
 
 #include "base/map.h"
-#include "export/svg/caption.h"
+#include "export/caption.h"
 #include "export/svg/xml.h"
 
 #include <inttypes.h>
@@ -213,7 +213,7 @@ static int fill_span(void *context, const struct swl_span *span, bool opened)
 {
     struct filling *filling = context;
     struct swl_picture *picture = filling->picture;
-    struct swl_strip *strip = swl_scene_strip(&picture->scene, span->track);
+    struct swl_strip *strip = swl_chart_strip(&picture->chart, span->track);
     const struct swl_band *band = &picture->bands[strip->index];
     int64_t begin_ns = swl_strip_time(strip, span->begin.ns);
     uint32_t level = 0;
@@ -247,7 +247,7 @@ static int fill_span(void *context, const struct swl_span *span, bool opened)
 static int fill_sample(void *context, const struct swl_sample *sample)
 {
     struct swl_picture *picture = ((struct filling *)context)->picture;
-    const struct swl_strip *strip = swl_scene_strip(&picture->scene, sample->track);
+    const struct swl_strip *strip = swl_chart_strip(&picture->chart, sample->track);
     const struct swl_band *band = &picture->bands[strip->index];
     uint32_t number = 0;
     while (number < band->counter_rows && band->counters[number] != sample->label)
@@ -273,7 +273,7 @@ static int add_note(struct filling *filling, const struct swl_track *track, enum
                     const char *text, int64_t begin_ns, int64_t end_ns)
 {
     struct swl_picture *picture = filling->picture;
-    const struct swl_strip *strip = swl_scene_strip(&picture->scene, track);
+    const struct swl_strip *strip = swl_chart_strip(&picture->chart, track);
     const struct swl_band *band = &picture->bands[strip->index];
     struct swl_shape shape = {
         .left = swl_picture_x(picture, swl_strip_time(strip, begin_ns)),
@@ -318,7 +318,7 @@ int swl_picture_fill(struct swl_picture *picture, struct swl_timeline *timeline,
     int rc = swl_timeline_walk(timeline, &visitor, error);
     for (size_t i = 0; rc >= 0 && i < timeline->track_count; i++) {
         const struct swl_track *track = &timeline->tracks[i];
-        const char *reset = swl_scene_reset(&picture->scene, track);
+        const char *reset = swl_chart_reset(&picture->chart, track);
         if (reset)
             rc = add_note(&filling, track, SWL_MARK_RESET, reset, track->until_ns, track->until_ns);
     }

@@ -1,8 +1,8 @@
 /* The first walk: what each strip holds, and from that the rows, the colours and the time axis. */
 #include "export/svg/picture.h"
 
-#include "export/spelling.h"
-#include "export/svg/caption.h"
+#include "export/caption.h"
+#include "export/label_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,11 +31,11 @@ static int survey_span(void *context, const struct swl_span *span, bool opened)
 {
     struct survey *survey = context;
     struct swl_picture *picture = survey->picture;
-    struct swl_strip *strip = swl_scene_strip(&picture->scene, span->track);
+    struct swl_strip *strip = swl_chart_strip(&picture->chart, span->track);
     struct swl_band *band = &picture->bands[strip->index];
     uint32_t level;
     (void)opened;
-    swl_scene_cover(&picture->scene, swl_strip_time(strip, span->begin.ns),
+    swl_chart_cover(&picture->chart, swl_strip_time(strip, span->begin.ns),
                     swl_strip_time(strip, span->end.ns));
     strip->group->error_ns = SWL_MAX(strip->group->error_ns, span->error_ns);
     for (size_t i = 0; i < span->link_count; i++)
@@ -54,10 +54,10 @@ static int survey_span(void *context, const struct swl_span *span, bool opened)
 static int survey_sample(void *context, const struct swl_sample *sample)
 {
     struct swl_picture *picture = ((struct survey *)context)->picture;
-    const struct swl_strip *strip = swl_scene_strip(&picture->scene, sample->track);
+    const struct swl_strip *strip = swl_chart_strip(&picture->chart, sample->track);
     struct swl_band *band = &picture->bands[strip->index];
     int64_t ns = swl_strip_time(strip, sample->at.ns);
-    swl_scene_cover(&picture->scene, ns, ns);
+    swl_chart_cover(&picture->chart, ns, ns);
     for (uint32_t i = 0; i < band->counter_count; i++) {
         if (band->counters[i] == sample->label)
             return 0;
@@ -69,9 +69,9 @@ static int survey_sample(void *context, const struct swl_sample *sample)
 
 static int survey_hole(void *context, const struct swl_hole *hole)
 {
-    struct swl_scene *scene = &((struct survey *)context)->picture->scene;
-    const struct swl_strip *strip = swl_scene_strip(scene, hole->track);
-    swl_scene_cover(scene, swl_strip_time(strip, hole->begin_ns),
+    struct swl_chart *chart = &((struct survey *)context)->picture->chart;
+    const struct swl_strip *strip = swl_chart_strip(chart, hole->track);
+    swl_chart_cover(chart, swl_strip_time(strip, hole->begin_ns),
                     swl_strip_time(strip, hole->end_ns));
     return 0;
 }
@@ -111,8 +111,8 @@ static size_t size_bands(struct swl_picture *picture, uint32_t most)
 {
     const struct swl_group *group = NULL;
     size_t rows = 0;
-    for (size_t i = 0; i < picture->scene.strips.count; i++) {
-        const struct swl_strip *strip = &picture->scene.strips.items[i];
+    for (size_t i = 0; i < picture->chart.strips.count; i++) {
+        const struct swl_strip *strip = &picture->chart.strips.items[i];
         if (strip->lane->selected) {
             rows += size_band(&picture->bands[i], most) + (strip->group != group);
             group = strip->group;
@@ -136,12 +136,12 @@ static bool start_band(struct swl_picture *picture, char *title)
     return (row->title = title);
 }
 
-static char *title_group(const struct swl_scene *scene, const struct swl_group *group)
+static char *title_group(const struct swl_chart *chart, const struct swl_group *group)
 {
     char *title = swl_caption_group(group);
-    if (!title || scene->timeline->rank_count == 1)
+    if (!title || chart->timeline->rank_count == 1)
         return title;
-    char *rank = swl_caption_rank(scene, group->device->rank);
+    char *rank = swl_caption_rank(chart, group->device->rank);
     char *both = rank ? swl_text_format("%s / %s", rank, title) : NULL;
     free(rank);
     free(title);
@@ -168,12 +168,12 @@ static bool add_band(struct swl_picture *picture, const struct swl_strip *strip)
 static bool add_own_bands(struct swl_picture *picture)
 {
     const struct swl_group *group = NULL;
-    for (size_t i = 0; i < picture->scene.strips.count; i++) {
-        const struct swl_strip *strip = &picture->scene.strips.items[i];
+    for (size_t i = 0; i < picture->chart.strips.count; i++) {
+        const struct swl_strip *strip = &picture->chart.strips.items[i];
         if (!strip->lane->selected)
             continue;
         if (strip->group != group &&
-            !add_heading(picture, title_group(&picture->scene, strip->group)))
+            !add_heading(picture, title_group(&picture->chart, strip->group)))
             return false;
         group = strip->group;
         if (!add_band(picture, strip))
@@ -205,14 +205,14 @@ static char *title_shared_band(const struct swl_timeline_lane *first,
 
 static bool share_band(struct swl_picture *picture, const uint32_t *members, uint32_t count)
 {
-    const struct swl_strip *strips = picture->scene.strips.items;
+    const struct swl_strip *strips = picture->chart.strips.items;
     for (uint32_t i = 0; i < count; i++) {
         picture->bands[members[i]].first_row = (uint32_t)picture->row_count;
         picture->bands[members[i]].sharers = count;
     }
     bool titled = start_band(picture, title_shared_band(strips[members[0]].lane,
                                                         strips[members[count - 1]].lane,
-                                                        picture->scene.timeline->rank_count == 1));
+                                                        picture->chart.timeline->rank_count == 1));
     picture->row_count++;
     return titled;
 }
@@ -222,8 +222,8 @@ static bool add_shared_bands(struct swl_picture *picture, bool placed, uint32_t 
 {
     uint32_t count = 0, per_band = picture->strips_per_band;
     int64_t error_ns = 0;
-    for (uint32_t i = 0; i < picture->scene.strips.count; i++) {
-        const struct swl_strip *strip = &picture->scene.strips.items[i];
+    for (uint32_t i = 0; i < picture->chart.strips.count; i++) {
+        const struct swl_strip *strip = &picture->chart.strips.items[i];
         if (strip->lane->selected && !strip->group->unplaced == placed) {
             members[count++] = i;
             error_ns = SWL_MAX(error_ns, strip->group->error_ns);
@@ -247,8 +247,8 @@ static bool add_rows(struct swl_picture *picture)
             return add_own_bands(picture);
     }
     uint32_t selected = 0;
-    for (size_t i = 0; i < picture->scene.strips.count; i++)
-        selected += picture->scene.strips.items[i].lane->selected;
+    for (size_t i = 0; i < picture->chart.strips.count; i++)
+        selected += picture->chart.strips.items[i].lane->selected;
     picture->strips_per_band = (selected + SHARED_BANDS - 1) / SHARED_BANDS;
     uint32_t *members = calloc((size_t)selected + 1, sizeof *members);
     bool added = members && add_shared_bands(picture, true, members) &&
@@ -266,16 +266,16 @@ int swl_picture_lay_out(struct swl_picture *picture, struct swl_timeline *timeli
                                    .sample = survey_sample,
                                    .hole = survey_hole,
                                    .wants_links = true };
-    if (!swl_scene_init(&picture->scene, timeline) ||
-        !(picture->bands = calloc(picture->scene.strips.count + 1, sizeof *picture->bands)) ||
+    if (!swl_chart_init(&picture->chart, timeline) ||
+        !(picture->bands = calloc(picture->chart.strips.count + 1, sizeof *picture->bands)) ||
         !(picture->rows = calloc(SWL_PICTURE_ROWS, sizeof *picture->rows)))
         return swl_fail_memory(error);
     int rc = swl_timeline_walk(timeline, &visitor, error);
     if (rc < 0)
         return rc;
-    for (size_t i = 0; i < picture->scene.strips.count; i++)
-        swl_strip_free_levels(&picture->scene.strips.items[i]);
-    if (!swl_scene_extent(&picture->scene, &picture->from_ns, &picture->to_ns))
+    for (size_t i = 0; i < picture->chart.strips.count; i++)
+        swl_strip_free_levels(&picture->chart.strips.items[i]);
+    if (!swl_chart_extent(&picture->chart, &picture->from_ns, &picture->to_ns))
         picture->from_ns = picture->to_ns = 0;
     picture->to_ns = SWL_MAX(picture->to_ns, picture->from_ns + 1);
     choose_colours(picture);
@@ -295,5 +295,5 @@ void swl_picture_free(struct swl_picture *picture)
     free(picture->names.items);
     free(picture->rows);
     free(picture->bands);
-    swl_scene_free(&picture->scene);
+    swl_chart_free(&picture->chart);
 }

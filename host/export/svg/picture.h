@@ -5,7 +5,7 @@
 #ifndef SWL_EXPORT_SVG_PICTURE_H
 #define SWL_EXPORT_SVG_PICTURE_H
 
-#include "export/scene.h"
+#include "export/chart.h"
 
 #define SWL_PICTURE_PIXELS 960 /* across the time axis */
 #define SWL_PICTURE_ROWS 240
@@ -80,7 +80,7 @@ struct swl_name_total {
 };
 
 struct swl_picture {
-    struct swl_scene scene;
+    struct swl_chart chart;
     int64_t from_ns, to_ns;
     struct swl_band *bands; /* for each strip */
     struct swl_picture_row *rows;

@@ -1,8 +1,8 @@
 /* Prints a picture: a title, the time axis, the rows, and a legend that says what is not shown. */
 #include "export/export.h"
 
-#include "export/spelling.h"
-#include "export/svg/caption.h"
+#include "export/caption.h"
+#include "export/label_cache.h"
 #include "export/svg/picture.h"
 #include "export/svg/xml.h"
 
@@ -407,7 +407,7 @@ static void print_footnote(const struct svg *svg, int y, uint64_t arrows)
 
 static void print_head(const struct svg *svg, int height)
 {
-    const struct swl_scene *scene = &svg->picture->scene;
+    const struct swl_chart *chart = &svg->picture->chart;
     swl_output_format(svg->output,
                       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                       "viewBox=\"0 0 %d %d\">\n%s",
@@ -417,10 +417,10 @@ static void print_head(const struct svg *svg, int height)
     swl_output_format(svg->output, "\n%s<g transform=\"translate(%d)\">\n", definitions,
                       MARGIN + GUTTER);
     print_line(svg, "title", 30,
-               scene->timeline->rank_count == 1
-                   ? swl_caption_rank(scene, scene->timeline->ranks)
-                   : swl_text_format("%s ranks", swl_show_count(scene->timeline->rank_count).text));
-    print_line(svg, "quiet", 48, swl_caption_axis(scene));
+               chart->timeline->rank_count == 1
+                   ? swl_caption_rank(chart, chart->timeline->ranks)
+                   : swl_text_format("%s ranks", swl_show_count(chart->timeline->rank_count).text));
+    print_line(svg, "quiet", 48, swl_caption_axis(chart));
 }
 
 static void print_picture(struct svg *svg)

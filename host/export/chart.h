@@ -1,9 +1,9 @@
 /*
  * How every format that draws arranges a timeline: groups of strips, and their order.
- * A scene's times count from the start of the timeline, where each unplaced group starts too.
+ * A chart's times count from the start of the timeline, where each unplaced group starts too.
  */
-#ifndef SWL_EXPORT_SCENE_H
-#define SWL_EXPORT_SCENE_H
+#ifndef SWL_EXPORT_CHART_H
+#define SWL_EXPORT_CHART_H
 
 #include "base/array.h"
 #include "timeline/timeline.h"
@@ -13,7 +13,7 @@ struct swl_group {
     uint32_t index; /* in the order of ranks; within one, host spans come first */
     const struct swl_timeline_device *device;
     const struct swl_timeline_epoch *unplaced;
-    int64_t zero_ns;  /* the time of its tracks at which the scene starts */
+    int64_t zero_ns;  /* the time of its tracks at which the chart starts */
     int64_t error_ns; /* the largest bound of the spans so far; -1 before the first */
 };
 
@@ -30,24 +30,24 @@ struct swl_strip {
     SWL_ARRAY(struct swl_level) levels; /* of overlapping spans, by the time they come free */
 };
 
-struct swl_scene {
+struct swl_chart {
     const struct swl_timeline *timeline;
     int64_t base_ns;  /* its start, on the axis */
     const char *axis; /* NULL if nothing is placed */
     SWL_ARRAY(struct swl_group) groups;
     SWL_ARRAY(struct swl_strip) strips;
     uint32_t *strip_of_track;
-    int64_t first_ns, last_ns; /* of all that was given to swl_scene_cover() */
+    int64_t first_ns, last_ns; /* of all that was given to swl_chart_cover() */
 };
 
 /* False when memory is out. Free it either way. */
-bool swl_scene_init(struct swl_scene *scene, const struct swl_timeline *timeline);
-void swl_scene_free(struct swl_scene *scene);
+bool swl_chart_init(struct swl_chart *chart, const struct swl_timeline *timeline);
+void swl_chart_free(struct swl_chart *chart);
 
-static inline struct swl_strip *swl_scene_strip(const struct swl_scene *scene,
+static inline struct swl_strip *swl_chart_strip(const struct swl_chart *chart,
                                                 const struct swl_track *track)
 {
-    return &scene->strips.items[scene->strip_of_track[track->index]];
+    return &chart->strips.items[chart->strip_of_track[track->index]];
 }
 
 static inline int64_t swl_strip_time(const struct swl_strip *strip, int64_t track_ns)
@@ -55,20 +55,20 @@ static inline int64_t swl_strip_time(const struct swl_strip *strip, int64_t trac
     return SWL_MAX(track_ns - strip->group->zero_ns, 0);
 }
 
-static inline void swl_scene_cover(struct swl_scene *scene, int64_t begin_ns, int64_t end_ns)
+static inline void swl_chart_cover(struct swl_chart *chart, int64_t begin_ns, int64_t end_ns)
 {
-    scene->first_ns = SWL_MIN(scene->first_ns, begin_ns);
-    scene->last_ns = SWL_MAX(scene->last_ns, end_ns);
+    chart->first_ns = SWL_MIN(chart->first_ns, begin_ns);
+    chart->last_ns = SWL_MAX(chart->last_ns, end_ns);
 }
 
 /* What was covered, within the selected window. False if that is nothing. */
-bool swl_scene_extent(const struct swl_scene *scene, int64_t *from_ns, int64_t *to_ns);
+bool swl_chart_extent(const struct swl_chart *chart, int64_t *from_ns, int64_t *to_ns);
 
 /* Finds a level on which the span overlaps no other. False when memory is out. */
 bool swl_strip_take_level(struct swl_strip *strip, const struct swl_span *span, uint32_t *number);
 void swl_strip_free_levels(struct swl_strip *strip);
 
 /* What to call the reset that ended this track, at its until_ns; NULL if none is in the window. */
-const char *swl_scene_reset(const struct swl_scene *scene, const struct swl_track *track);
+const char *swl_chart_reset(const struct swl_chart *chart, const struct swl_track *track);
 
 #endif

@@ -1,8 +1,8 @@
-#include "export/svg/caption.h"
+#include "export/caption.h"
 
 #include "base/text.h"
 #include "clock/clock.h"
-#include "export/spelling.h"
+#include "export/label_cache.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,23 +30,23 @@ static bool has_joined_hosts(const struct swl_timeline *timeline)
     return false;
 }
 
-char *swl_caption_axis(const struct swl_scene *scene)
+char *swl_caption_axis(const struct swl_chart *chart)
 {
-    if (!scene->axis)
+    if (!chart->axis)
         return strdup("No common axis: each group is on a clock of its own");
-    return swl_text_format("Host clock %s%s%s", scene->axis,
-                           has_joined_hosts(scene->timeline) ? "; hosts joined by a barrier" : "",
-                           scene->timeline->assumed_one_host ? "; one host assumed" : "");
+    return swl_text_format("Host clock %s%s%s", chart->axis,
+                           has_joined_hosts(chart->timeline) ? "; hosts joined by a barrier" : "",
+                           chart->timeline->assumed_one_host ? "; one host assumed" : "");
 }
 
-char *swl_caption_assumptions(const struct swl_scene *scene)
+char *swl_caption_assumptions(const struct swl_chart *chart)
 {
     return swl_text_format(
         "Bounds assume that a counter's rate stays within %d ppm of some constant between the "
         "changes that were found. A difference within them is unresolved. Times of an unplaced "
         "group compare with nothing outside it.%s",
         SWL_CLOCK_WANDER_PPM,
-        scene->timeline->assumed_one_host ? " For want of a boot ID, one host is assumed." : "");
+        chart->timeline->assumed_one_host ? " For want of a boot ID, one host is assumed." : "");
 }
 
 /* Without a number, a rank goes by its file's name, which may be any bytes. */
@@ -61,7 +61,7 @@ static char *name_rank(const struct swl_timeline_rank *rank)
     return name;
 }
 
-char *swl_caption_rank(const struct swl_scene *scene, const struct swl_timeline_rank *rank)
+char *swl_caption_rank(const struct swl_chart *chart, const struct swl_timeline_rank *rank)
 {
     const char *host = rank->meta.host_name;
     char joined[64] = "";
@@ -71,7 +71,7 @@ char *swl_caption_rank(const struct swl_scene *scene, const struct swl_timeline_
     char *name = name_rank(rank), *caption = NULL;
     if (name)
         caption = swl_text_format("%s%s%s%s%s", name, host ? " on " : "", host ? host : "", joined,
-                                  scene->timeline->assumed_one_host ? " (one host assumed)" : "");
+                                  chart->timeline->assumed_one_host ? " (one host assumed)" : "");
     free(name);
     return caption;
 }

@@ -1,6 +1,6 @@
 /* The lossless JSON form: each capture's chunks as they are, a chunk or an entry to a line. */
-#include "capture/facts.h"
 #include "capture/json_form.h"
+#include "capture/facts.h"
 #include "capture/pack.h"
 #include "capture/scan.h"
 #include "export/export.h"

@@ -1,19 +1,19 @@
-#include "export/spelling.h"
+#include "export/label_cache.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-void swl_spellings_print(struct swl_spellings *spellings, const struct swl_label *label,
-                         struct swl_output *output)
+void swl_label_cache_print(struct swl_label_cache *cache, const struct swl_label *label,
+                           struct swl_output *output)
 {
-    if (!swl_array_reserve(&spellings->known, (size_t)label->index + 1)) {
+    if (!swl_array_reserve(&cache->known, (size_t)label->index + 1)) {
         swl_output_fail_memory(output);
         return;
     }
-    struct swl_spelling *known = &spellings->known.items[label->index];
+    struct swl_cached_label *known = &cache->known.items[label->index];
     if (!known->text) {
-        if (!(known->text = spellings->spell(label))) {
+        if (!(known->text = cache->format(label))) {
             swl_output_fail_memory(output);
             return;
         }
@@ -22,11 +22,11 @@ void swl_spellings_print(struct swl_spellings *spellings, const struct swl_label
     swl_output_bytes(output, known->text, known->length);
 }
 
-void swl_spellings_free(struct swl_spellings *spellings)
+void swl_label_cache_free(struct swl_label_cache *cache)
 {
-    for (size_t i = 0; i < spellings->known.capacity; i++)
-        free(spellings->known.items[i].text);
-    free(spellings->known.items);
+    for (size_t i = 0; i < cache->known.capacity; i++)
+        free(cache->known.items[i].text);
+    free(cache->known.items);
 }
 
 char *swl_text_format(const char *format, ...)

@@ -1,4 +1,4 @@
-#include "export/scene.h"
+#include "export/chart.h"
 
 #include "base/order.h"
 
@@ -29,24 +29,24 @@ static int compare_tracks(const void *left, const void *right, void *timeline)
     return order ? order : SWL_ORDER(a->index, b->index);
 }
 
-static void add_group(struct swl_scene *scene, const struct swl_track *track)
+static void add_group(struct swl_chart *chart, const struct swl_track *track)
 {
-    size_t index = scene->groups.count++;
-    scene->groups.items[index] = (struct swl_group){
+    size_t index = chart->groups.count++;
+    chart->groups.items[index] = (struct swl_group){
         .index = (uint32_t)index,
         .device = track->lane->device,
         .unplaced = track->placed ? NULL : track->epoch,
-        .zero_ns = track->placed ? scene->base_ns : 0,
+        .zero_ns = track->placed ? chart->base_ns : 0,
         .error_ns = -1,
     };
 }
 
-static void add_strip(struct swl_scene *scene, const struct swl_track *track)
+static void add_strip(struct swl_chart *chart, const struct swl_track *track)
 {
-    size_t index = scene->strips.count++;
-    scene->strips.items[index] = (struct swl_strip){
+    size_t index = chart->strips.count++;
+    chart->strips.items[index] = (struct swl_strip){
         .index = (uint32_t)index,
-        .group = &scene->groups.items[scene->groups.count - 1],
+        .group = &chart->groups.items[chart->groups.count - 1],
         .lane = track->lane,
     };
 }
@@ -58,69 +58,69 @@ static bool continues(const struct swl_track *before, const struct swl_track *tr
            SWL_MAX(before->end_ns, before->until_ns) < track->begin_ns;
 }
 
-static void arrange(struct swl_scene *scene, const uint32_t *order)
+static void arrange(struct swl_chart *chart, const uint32_t *order)
 {
     const struct swl_track *before = NULL;
-    for (size_t i = 0; i < scene->timeline->track_count; i++) {
-        const struct swl_track *track = &scene->timeline->tracks[order[i]];
+    for (size_t i = 0; i < chart->timeline->track_count; i++) {
+        const struct swl_track *track = &chart->timeline->tracks[order[i]];
         bool new_group = !before || compare_groups(before, track);
         if (new_group)
-            add_group(scene, track);
+            add_group(chart, track);
         if (new_group || !continues(before, track))
-            add_strip(scene, track);
-        scene->strip_of_track[track->index] = (uint32_t)scene->strips.count - 1;
-        struct swl_group *group = &scene->groups.items[scene->groups.count - 1];
+            add_strip(chart, track);
+        chart->strip_of_track[track->index] = (uint32_t)chart->strips.count - 1;
+        struct swl_group *group = &chart->groups.items[chart->groups.count - 1];
         if (!track->placed)
             group->zero_ns = SWL_MIN(group->zero_ns, track->begin_ns);
         before = track;
     }
 }
 
-bool swl_scene_init(struct swl_scene *scene, const struct swl_timeline *timeline)
+bool swl_chart_init(struct swl_chart *chart, const struct swl_timeline *timeline)
 {
     size_t count = timeline->track_count;
-    *scene = (struct swl_scene){ .timeline = timeline, .first_ns = INT64_MAX, .last_ns = -1 };
-    scene->strip_of_track = calloc(count + 1, sizeof *scene->strip_of_track);
+    *chart = (struct swl_chart){ .timeline = timeline, .first_ns = INT64_MAX, .last_ns = -1 };
+    chart->strip_of_track = calloc(count + 1, sizeof *chart->strip_of_track);
     uint32_t *order = calloc(count + 1, sizeof *order);
-    bool ready = order && scene->strip_of_track && swl_array_reserve(&scene->groups, count) &&
-                 swl_array_reserve(&scene->strips, count);
+    bool ready = order && chart->strip_of_track && swl_array_reserve(&chart->groups, count) &&
+                 swl_array_reserve(&chart->strips, count);
     for (uint32_t i = 0; ready && i < count; i++) {
         order[i] = i;
-        if (timeline->tracks[i].placed && !scene->axis) {
-            scene->axis = timeline->tracks[i].clock;
-            scene->base_ns = timeline->begin_ns;
+        if (timeline->tracks[i].placed && !chart->axis) {
+            chart->axis = timeline->tracks[i].clock;
+            chart->base_ns = timeline->begin_ns;
         }
     }
     if (ready) {
         qsort_r(order, count, sizeof *order, compare_tracks, (void *)timeline);
-        arrange(scene, order);
+        arrange(chart, order);
     }
     free(order);
     return ready;
 }
 
-void swl_scene_free(struct swl_scene *scene)
+void swl_chart_free(struct swl_chart *chart)
 {
-    for (size_t i = 0; i < scene->strips.count; i++)
-        swl_strip_free_levels(&scene->strips.items[i]);
-    free(scene->strips.items);
-    free(scene->groups.items);
-    free(scene->strip_of_track);
+    for (size_t i = 0; i < chart->strips.count; i++)
+        swl_strip_free_levels(&chart->strips.items[i]);
+    free(chart->strips.items);
+    free(chart->groups.items);
+    free(chart->strip_of_track);
 }
 
-bool swl_scene_extent(const struct swl_scene *scene, int64_t *from_ns, int64_t *to_ns)
+bool swl_chart_extent(const struct swl_chart *chart, int64_t *from_ns, int64_t *to_ns)
 {
     int64_t earliest = INT64_MAX, latest = 0;
-    for (size_t i = 0; i < scene->timeline->track_count; i++) {
-        const struct swl_track *track = &scene->timeline->tracks[i];
-        const struct swl_strip *strip = swl_scene_strip(scene, track);
+    for (size_t i = 0; i < chart->timeline->track_count; i++) {
+        const struct swl_track *track = &chart->timeline->tracks[i];
+        const struct swl_strip *strip = swl_chart_strip(chart, track);
         int64_t from, to;
-        swl_timeline_window(scene->timeline, track, &from, &to);
+        swl_timeline_window(chart->timeline, track, &from, &to);
         earliest = SWL_MIN(earliest, from == INT64_MIN ? 0 : swl_strip_time(strip, from));
         latest = SWL_MAX(latest, to == INT64_MAX ? to : swl_strip_time(strip, to));
     }
-    *from_ns = SWL_MAX(scene->first_ns, earliest);
-    *to_ns = SWL_MIN(scene->last_ns, latest);
+    *from_ns = SWL_MAX(chart->first_ns, earliest);
+    *to_ns = SWL_MIN(chart->last_ns, latest);
     return *from_ns <= *to_ns;
 }
 
@@ -163,12 +163,12 @@ void swl_strip_free_levels(struct swl_strip *strip)
     memset(&strip->levels, 0, sizeof strip->levels);
 }
 
-const char *swl_scene_reset(const struct swl_scene *scene, const struct swl_track *track)
+const char *swl_chart_reset(const struct swl_chart *chart, const struct swl_track *track)
 {
     const struct swl_timeline_device *device = track->lane->device;
     const struct swl_timeline_epoch *next = track->epoch + 1;
     int64_t from_ns, to_ns;
-    swl_timeline_window(scene->timeline, track, &from_ns, &to_ns);
+    swl_timeline_window(chart->timeline, track, &from_ns, &to_ns);
     if (next == device->epochs + device->epoch_count || !track->lane->selected ||
         track->until_ns < from_ns || track->until_ns > to_ns)
         return NULL;

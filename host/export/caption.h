@@ -1,16 +1,16 @@
 /* The words that stand in a drawing. Each is a new UTF-8 string, or NULL when memory is out. */
-#ifndef SWL_EXPORT_SVG_CAPTION_H
-#define SWL_EXPORT_SVG_CAPTION_H
+#ifndef SWL_EXPORT_CAPTION_H
+#define SWL_EXPORT_CAPTION_H
 
 #include "base/quantity.h"
-#include "export/scene.h"
+#include "export/chart.h"
 
 /* The category of what the exports add to the user's spans. */
 #define SWL_OWN_CATEGORY "swimlane"
 
-char *swl_caption_axis(const struct swl_scene *scene);
-char *swl_caption_assumptions(const struct swl_scene *scene);
-char *swl_caption_rank(const struct swl_scene *scene, const struct swl_timeline_rank *rank);
+char *swl_caption_axis(const struct swl_chart *chart);
+char *swl_caption_assumptions(const struct swl_chart *chart);
+char *swl_caption_rank(const struct swl_chart *chart, const struct swl_timeline_rank *rank);
 char *swl_caption_group(const struct swl_group *group); /* with the bound of its spans so far */
 char *swl_caption_lane(const struct swl_timeline_lane *lane);
 char *swl_caption_hole(const struct swl_hole *hole);
