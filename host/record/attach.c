@@ -9,14 +9,16 @@
 #define PATIENCE_NS 1000000000 /* before the user hears what the runner is waiting for */
 #define VANISH_NS 2000000000   /* a reset may hide the region for so long */
 
-static bool is_as_planned(const struct swl_source *source, const struct swl_region_header *header)
+static bool is_as_planned(const struct swl_source_state *source,
+                          const struct swl_region_header *header)
 {
     struct swl_region_header planned = source->planned;
     planned.optional_features = header->optional_features;
     return !memcmp(header, &planned, sizeof planned);
 }
 
-static bool holds_markers(const struct swl_source *source, const struct swl_region_header *header)
+static bool holds_markers(const struct swl_source_state *source,
+                          const struct swl_region_header *header)
 {
     for (uint32_t i = 0; i < header->lane_count; i++) {
         uint32_t head, tail, at = swl_lane_slot_at(header, i);
@@ -29,7 +31,7 @@ static bool holds_markers(const struct swl_source *source, const struct swl_regi
 }
 
 /* Decides, before anything is written anywhere, whether this region can be recorded. */
-int swl_attach_inspect(struct swl_source *source, const struct swl_source_options *options,
+int swl_attach_inspect(struct swl_source_state *source, const struct swl_source_options *options,
                        struct swl_error *error)
 {
     struct swl_region_header header;
@@ -52,7 +54,7 @@ int swl_attach_inspect(struct swl_source *source, const struct swl_source_option
     return rc;
 }
 
-int swl_attach_format(struct swl_source *source, struct swl_error *error)
+int swl_attach_format(struct swl_source_state *source, struct swl_error *error)
 {
     struct swl_region_header header;
     source->waiting_since = swl_host_now();
@@ -70,14 +72,14 @@ int swl_attach_format(struct swl_source *source, struct swl_error *error)
     return 0;
 }
 
-static int write_patience(struct swl_source *source, uint32_t ticks)
+static int write_patience(struct swl_source_state *source, uint32_t ticks)
 {
     uint32_t at = source->geometry.host_offset + offsetof(struct swl_runner_slot, patience_ticks);
     return swl_source_write(source, at, &ticks, sizeof ticks);
 }
 
 /* Two declared seconds, as far as a word holds them: longer than any pause of a living runner. */
-int swl_attach_set_patience(struct swl_source *source)
+int swl_attach_set_patience(struct swl_source_state *source)
 {
     const struct swl_epoch *epoch = swl_epochs_current(&source->epochs);
     uint64_t hz = epoch ? epoch->meta.counter.declared_hz : 0;
@@ -85,7 +87,7 @@ int swl_attach_set_patience(struct swl_source *source)
     return write_patience(source, source->session->block ? ticks : 0);
 }
 
-static bool header_stands(const struct swl_source *source)
+static bool header_stands(const struct swl_source_state *source)
 {
     struct swl_region_header header;
     struct swl_error why;
@@ -94,14 +96,14 @@ static bool header_stands(const struct swl_source *source)
 }
 
 /* The cookie tells only of later formatting, so the header is read again after it. */
-static int claim(struct swl_source *source)
+static int claim(struct swl_source_state *source)
 {
     uint32_t at = source->geometry.host_offset + offsetof(struct swl_runner_slot, cookie);
     return swl_source_write(source, at, source->cookie, sizeof source->cookie) ||
            !header_stands(source) || swl_attach_set_patience(source);
 }
 
-static int take_hold(struct swl_source *source, struct swl_error *error)
+static int take_hold(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_region_header *geometry = &source->geometry;
     size_t bytes = geometry->labels_offset - geometry->host_offset;
@@ -121,11 +123,11 @@ static int take_hold(struct swl_source *source, struct swl_error *error)
     if (getentropy(source->cookie, sizeof source->cookie) < 0)
         source->cookie[1] = (uint32_t)swl_host_now().ns;
     source->cookie[0] = (source->cookie[0] & ~2u) | 1; /* neither zeros nor ones */
-    int rc = swl_lanes_attach(source, error);
+    int rc = swl_cursors_attach(source, error);
     return rc ? rc : claim(source);
 }
 
-static void tell_absence(struct swl_source *source)
+static void tell_absence(struct swl_source_state *source)
 {
     int64_t waited_ns = swl_host_now().ns - source->waiting_since.ns;
     if (source->gone && !source->vanished && waited_ns > VANISH_NS) {
@@ -138,7 +140,7 @@ static void tell_absence(struct swl_source *source)
     }
 }
 
-int swl_attach_try(struct swl_source *source, struct swl_error *error)
+int swl_attach_try(struct swl_source_state *source, struct swl_error *error)
 {
     struct swl_transport *transport = source->transport;
     int rc = 0;
@@ -165,7 +167,7 @@ int swl_attach_try(struct swl_source *source, struct swl_error *error)
 }
 
 /* `runner` was copied after whatever it is to vouch for. */
-int swl_attach_check(struct swl_source *source, const struct swl_runner_slot *runner)
+int swl_attach_check(struct swl_source_state *source, const struct swl_runner_slot *runner)
 {
     if (source->session->look_only ||
         !memcmp(runner->cookie, source->cookie, sizeof source->cookie))
@@ -176,26 +178,8 @@ int swl_attach_check(struct swl_source *source, const struct swl_runner_slot *ru
     return claim(source);
 }
 
-/* Whether it was a wipe or the device's end shows only in what follows. */
-int swl_attach_lose(struct swl_source *source, struct swl_error *error)
-{
-    int rc = swl_evidence_write(source, false, error);
-    swl_evidence_forget(source);
-    swl_tables_forget(source);
-    if (swl_epochs_current(&source->epochs) && !source->finished) {
-        source->gone = true;
-        source->waiting_since = swl_host_now();
-    }
-    swl_error_set(&source->absence, SWL_ERROR_FORMAT,
-                  "%s: its memory was wiped, and no collector has started since",
-                  source->transport->name);
-    source->epochs.since_wipe = source->epochs.all.count;
-    source->attached = source->dormant = source->finish_seen = false;
-    return rc;
-}
-
 /* Leaves the device as one without a runner: waiting for nobody, with every category on. */
-void swl_attach_let_go(struct swl_source *source)
+void swl_attach_let_go(struct swl_source_state *source)
 {
     const struct swl_region_header *geometry = &source->geometry;
     struct swl_runner_slot runner;

@@ -8,7 +8,7 @@
 #define HOLD_NS 300000000
 #define NO_LANE UINT32_MAX
 
-static int offer(struct swl_source *source, uint32_t index, const struct swl_fact *fact,
+static int offer(struct swl_source_state *source, uint32_t index, const struct swl_fact *fact,
                  struct swl_error *error)
 {
     const struct swl_epoch_meta *epoch = &swl_epochs_current(&source->epochs)->meta;
@@ -23,14 +23,14 @@ static int offer(struct swl_source *source, uint32_t index, const struct swl_fac
 }
 
 /* Facts of an earlier epoch would all be upper limits, and late ones. */
-static bool is_in_current_epoch(const struct swl_source *source, uint32_t index)
+static bool is_in_current_epoch(const struct swl_source_state *source, uint32_t index)
 {
     const struct swl_decoder *decoder = &source->lanes.items[index].decoder;
     return decoder->in_epoch && decoder->stream.header.epoch + 1 == source->epochs.all.count;
 }
 
 /* Watching the answer come makes its upper limit a round trip, instead of a drain, away. */
-static void await_answer(struct swl_source *source, uint32_t index, struct swl_host_time sent)
+static void await_answer(struct swl_source_state *source, uint32_t index, struct swl_host_time sent)
 {
     struct swl_evidence *evidence = &source->evidence;
     uint32_t at = swl_source_status_at(source, index), answered;
@@ -44,7 +44,7 @@ static void await_answer(struct swl_source *source, uint32_t index, struct swl_h
     }
 }
 
-int swl_evidence_ping(struct swl_source *source)
+int swl_evidence_ping(struct swl_source_state *source)
 {
     struct swl_evidence *evidence = &source->evidence;
     uint32_t answering = evidence->answering_lane;
@@ -61,7 +61,7 @@ int swl_evidence_ping(struct swl_source *source)
     return 0;
 }
 
-int swl_evidence_answer(struct swl_source *source, uint32_t index, struct swl_error *error)
+int swl_evidence_answer(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_evidence *evidence = &source->evidence;
     struct swl_source_lane *lane = &source->lanes.items[index];
@@ -87,7 +87,7 @@ int swl_evidence_answer(struct swl_source *source, uint32_t index, struct swl_er
     return offer(source, index, &fact, error);
 }
 
-int swl_evidence_marker(struct swl_source *source, uint32_t index, struct swl_error *error)
+int swl_evidence_marker(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     const struct swl_decoder *decoder = &source->lanes.items[index].decoder;
     struct swl_fact fact = {
@@ -102,7 +102,7 @@ int swl_evidence_marker(struct swl_source *source, uint32_t index, struct swl_er
     return offer(source, index, &fact, error);
 }
 
-int swl_evidence_release(struct swl_source *source, struct swl_host_time before,
+int swl_evidence_release(struct swl_source_state *source, struct swl_host_time before,
                          struct swl_error *error)
 {
     struct swl_evidence *evidence = &source->evidence;
@@ -121,7 +121,7 @@ int swl_evidence_release(struct swl_source *source, struct swl_host_time before,
  * A counter restarts some time before the collector can say so, and readings of that time belong to
  * no epoch. So each is held until a later marker vouches for it, or long enough for a restart.
  */
-int swl_evidence_sample(struct swl_source *source, struct swl_error *error)
+int swl_evidence_sample(struct swl_source_state *source, struct swl_error *error)
 {
     struct swl_evidence *evidence = &source->evidence;
     struct swl_transport *transport = source->transport;
@@ -149,7 +149,7 @@ int swl_evidence_sample(struct swl_source *source, struct swl_error *error)
     return rc;
 }
 
-int swl_evidence_write(struct swl_source *source, bool again, struct swl_error *error)
+int swl_evidence_write(struct swl_source_state *source, bool again, struct swl_error *error)
 {
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < source->lanes.count; i++) {
@@ -162,7 +162,7 @@ int swl_evidence_write(struct swl_source *source, bool again, struct swl_error *
     return rc;
 }
 
-void swl_evidence_forget(struct swl_source *source)
+void swl_evidence_forget(struct swl_source_state *source)
 {
     for (size_t i = 0; i < source->lanes.count; i++) {
         swl_sampler_close(source->lanes.items[i].sampler);

@@ -4,12 +4,12 @@
 
 #include <stdio.h>
 
-static uint64_t lost_on(const struct swl_source *source, size_t lane)
+static uint64_t lost_on(const struct swl_source_state *source, size_t lane)
 {
     return source->lanes.items[lane].decoder.stream.header.lost;
 }
 
-static void warn_of_markers(const struct swl_source *source)
+static void warn_of_markers(const struct swl_source_state *source)
 {
     size_t worst = 0, lossy = 0;
     uint64_t lost = 0;
@@ -34,7 +34,7 @@ static void warn_of_markers(const struct swl_source *source)
                                     : "record fewer --categories, or wait for room with --block");
 }
 
-void swl_losses_warn(const struct swl_source *source)
+void swl_losses_warn(const struct swl_source_state *source)
 {
     const struct swl_epoch *epoch = swl_epochs_current(&source->epochs);
     const struct swl_warner *warner = &source->session->warner;

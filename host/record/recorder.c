@@ -19,7 +19,7 @@
 
 struct swl_recording {
     struct swl_session session;
-    SWL_ARRAY(struct swl_source *) sources;
+    SWL_ARRAY(struct swl_source_state *) sources;
     char *path;
     bool force;
     json_t *introduction; /* the capture's own record; each part sets its number */
@@ -104,7 +104,7 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
 int swl_recording_add(struct swl_recording *recording, struct swl_transport *transport,
                       const struct swl_source_options *options, struct swl_error *error)
 {
-    struct swl_source *source = calloc(1, sizeof *source);
+    struct swl_source_state *source = calloc(1, sizeof *source);
     if (!source || !swl_array_reserve(&recording->sources, recording->sources.count + 1)) {
         free(source);
         swl_transport_close(transport);
@@ -188,7 +188,7 @@ int swl_recording_flush(struct swl_recording *recording, struct swl_error *error
 }
 
 /* Soon enough that no ring gets more than an eighth full, and no counter goes a quarter round. */
-static int64_t rest_of(const struct swl_source *source, int64_t elapsed_ns, int64_t rest_ns)
+static int64_t rest_of(const struct swl_source_state *source, int64_t elapsed_ns, int64_t rest_ns)
 {
     const struct swl_epoch *epoch = swl_epochs_current(&source->epochs);
     if (source->fullest_permille >= 250 || source->finish_seen != source->finished)
@@ -221,7 +221,7 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
     return let_go_on_failure(recording, rc);
 }
 
-static int64_t stalled_ns(const struct swl_source *source, const struct swl_decoder *decoder)
+static int64_t stalled_ns(const struct swl_source_state *source, const struct swl_decoder *decoder)
 {
     const struct swl_stream *stream = &decoder->stream;
     bool inside = swl_stream_depth(stream) || stream->keyed.count || stream->header.dropped_open;
@@ -239,7 +239,7 @@ void swl_recording_progress(const struct swl_recording *recording,
         (struct swl_recording_progress){ .attached = true, .finished = true, .exact = true };
     progress->file_bytes = swl_parts_bytes(&recording->session.parts);
     for (size_t i = 0; i < recording->sources.count; i++) {
-        const struct swl_source *source = recording->sources.items[i];
+        const struct swl_source_state *source = recording->sources.items[i];
         progress->attached &= source->attached;
         progress->finished &= source->finished || source->vanished || source->host_clock;
         progress->vanished |= source->vanished;

@@ -5,82 +5,8 @@
 
 #include <stdlib.h>
 
-/* More resets than this between two polls are likelier a stray write, and count as one. */
-#define MAX_EPOCH_STEP 64
-
-static int write_device(struct swl_source *source, struct swl_error *error)
-{
-    struct swl_device_meta meta = { source->number, source->transport->name, source->host_clock };
-    return swl_writer_meta(swl_source_writer(source), swl_device_meta_json(&meta), error);
-}
-
-static int begin_epochs(struct swl_source *source, struct swl_error *error)
-{
-    const struct swl_epoch *current = swl_epochs_current(&source->epochs);
-    size_t first = source->epochs.all.count;
-    int rc;
-    /* Copied again, after its epoch. Pairs with the release in swl_device_start(). */
-    struct swl_device_slot device;
-    uint32_t at = source->geometry.device_offset;
-    /* The rate may be a later epoch's; then a later copy says so. Pairs with describe(). */
-    if (swl_source_read(source, at, &device, sizeof device) ||
-        swl_source_read(source, at + offsetof(struct swl_device_slot, counter_epoch),
-                        &device.counter_epoch, 4))
-        return SWL_REGION_GONE;
-    device.epoch = source->device.epoch;
-    uint32_t count =
-        current ? device.epoch - current->on_device : 1 + swl_lanes_epochs_behind(source);
-    if (current && count > MAX_EPOCH_STEP)
-        count = 1;
-    if ((rc = swl_evidence_write(source, false, error)) < 0 ||
-        (!first && source->host_clock && (rc = write_device(source, error)) < 0) ||
-        (rc = swl_epochs_add(&source->epochs, source->number, &device, count, error)) < 0)
-        return rc;
-    if (!first && source->session->block && !swl_halves(device.counter_hz))
-        swl_warn(&source->session->warner,
-                 "%s declares no rate, so under --block a lane waits up to 2^32 ticks for a runner "
-                 "that has died; give `hz` to swl_device_start()",
-                 source->transport->name);
-    swl_evidence_forget(source);
-    source->dormant = source->gone = source->vanished = false;
-    source->finish_seen = source->finished = false;
-    if ((rc = swl_epochs_write(&source->epochs, first, swl_source_writer(source), error)) < 0)
-        return rc;
-    return swl_attach_set_patience(source);
-}
-
-static int follow_device(struct swl_source *source, const struct swl_device_slot *slot,
-                         struct swl_error *error)
-{
-    struct swl_epoch *current = swl_epochs_current(&source->epochs);
-    bool moved = slot->epoch != source->device.epoch ||
-                 slot->finished_epoch != source->device.finished_epoch;
-    if (!slot->epoch || slot->epoch == UINT32_MAX)
-        return 0;
-    source->device = *slot;
-    if (source->dormant && !moved && !swl_lanes_have_news(source))
-        return 0;
-    if (!current || current->on_device != slot->epoch)
-        return begin_epochs(source, error);
-    current->meta.untraced = slot->untraced;
-    return 0;
-}
-
-/* After a copy: whether it came from the region that was attached, and of which epochs it can be.
- */
-int swl_source_confirm(struct swl_source *source, struct swl_error *error)
-{
-    struct swl_device_slot device;
-    struct swl_runner_slot runner;
-    if (swl_source_read(source, source->geometry.device_offset, &device, sizeof device) ||
-        swl_source_read(source, source->geometry.host_offset, &runner, sizeof runner) ||
-        swl_attach_check(source, &runner))
-        return SWL_REGION_GONE;
-    return follow_device(source, &device, error);
-}
-
 /* One copy of all that the device writes. Pairs with the release in swl_lane_publish(). */
-static int read_slots(struct swl_source *source)
+static int read_slots(struct swl_source_state *source)
 {
     const struct swl_region_header *geometry = &source->geometry;
     source->unseen_since = source->seen_from;
@@ -94,13 +20,13 @@ static int read_slots(struct swl_source *source)
     return swl_attach_check(source, swl_source_slot(source, geometry->host_offset));
 }
 
-static int poll_attached(struct swl_source *source, struct swl_error *error)
+static int poll_attached(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_device_slot *device = swl_source_slot(source, source->geometry.device_offset);
     bool finish_was_seen = source->finish_seen;
     int rc;
     if ((rc = swl_evidence_ping(source)) || (rc = read_slots(source)) ||
-        (rc = follow_device(source, device, error)))
+        (rc = swl_follow_device(source, device, error)))
         return rc;
     if (!swl_epochs_current(&source->epochs))
         return 0;
@@ -113,7 +39,25 @@ static int poll_attached(struct swl_source *source, struct swl_error *error)
     return 0;
 }
 
-int swl_source_poll(struct swl_source *source, struct swl_error *error)
+/* Whether it was a wipe or the device's end shows only in what follows. */
+static int lose_region(struct swl_source_state *source, struct swl_error *error)
+{
+    int rc = swl_evidence_write(source, false, error);
+    swl_evidence_forget(source);
+    swl_tables_forget(source);
+    if (swl_epochs_current(&source->epochs) && !source->finished) {
+        source->gone = true;
+        source->waiting_since = swl_host_now();
+    }
+    swl_error_set(&source->absence, SWL_ERROR_FORMAT,
+                  "%s: its memory was wiped, and no collector has started since",
+                  source->transport->name);
+    source->epochs.since_wipe = source->epochs.all.count;
+    source->attached = source->dormant = source->finish_seen = false;
+    return rc;
+}
+
+int swl_source_poll(struct swl_source_state *source, struct swl_error *error)
 {
     source->busy = false;
     source->fullest_permille = 0;
@@ -121,7 +65,7 @@ int swl_source_poll(struct swl_source *source, struct swl_error *error)
     if (rc == 0 && source->attached)
         rc = poll_attached(source, error);
     if (rc == SWL_REGION_GONE)
-        return swl_attach_lose(source, error);
+        return lose_region(source, error);
     if (rc == 0 && source->dormant && !source->absence_told && !source->owns_memory) {
         source->absence_told = true;
         swl_warn(&source->session->warner,
@@ -131,7 +75,7 @@ int swl_source_poll(struct swl_source *source, struct swl_error *error)
     return rc;
 }
 
-static int write_lanes(struct swl_source *source, bool introducing, struct swl_error *error)
+static int write_lanes(struct swl_source_state *source, bool introducing, struct swl_error *error)
 {
     int rc = 0;
     for (uint32_t i = 0; rc == 0 && i < source->lanes.count; i++) {
@@ -147,7 +91,7 @@ static int write_lanes(struct swl_source *source, bool introducing, struct swl_e
 }
 
 /* The oldest epoch that a lane is still in. */
-static size_t first_needed_epoch(const struct swl_source *source)
+static size_t first_needed_epoch(const struct swl_source_state *source)
 {
     size_t first = source->epochs.all.count ? source->epochs.all.count - 1 : 0;
     for (size_t i = 0; i < source->lanes.count; i++)
@@ -156,13 +100,13 @@ static size_t first_needed_epoch(const struct swl_source *source)
     return first;
 }
 
-int swl_source_introduce(struct swl_source *source, struct swl_error *error)
+int swl_source_introduce(struct swl_source_state *source, struct swl_error *error)
 {
     int rc;
     source->vanishing_written = false;
     if (source->host_clock && !source->epochs.all.count)
         return 0;
-    if ((rc = write_device(source, error)) < 0 ||
+    if ((rc = swl_follow_write_device(source, error)) < 0 ||
         (rc = swl_epochs_write(&source->epochs, first_needed_epoch(source),
                                swl_source_writer(source), error)) < 0 ||
         (rc = swl_tables_restate(source, error)) < 0 ||
@@ -171,14 +115,14 @@ int swl_source_introduce(struct swl_source *source, struct swl_error *error)
     return write_lanes(source, true, error);
 }
 
-static int write_end(struct swl_source *source, struct swl_error *error)
+static int write_end(struct swl_source_state *source, struct swl_error *error)
 {
     struct swl_device_end_meta end = { source->number, source->gone,
                                        source->gone ? source->absence.message : NULL };
     return swl_writer_meta(swl_source_writer(source), swl_device_end_meta_json(&end), error);
 }
 
-int swl_source_flush(struct swl_source *source, struct swl_error *error)
+int swl_source_flush(struct swl_source_state *source, struct swl_error *error)
 {
     int rc = swl_evidence_write(source, false, error);
     if (rc == 0)
@@ -190,7 +134,7 @@ int swl_source_flush(struct swl_source *source, struct swl_error *error)
     return rc;
 }
 
-int swl_source_finish(struct swl_source *source, struct swl_error *error)
+int swl_source_finish(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_epoch *current = swl_epochs_current(&source->epochs);
     const struct swl_warner *warner = &source->session->warner;
@@ -215,7 +159,7 @@ int swl_source_finish(struct swl_source *source, struct swl_error *error)
     return source->finish_seen || source->finished || source->gone ? write_end(source, error) : 0;
 }
 
-void swl_source_close(struct swl_source *source)
+void swl_source_close(struct swl_source_state *source)
 {
     swl_attach_let_go(source);
     swl_evidence_forget(source);

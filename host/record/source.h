@@ -62,7 +62,7 @@ struct swl_evidence {
     uint64_t highest_ticks;
 };
 
-struct swl_source {
+struct swl_source_state {
     struct swl_session *session;
     struct swl_transport *transport;
     uint32_t number;
@@ -89,68 +89,78 @@ struct swl_source {
     unsigned fullest_permille;
 };
 
-/* attach.c */
-int swl_attach_inspect(struct swl_source *source, const struct swl_source_options *options,
-                       struct swl_error *error);
-int swl_attach_format(struct swl_source *source, struct swl_error *error);
-int swl_attach_try(struct swl_source *source, struct swl_error *error);
-int swl_attach_set_patience(struct swl_source *source);
-int swl_attach_check(struct swl_source *source, const struct swl_runner_slot *runner);
-int swl_attach_lose(struct swl_source *source, struct swl_error *error);
-void swl_attach_let_go(struct swl_source *source);
+/* Each file calls only those that follow it here. */
 
 /* source.c */
-int swl_source_poll(struct swl_source *source, struct swl_error *error);
-int swl_source_confirm(struct swl_source *source, struct swl_error *error);
-int swl_source_introduce(struct swl_source *source, struct swl_error *error);
-int swl_source_flush(struct swl_source *source, struct swl_error *error);
-int swl_source_finish(struct swl_source *source, struct swl_error *error);
-void swl_source_close(struct swl_source *source);
-
-/* status.c */
-int swl_status_read_all(struct swl_source *source);
-int swl_status_apply(struct swl_source *source, uint32_t index, struct swl_error *error);
-int swl_status_write_label(struct swl_source *source, uint32_t index, struct swl_error *error);
+int swl_source_poll(struct swl_source_state *source, struct swl_error *error);
+int swl_source_introduce(struct swl_source_state *source, struct swl_error *error);
+int swl_source_flush(struct swl_source_state *source, struct swl_error *error);
+int swl_source_finish(struct swl_source_state *source, struct swl_error *error);
+void swl_source_close(struct swl_source_state *source);
 
 /* lanes.c */
-int swl_lanes_attach(struct swl_source *source, struct swl_error *error);
-bool swl_lanes_have_news(const struct swl_source *source);
-uint32_t swl_lanes_epochs_behind(struct swl_source *source);
-int swl_lanes_drain(struct swl_source *source, struct swl_error *error);
-int swl_lanes_write_tail(struct swl_source *source, uint32_t index);
+int swl_lanes_drain(struct swl_source_state *source, struct swl_error *error);
+
+/* status.c */
+int swl_status_read_all(struct swl_source_state *source);
+int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl_error *error);
+int swl_status_write_label(struct swl_source_state *source, uint32_t index,
+                           struct swl_error *error);
 
 /* tables.c */
-int swl_tables_read(struct swl_source *source, struct swl_error *error);
-int swl_tables_restate(struct swl_source *source, struct swl_error *error);
-bool swl_tables_have_category(const struct swl_source *source, const char *name, size_t length);
-void swl_tables_forget(struct swl_source *source);
+int swl_tables_read(struct swl_source_state *source, struct swl_error *error);
+int swl_tables_restate(struct swl_source_state *source, struct swl_error *error);
+bool swl_tables_have_category(const struct swl_source_state *source, const char *name,
+                              size_t length);
+void swl_tables_forget(struct swl_source_state *source);
+
+/* follow.c */
+int swl_follow_device(struct swl_source_state *source, const struct swl_device_slot *slot,
+                      struct swl_error *error);
+int swl_follow_confirm(struct swl_source_state *source, struct swl_error *error);
+int swl_follow_write_device(struct swl_source_state *source, struct swl_error *error);
+
+/* attach.c */
+int swl_attach_inspect(struct swl_source_state *source, const struct swl_source_options *options,
+                       struct swl_error *error);
+int swl_attach_format(struct swl_source_state *source, struct swl_error *error);
+int swl_attach_try(struct swl_source_state *source, struct swl_error *error);
+int swl_attach_set_patience(struct swl_source_state *source);
+int swl_attach_check(struct swl_source_state *source, const struct swl_runner_slot *runner);
+void swl_attach_let_go(struct swl_source_state *source);
+
+/* cursors.c */
+int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error);
+bool swl_cursors_have_news(const struct swl_source_state *source);
+uint32_t swl_cursors_epochs_behind(struct swl_source_state *source);
+int swl_cursors_write_tail(struct swl_source_state *source, uint32_t index);
 
 /* losses.c */
-void swl_losses_warn(const struct swl_source *source);
+void swl_losses_warn(const struct swl_source_state *source);
 
 /* evidence.c */
-int swl_evidence_ping(struct swl_source *source);
-int swl_evidence_sample(struct swl_source *source, struct swl_error *error);
-int swl_evidence_answer(struct swl_source *source, uint32_t index, struct swl_error *error);
-int swl_evidence_marker(struct swl_source *source, uint32_t index, struct swl_error *error);
-int swl_evidence_release(struct swl_source *source, struct swl_host_time before,
+int swl_evidence_ping(struct swl_source_state *source);
+int swl_evidence_sample(struct swl_source_state *source, struct swl_error *error);
+int swl_evidence_answer(struct swl_source_state *source, uint32_t index, struct swl_error *error);
+int swl_evidence_marker(struct swl_source_state *source, uint32_t index, struct swl_error *error);
+int swl_evidence_release(struct swl_source_state *source, struct swl_host_time before,
                          struct swl_error *error);
-int swl_evidence_write(struct swl_source *source, bool again, struct swl_error *error);
-void swl_evidence_forget(struct swl_source *source);
+int swl_evidence_write(struct swl_source_state *source, bool again, struct swl_error *error);
+void swl_evidence_forget(struct swl_source_state *source);
 
-static inline struct swl_writer *swl_source_writer(const struct swl_source *source)
+static inline struct swl_writer *swl_source_writer(const struct swl_source_state *source)
 {
     return source->session->parts.writer;
 }
 
 /* These two return 0 or SWL_REGION_GONE. */
-static inline int swl_source_read(const struct swl_source *source, uint64_t offset, void *to,
+static inline int swl_source_read(const struct swl_source_state *source, uint64_t offset, void *to,
                                   size_t bytes)
 {
     return source->transport->read(source->transport, offset, to, bytes) < 0 ? SWL_REGION_GONE : 0;
 }
 
-static inline int swl_source_write(const struct swl_source *source, uint64_t offset,
+static inline int swl_source_write(const struct swl_source_state *source, uint64_t offset,
                                    const void *from, size_t bytes)
 {
     if (source->session->look_only)
@@ -160,19 +170,38 @@ static inline int swl_source_write(const struct swl_source *source, uint64_t off
 }
 
 /* The copy of what lies at `offset` in the region, which must be within the two slot arrays. */
-static inline void *swl_source_slot(const struct swl_source *source, uint32_t offset)
+static inline void *swl_source_slot(const struct swl_source_state *source, uint32_t offset)
 {
     return source->slots + (offset - source->geometry.host_offset);
 }
 
-static inline uint32_t swl_source_status_at(const struct swl_source *source, uint32_t lane)
+static inline uint32_t swl_source_status_at(const struct swl_source_state *source, uint32_t lane)
 {
     return source->geometry.device_offset + swl_lane_slot_at(&source->geometry, lane);
 }
 
-static inline uint32_t swl_source_tail_at(const struct swl_source *source, uint32_t lane)
+static inline uint32_t swl_source_tail_at(const struct swl_source_state *source, uint32_t lane)
 {
     return source->geometry.host_offset + swl_lane_slot_at(&source->geometry, lane);
+}
+
+static inline uint32_t swl_source_block_start(const struct swl_source_state *source,
+                                              uint32_t position)
+{
+    return position & ~(source->geometry.block_bytes - 1);
+}
+
+static inline uint64_t swl_source_ring_at(const struct swl_source_state *source, uint32_t index,
+                                          uint32_t position)
+{
+    const struct swl_region_header *geometry = &source->geometry;
+    return geometry->rings_offset + (uint64_t)index * geometry->ring_bytes +
+           (position & (geometry->ring_bytes - 1));
+}
+
+static inline uint32_t swl_source_head(const struct swl_source_lane *lane)
+{
+    return lane->head & ~SWL_HEAD_FLAGS;
 }
 
 static inline uint64_t swl_halves(const uint32_t words[2])

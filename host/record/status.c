@@ -13,7 +13,7 @@ static int take(struct swl_source_lane *lane, const struct swl_status_slot *stat
 }
 
 /* Three copies, because one has no order within it. Pairs with step_sequence() in the collector. */
-static int read_status(struct swl_source *source, uint32_t index, uint32_t before)
+static int read_status(struct swl_source_state *source, uint32_t index, uint32_t before)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
     uint32_t at = swl_source_status_at(source, index), after;
@@ -43,7 +43,7 @@ static bool only_answered(const struct swl_status_slot *status, struct swl_statu
  * Where copies are dear, the one that fetches the cookie takes both arrays along, and an answer
  * that two copies agree on needs no third. Leaves the first copy in lane->pending.
  */
-static int read_changed(struct swl_source *source, uint32_t index)
+static int read_changed(struct swl_source_state *source, uint32_t index)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
     const struct swl_status_slot *status =
@@ -55,7 +55,7 @@ static int read_changed(struct swl_source *source, uint32_t index)
 }
 
 /* After the device's slots were copied. Leaves the runner's slot copied after them. */
-int swl_status_read_all(struct swl_source *source)
+int swl_status_read_all(struct swl_source_state *source)
 {
     const struct swl_region_header *geometry = &source->geometry;
     bool changed = false;
@@ -76,7 +76,7 @@ int swl_status_read_all(struct swl_source *source)
     return rc;
 }
 
-int swl_status_write_label(struct swl_source *source, uint32_t index, struct swl_error *error)
+int swl_status_write_label(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     const struct swl_source_lane *lane = &source->lanes.items[index];
     char name[sizeof lane->label.name + 1] = { 0 };
@@ -88,7 +88,7 @@ int swl_status_write_label(struct swl_source *source, uint32_t index, struct swl
                : 0;
 }
 
-static int read_label(struct swl_source *source, uint32_t index, struct swl_error *error)
+static int read_label(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
     const struct swl_region_header *geometry = &source->geometry;
@@ -141,7 +141,7 @@ static void describe(const struct swl_source_lane *lane, struct swl_markers_head
 }
 
 /* After the lane is drained up to the head that came with its status. */
-int swl_status_apply(struct swl_source *source, uint32_t index, struct swl_error *error)
+int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
     struct swl_stream *stream = &lane->decoder.stream;
@@ -159,7 +159,7 @@ int swl_status_apply(struct swl_source *source, uint32_t index, struct swl_error
     if (stream->header.lost != before.lost || stream->header.lost_args != before.lost_args) {
         stream->header.drained_ns = source->seen_by.ns;
         source->busy = true;
-        if (swl_lanes_write_tail(source, index))
+        if (swl_cursors_write_tail(source, index))
             return SWL_REGION_GONE;
     }
     return swl_evidence_answer(source, index, error);

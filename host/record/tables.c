@@ -34,7 +34,7 @@ static uint32_t list_categories(const struct swl_source_table *table,
 }
 
 /* Writes the names whose entries start at `from` or later. */
-static int write_names(struct swl_source *source, uint32_t number, size_t from,
+static int write_names(struct swl_source_state *source, uint32_t number, size_t from,
                        struct swl_error *error)
 {
     const struct swl_source_table *table = &source->tables[number];
@@ -71,7 +71,7 @@ static int write_names(struct swl_source *source, uint32_t number, size_t from,
 }
 
 /* The categories before the word that says they are there. Pairs with swl_runner_ready(). */
-static int write_filter(struct swl_source *source, uint32_t number)
+static int write_filter(struct swl_source_state *source, uint32_t number)
 {
     struct swl_source_table *table = &source->tables[number];
     const char *names[SWL_MAX_CATEGORIES], *wanted = source->session->categories;
@@ -84,7 +84,7 @@ static int write_filter(struct swl_source *source, uint32_t number)
 }
 
 /* Appends the entries up to slot->used_bytes, unless the table was rewritten under the copy. */
-static int copy_entries(struct swl_source *source, uint32_t number,
+static int copy_entries(struct swl_source_state *source, uint32_t number,
                         const struct swl_table_slot *slot, struct swl_error *error)
 {
     const struct swl_region_header *geometry = &source->geometry;
@@ -100,7 +100,7 @@ static int copy_entries(struct swl_source *source, uint32_t number,
         return SWL_REGION_GONE;
     if ((rc = swl_source_read(source, geometry->device_offset + swl_table_slot_at(geometry, number),
                               &after, sizeof after)) ||
-        (rc = swl_source_confirm(source, error)))
+        (rc = swl_follow_confirm(source, error)))
         return rc;
     bool rewritten = after.first_epoch != slot->first_epoch || !after.last_epoch;
     table->entries.count = rewritten ? 0 : slot->used_bytes;
@@ -109,7 +109,7 @@ static int copy_entries(struct swl_source *source, uint32_t number,
     return 0;
 }
 
-static int read_table(struct swl_source *source, uint32_t number, struct swl_error *error)
+static int read_table(struct swl_source_state *source, uint32_t number, struct swl_error *error)
 {
     const struct swl_region_header *geometry = &source->geometry;
     struct swl_source_table *table = &source->tables[number];
@@ -134,7 +134,7 @@ static int read_table(struct swl_source *source, uint32_t number, struct swl_err
     return write_filter(source, number);
 }
 
-int swl_tables_read(struct swl_source *source, struct swl_error *error)
+int swl_tables_read(struct swl_source_state *source, struct swl_error *error)
 {
     int rc = 0;
     for (uint32_t i = 0; rc == 0 && i < source->geometry.table_count; i++)
@@ -142,7 +142,7 @@ int swl_tables_read(struct swl_source *source, struct swl_error *error)
     return rc;
 }
 
-int swl_tables_restate(struct swl_source *source, struct swl_error *error)
+int swl_tables_restate(struct swl_source_state *source, struct swl_error *error)
 {
     int rc = 0;
     for (uint32_t i = 0; rc == 0 && i < SWL_MAX_TABLES; i++)
@@ -150,7 +150,8 @@ int swl_tables_restate(struct swl_source *source, struct swl_error *error)
     return rc;
 }
 
-bool swl_tables_have_category(const struct swl_source *source, const char *name, size_t length)
+bool swl_tables_have_category(const struct swl_source_state *source, const char *name,
+                              size_t length)
 {
     const char *names[SWL_MAX_CATEGORIES];
     for (uint32_t table = 0; table < SWL_MAX_TABLES; table++)
@@ -160,7 +161,7 @@ bool swl_tables_have_category(const struct swl_source *source, const char *name,
     return false;
 }
 
-void swl_tables_forget(struct swl_source *source)
+void swl_tables_forget(struct swl_source_state *source)
 {
     for (uint32_t i = 0; i < SWL_MAX_TABLES; i++) {
         free(source->tables[i].entries.items);
