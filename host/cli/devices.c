@@ -22,9 +22,10 @@ static const char help[] =
     "  sudo swimlane devices 1af4:1110\n";
 
 /* NULL if nothing that can be seen stands in the way. */
-static const char *obstacle(const struct cli_pci_device *device, struct swl_error *error)
+static const char *obstacle(const struct runner_pci_device *device, struct swl_error *error)
 {
-    return cli_pci_check(device, cli_pci_default_bar(device), error) < 0 ? error->message : NULL;
+    return runner_pci_check(device, runner_pci_default_bar(device), error) < 0 ? error->message
+                                                                               : NULL;
 }
 
 static json_t *text_json(const char *text)
@@ -32,12 +33,12 @@ static json_t *text_json(const char *text)
     return text && *text ? swl_json_text(text, strlen(text)) : json_null();
 }
 
-static json_t *device_json(const struct cli_pci_device *device)
+static json_t *device_json(const struct runner_pci_device *device)
 {
     struct swl_error error;
     const char *problem = obstacle(device, &error);
     json_t *bars = json_array();
-    for (unsigned bar = 0; bar < CLI_PCI_BARS; bar++)
+    for (unsigned bar = 0; bar < RUNNER_PCI_BARS; bar++)
         if (device->bar_bytes[bar])
             json_array_append_new(bars, json_pack("{si sI}", "bar", bar, "bytes",
                                                   (json_int_t)device->bar_bytes[bar]));
@@ -50,7 +51,7 @@ static json_t *device_json(const struct cli_pci_device *device)
                      text_json(problem));
 }
 
-static int print_json(const cli_pci_devices *devices)
+static int print_json(const runner_pci_devices *devices)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < devices->count; i++)
@@ -59,11 +60,11 @@ static int print_json(const cli_pci_devices *devices)
     return cli_print_json(json_pack("{so}", "devices", list));
 }
 
-static void print_device(const struct cli_pci_device *device)
+static void print_device(const struct runner_pci_device *device)
 {
     struct swl_error error;
     char bars[256] = "";
-    for (unsigned bar = 0; bar < CLI_PCI_BARS; bar++)
+    for (unsigned bar = 0; bar < RUNNER_PCI_BARS; bar++)
         if (device->bar_bytes[bar])
             sprintf(strchr(bars, 0), "; BAR %u: %s", bar,
                     swl_show_bytes(device->bar_bytes[bar]).text);
@@ -75,10 +76,10 @@ static void print_device(const struct cli_pci_device *device)
         cli_paragraph(stdout, CLI_YELLOW, "  cannot be used: %s", error.message);
     else
         cli_paragraph(stdout, CLI_GREEN, "  can be mapped: -d pci:%s,bar=%u", device->address,
-                      cli_pci_default_bar(device));
+                      runner_pci_default_bar(device));
 }
 
-static int print_text(const cli_pci_devices *devices)
+static int print_text(const runner_pci_devices *devices)
 {
     for (size_t i = 0; i < devices->count; i++)
         print_device(&devices->items[i]);
@@ -90,16 +91,16 @@ static int print_text(const cli_pci_devices *devices)
 static int run(int argc, char **argv)
 {
     static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
-    cli_pci_devices devices = { 0 };
+    runner_pci_devices devices = { 0 };
     struct swl_error error;
     bool json = false;
     while (cli_option(argc, argv, "", options) == 'j')
         json = true;
     if (argc - optind > 1)
         cli_usage_error("devices takes at most one address, or one VENDOR:DEVICE");
-    int status = cli_pci_find(argv[optind], &devices, &error) < 0 ? cli_fail(&error)
-                 : json                                           ? print_json(&devices)
-                                                                  : print_text(&devices);
+    int status = runner_pci_find(argv[optind], &devices, &error) < 0 ? cli_fail(&error)
+                 : json                                              ? print_json(&devices)
+                                                                     : print_text(&devices);
     free(devices.items);
     return status;
 }

@@ -2,8 +2,8 @@
 #include "report/probe/probe.h"
 
 #include "cli/cli.h"
+#include "cli/device_input.h"
 #include "cli/table.h"
-#include "runner/snapshot.h"
 
 static const char help[] =
     "Usage: swimlane probe [OPTION...] -d DEVICE\n"
@@ -49,23 +49,23 @@ static int run(int argc, char **argv)
         { "json", no_argument, NULL, 'j' },
         { 0 },
     };
-    struct cli_snapshot snapshot = { .most_ns = 2000000000 };
+    struct cli_device_input input = { .most_ns = 2000000000 };
     struct swl_timeline *timeline;
     struct swl_probe probe;
     struct swl_error error;
     bool json = false;
     for (int option; (option = cli_option(argc, argv, "d:", options)) != -1;) {
-        if (option == 'd' && snapshot.device)
+        if (option == 'd' && input.device)
             cli_usage_error("probe checks one device at a time; give -d once");
         if (option == 'd')
-            snapshot.device = optarg;
-        if (option == 't' && (snapshot.most_ns = cli_time_ns("--duration", optarg)) <= 0)
+            input.device = optarg;
+        if (option == 't' && (input.most_ns = cli_time_ns("--duration", optarg)) <= 0)
             cli_usage_error("--duration must be above zero");
         json |= option == 'j';
     }
-    if (!snapshot.device || optind < argc)
+    if (!input.device || optind < argc)
         cli_usage_error("name the device with -d, such as -d shm:/dev/shm/npu0");
-    int status = cli_snapshot(&snapshot, &timeline);
+    int status = cli_open_device(&input, &timeline);
     if (status)
         return status;
     int rc = swl_probe_judge(timeline, &probe, &error);

@@ -1,11 +1,11 @@
-/* `swimlane record`: turns the command line into a plan for the session. */
+/* `swimlane record`: turns the command line into a plan for the runner. */
 #include "capture/format.h"
 #include "cli/cli.h"
+#include "cli/expand.h"
+#include "cli/recording.h"
 #include "record/labels.h"
 #include "record/launcher.h"
 #include "runner/device.h"
-#include "runner/expand.h"
-#include "runner/session.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -115,8 +115,9 @@ static void take_identity(int option, struct swl_capture_meta *meta)
     }
 }
 
-static void take_option(int option, struct cli_plan *plan)
+static void take_option(int option, struct cli_recording *request)
 {
+    struct runner_plan *plan = &request->plan;
     switch (option) {
     case 'd':
         if (!swl_array_reserve(&plan->devices, plan->devices.count + 1))
@@ -127,7 +128,7 @@ static void take_option(int option, struct cli_plan *plan)
         plan->recording.path = optarg;
         break;
     case 'q':
-        plan->quiet = true;
+        request->quiet = true;
         break;
     case FORCE:
         plan->recording.force = true;
@@ -146,7 +147,7 @@ static void take_option(int option, struct cli_plan *plan)
         require(plan->recording.keep_bytes, "--keep: 0 would keep nothing");
         break;
     case STALL:
-        plan->stall_ns = length_ns("--stall");
+        request->stall_ns = length_ns("--stall");
         break;
     case USER:
         plan->user = optarg;
@@ -156,11 +157,11 @@ static void take_option(int option, struct cli_plan *plan)
     }
 }
 
-static void check_devices(const struct cli_plan *plan)
+static void check_devices(const struct runner_plan *plan)
 {
     size_t hosts = 0;
     for (size_t i = 0; i < plan->devices.count; i++)
-        hosts += cli_device_is(plan->devices.items[i], CLI_DEVICE_HOST);
+        hosts += runner_device_is(plan->devices.items[i], RUNNER_DEVICE_HOST);
     require(plan->devices.count, "name a device with -d, as in -d sim; -d host records only the "
                                  "job's own spans");
     require(hosts <= 1, "-d host is given twice; one region serves all of the job");
@@ -169,10 +170,11 @@ static void check_devices(const struct cli_plan *plan)
         cli_usage_error("a capture holds at most %u devices besides the host", SWL_MAX_DEVICES - 1);
 }
 
-static void parse(int argc, char **argv, struct cli_plan *plan)
+static void parse(int argc, char **argv, struct cli_recording *request)
 {
+    struct runner_plan *plan = &request->plan;
     for (int option; (option = cli_option(argc, argv, "+d:o:q", options)) != -1;)
-        take_option(option, plan);
+        take_option(option, request);
     bool separated = !strcmp(argv[optind - 1], "--");
     if (optind < argc && !separated)
         cli_usage_error("'%s' is no option; a job goes after --", argv[optind]);
@@ -202,26 +204,27 @@ static void occupy_standard_descriptors(void)
 
 static int run(int argc, char **argv)
 {
-    struct cli_plan plan = { .recording.meta = { .rank = -1, .world_size = -1 } };
-    struct swl_capture_meta *meta = &plan.recording.meta;
+    struct cli_recording request = { .plan.recording.meta = { .rank = -1, .world_size = -1 } };
+    struct runner_plan *plan = &request.plan;
+    struct swl_capture_meta *meta = &plan->recording.meta;
     struct swl_launch launch;
     struct swl_error error;
-    parse(argc, argv, &plan);
+    parse(argc, argv, &request);
     swl_launch_read(&launch, &cli_warner);
     if (swl_launch_complete(&launch, meta, &error) < 0)
         cli_usage_error("%s", error.message);
 
-    char **devices = plan.devices.items;
-    for (size_t i = 0; i < plan.devices.count; i++)
+    char **devices = plan->devices.items;
+    for (size_t i = 0; i < plan->devices.count; i++)
         devices[i] = cli_expand("-d", devices[i], meta->rank, launch.local_rank);
-    char *output = cli_expand("-o", plan.recording.path, meta->rank, launch.local_rank);
-    plan.recording.path = output;
+    char *output = cli_expand("-o", plan->recording.path, meta->rank, launch.local_rank);
+    plan->recording.path = output;
     if (!strcmp(output, "-"))
-        choose_standard_output(&plan.recording);
+        choose_standard_output(&plan->recording);
     occupy_standard_descriptors();
-    int status = cli_run_session(&plan);
+    int status = cli_record(&request);
 
-    for (size_t i = 0; i < plan.devices.count; i++)
+    for (size_t i = 0; i < plan->devices.count; i++)
         free(devices[i]);
     free(devices);
     free(output);

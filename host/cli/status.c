@@ -1,10 +1,10 @@
 /* `swimlane status`: what each lane is in the middle of. */
 #include "cli/status.h"
 
+#include "cli/device_input.h"
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "cli/status_text.h"
-#include "runner/snapshot.h"
 
 static const char help[] =
     "Usage: swimlane status [OPTION...] INPUT...\n"
@@ -71,14 +71,14 @@ static bool none_is_silent(const struct swl_recording_progress *progress, int64_
 static int open_inputs(const struct request *request, char **inputs, int input_count,
                        struct swl_timeline **out)
 {
-    struct cli_snapshot snapshot = { request->device, .look_only = true,
-                                     request->stuck_after_ns + 10000000, none_is_silent,
-                                     SWL_STATUS_READING };
+    struct cli_device_input input = { request->device, .look_only = true,
+                                      request->stuck_after_ns + 10000000, none_is_silent,
+                                      SWL_STATUS_READING };
     if (!request->device)
-        return cli_open_timeline(inputs, input_count, &snapshot.reading, out);
+        return cli_open_timeline(inputs, input_count, &input.reading, out);
     if (input_count)
         cli_usage_error("give either captures or -d, not both");
-    return cli_snapshot(&snapshot, out);
+    return cli_open_device(&input, out);
 }
 
 static int run(int argc, char **argv)

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define LAYOUT_KEYS CLI_KEYS(CLI_KEY_LANES, CLI_KEY_LINE)
+#define LAYOUT_KEYS RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_LINE)
 
 /* What a layout has unless its keys say otherwise. Memory that a device has sized may be scarce. */
 static const struct swl_layout roomy_defaults = { .tables = 4, .table_bytes = 256 << 10 };
@@ -26,7 +26,7 @@ struct request {
 };
 
 /* Sets the layout that the runner is to format, if the keys ask for one, and gives its size. */
-static int choose_layout(const struct cli_keys *keys, const struct swl_layout *defaults,
+static int choose_layout(const struct runner_keys *keys, const struct swl_layout *defaults,
                          struct swl_layout *layout, uint64_t *bytes, struct swl_error *error)
 {
     struct swl_region_header header;
@@ -34,12 +34,12 @@ static int choose_layout(const struct cli_keys *keys, const struct swl_layout *d
     if (!defaults->lanes && !(keys->given & LAYOUT_KEYS))
         return 0;
     *layout = (struct swl_layout){
-        .lanes = (uint32_t)cli_key_or(keys, CLI_KEY_LANES, defaults->lanes),
-        .ring_bytes = (uint32_t)cli_key_or(keys, CLI_KEY_RING, defaults->ring_bytes),
-        .block_bytes = (uint32_t)keys->values[CLI_KEY_BLOCK],
-        .line_bytes = (uint32_t)keys->values[CLI_KEY_LINE],
-        .tables = (uint32_t)cli_key_or(keys, CLI_KEY_TABLES, defaults->tables),
-        .table_bytes = (uint32_t)cli_key_or(keys, CLI_KEY_NAMES, defaults->table_bytes),
+        .lanes = (uint32_t)runner_key_or(keys, RUNNER_KEY_LANES, defaults->lanes),
+        .ring_bytes = (uint32_t)runner_key_or(keys, RUNNER_KEY_RING, defaults->ring_bytes),
+        .block_bytes = (uint32_t)keys->values[RUNNER_KEY_BLOCK],
+        .line_bytes = (uint32_t)keys->values[RUNNER_KEY_LINE],
+        .tables = (uint32_t)runner_key_or(keys, RUNNER_KEY_TABLES, defaults->tables),
+        .table_bytes = (uint32_t)runner_key_or(keys, RUNNER_KEY_NAMES, defaults->table_bytes),
     };
     if (!layout->lanes || !layout->ring_bytes)
         return swl_fail(error, SWL_ERROR_ARGUMENT,
@@ -56,17 +56,17 @@ static int choose_layout(const struct cli_keys *keys, const struct swl_layout *d
 
 /* Takes the keys of a region that may be the runner's to format. */
 static int read_keys(struct request *request, unsigned allowed, const struct swl_layout *defaults,
-                     struct cli_device *device, struct cli_keys *keys, uint64_t *bytes,
+                     struct runner_device *device, struct runner_keys *keys, uint64_t *bytes,
                      struct swl_error *error)
 {
-    int rc = cli_keys_parse(request->rest, allowed, keys, error);
+    int rc = runner_keys_parse(request->rest, allowed, keys, error);
     if (!rc)
         rc = choose_layout(keys, defaults, &device->source.layout, bytes, error);
     if (rc < 0) {
         swl_error_name(error, request->text);
         return rc;
     }
-    device->offset = keys->values[CLI_KEY_OFFSET];
+    device->offset = keys->values[RUNNER_KEY_OFFSET];
     if (request->look_only) {
         device->source.layout = (struct swl_layout){ 0 };
         *bytes = 0;
@@ -81,9 +81,9 @@ static bool is_shorter(const char *path, uint64_t bytes)
     return !stat(path, &file) && file.st_size && (uint64_t)file.st_size < bytes;
 }
 
-static int open_shm(struct request *request, struct cli_device *device, struct swl_error *error)
+static int open_shm(struct request *request, struct runner_device *device, struct swl_error *error)
 {
-    struct cli_keys keys;
+    struct runner_keys keys;
     struct swl_mapping_options mapping = { .name = request->text,
                                            .path = strsep(&request->rest, ","),
                                            .may_appear = !request->look_only,
@@ -91,8 +91,8 @@ static int open_shm(struct request *request, struct cli_device *device, struct s
     if (!mapping.path || !*mapping.path)
         return swl_fail(error, SWL_ERROR_ARGUMENT, "%s: name a file, as in shm:/dev/shm/npu0",
                         request->text);
-    int rc = read_keys(request, CLI_KEYS(CLI_KEY_OFFSET, CLI_KEY_LINE), &roomy_defaults, device,
-                       &keys, &mapping.create_bytes, error);
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_LINE), &roomy_defaults,
+                       device, &keys, &mapping.create_bytes, error);
     if (!rc && is_shorter(mapping.path, device->offset + mapping.create_bytes) &&
         mapping.create_bytes)
         rc = choose_layout(&keys, &tight_defaults, &device->source.layout, &mapping.create_bytes,
@@ -105,27 +105,27 @@ static int open_shm(struct request *request, struct cli_device *device, struct s
     return swl_transport_map(&mapping, &device->transport, error);
 }
 
-static int open_pci(struct request *request, struct cli_device *device, struct swl_error *error)
+static int open_pci(struct request *request, struct runner_device *device, struct swl_error *error)
 {
-    struct cli_pci_request pci = { .name = request->text,
-                                   .which = strsep(&request->rest, ","),
-                                   .look_only = request->look_only };
-    int rc = read_keys(request, CLI_KEYS(CLI_KEY_OFFSET, CLI_KEY_COUNTER_BITS), &tight_defaults,
-                       device, &pci.keys, &pci.layout_bytes, error);
-    return rc < 0 ? rc : cli_pci_open_region(&pci, &device->transport, error);
+    struct runner_pci_request pci = { .name = request->text,
+                                      .which = strsep(&request->rest, ","),
+                                      .look_only = request->look_only };
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_COUNTER_BITS),
+                       &tight_defaults, device, &pci.keys, &pci.layout_bytes, error);
+    return rc < 0 ? rc : runner_pci_open_region(&pci, &device->transport, error);
 }
 
-static int open_sim(struct request *request, struct cli_device *device, struct swl_error *error)
+static int open_sim(struct request *request, struct runner_device *device, struct swl_error *error)
 {
     return swl_sim_open(request->text, &device->sim, &device->transport, error);
 }
 
-static int open_host(struct request *request, struct cli_device *device, struct swl_error *error)
+static int open_host(struct request *request, struct runner_device *device, struct swl_error *error)
 {
-    struct cli_keys keys;
+    struct runner_keys keys;
     uint64_t bytes = 0;
-    int rc = read_keys(request, CLI_KEYS(CLI_KEY_LANES, CLI_KEY_NAMES), &host_defaults, device,
-                       &keys, &bytes, error);
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_NAMES), &host_defaults,
+                       device, &keys, &bytes, error);
     if (rc < 0)
         return rc;
     device->source.host_clock = true;
@@ -137,32 +137,32 @@ static int open_host(struct request *request, struct cli_device *device, struct 
 
 static const struct {
     const char *name;
-    int (*open)(struct request *request, struct cli_device *device, struct swl_error *error);
+    int (*open)(struct request *request, struct runner_device *device, struct swl_error *error);
 } kinds[] = {
-    [CLI_DEVICE_SHM] = { "shm", open_shm },
-    [CLI_DEVICE_PCI] = { "pci", open_pci },
-    [CLI_DEVICE_SIM] = { "sim", open_sim },
-    [CLI_DEVICE_HOST] = { "host", open_host },
+    [RUNNER_DEVICE_SHM] = { "shm", open_shm },
+    [RUNNER_DEVICE_PCI] = { "pci", open_pci },
+    [RUNNER_DEVICE_SIM] = { "sim", open_sim },
+    [RUNNER_DEVICE_HOST] = { "host", open_host },
 };
 
-bool cli_device_is(const char *text, enum cli_device_kind kind)
+bool runner_device_is(const char *text, enum runner_device_kind kind)
 {
     size_t length = strlen(kinds[kind].name);
     return !strncmp(text, kinds[kind].name, length) && (!text[length] || text[length] == ':');
 }
 
-int cli_device_open(const char *text, bool look_only, struct cli_device *device,
-                    struct swl_error *error)
+int runner_device_open(const char *text, bool look_only, struct runner_device *device,
+                       struct swl_error *error)
 {
-    *device = (struct cli_device){ 0 };
-    while (device->kind < CLI_DEVICE_HOST && !cli_device_is(text, device->kind))
+    *device = (struct runner_device){ 0 };
+    while (device->kind < RUNNER_DEVICE_HOST && !runner_device_is(text, device->kind))
         device->kind++;
-    if (!cli_device_is(text, device->kind))
+    if (!runner_device_is(text, device->kind))
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "'%s' is no device; write shm:PATH, pci:ADDRESS, pci:VENDOR:DEVICE, "
                         "sim[:KEY=VALUE,...] or host",
                         text);
-    if (look_only && device->kind >= CLI_DEVICE_SIM)
+    if (look_only && device->kind >= RUNNER_DEVICE_SIM)
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "%s: only its runner can reach it; name that runner's capture instead",
                         text);
@@ -174,29 +174,31 @@ int cli_device_open(const char *text, bool look_only, struct cli_device *device,
     return rc;
 }
 
-int cli_device_add(struct cli_device *device, struct swl_recording *recording,
-                   struct swl_error *error)
+int runner_device_add(struct runner_device *device, struct swl_recording *recording,
+                      struct swl_error *error)
 {
     struct swl_transport *transport = device->transport;
     device->transport = NULL;
     return swl_recording_add(recording, transport, &device->source, error);
 }
 
-int cli_device_start(struct cli_device *device, struct swl_error *error)
+int runner_device_start(struct runner_device *device, bool selftest, struct swl_error *error)
 {
+    if (device->sim && selftest)
+        swl_sim_run_selftest(device->sim);
     return device->sim ? swl_sim_start(device->sim, error) : 0;
 }
 
-int cli_device_stop(struct cli_device *device, struct swl_error *error)
+int runner_device_stop(struct runner_device *device, struct swl_error *error)
 {
     return device->sim ? swl_sim_stop(device->sim, error) : 0;
 }
 
-void cli_device_close(struct cli_device *device)
+void runner_device_close(struct runner_device *device)
 {
     swl_transport_close(device->transport);
     swl_sim_close(device->sim);
     swl_host_region_close(device->host);
     free(device->path);
-    *device = (struct cli_device){ 0 };
+    *device = (struct runner_device){ 0 };
 }

@@ -4,15 +4,15 @@
 
 #include "record/recorder.h"
 
-enum cli_device_kind {
-    CLI_DEVICE_SHM,
-    CLI_DEVICE_PCI,
-    CLI_DEVICE_SIM,
-    CLI_DEVICE_HOST,
+enum runner_device_kind {
+    RUNNER_DEVICE_SHM,
+    RUNNER_DEVICE_PCI,
+    RUNNER_DEVICE_SIM,
+    RUNNER_DEVICE_HOST,
 };
 
-struct cli_device {
-    enum cli_device_kind kind;
+struct runner_device {
+    enum runner_device_kind kind;
     struct swl_transport *transport; /* whoever takes it over sets this to NULL */
     struct swl_source_options source;
     char *path;      /* shm: the file */
@@ -21,24 +21,24 @@ struct cli_device {
     struct swl_host_region *host;
 };
 
-bool cli_device_is(const char *text, enum cli_device_kind kind);
+bool runner_device_is(const char *text, enum runner_device_kind kind);
 
 /*
  * `text` has had its % forms expanded. With `look_only` nothing is created, locked or written, and
  * a missing file is an error. Close the device after a failure too.
  */
-int cli_device_open(const char *text, bool look_only, struct cli_device *device,
-                    struct swl_error *error);
+int runner_device_open(const char *text, bool look_only, struct runner_device *device,
+                       struct swl_error *error);
 
 /* Hands the transport to swl_recording_add(). */
-int cli_device_add(struct cli_device *device, struct swl_recording *recording,
-                   struct swl_error *error);
+int runner_device_add(struct runner_device *device, struct swl_recording *recording,
+                      struct swl_error *error);
 
 /* These two run and halt a simulator, and leave any other device alone. Start once attached. */
-int cli_device_start(struct cli_device *device, struct swl_error *error);
-int cli_device_stop(struct cli_device *device, struct swl_error *error);
+int runner_device_start(struct runner_device *device, bool selftest, struct swl_error *error);
+int runner_device_stop(struct runner_device *device, struct swl_error *error);
 
 /* Close the recording first. A zeroed device is harmless. */
-void cli_device_close(struct cli_device *device);
+void runner_device_close(struct runner_device *device);
 
 #endif

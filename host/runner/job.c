@@ -9,7 +9,6 @@
 
 #include "base/array.h"
 #include "base/host_clock.h"
-#include "cli/cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +61,7 @@ static void catch_signal(int number, void (*handler)(int))
     sigaction(number, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART }, NULL);
 }
 
-void cli_job_catch_signals(bool has_job)
+void runner_job_catch_signals(bool has_job)
 {
     for (size_t i = 0; i < SWL_COUNT(survived); i++)
         catch_signal(survived[i], survive_signal);
@@ -77,7 +76,7 @@ void cli_job_catch_signals(bool has_job)
     sigprocmask(has_job ? SIG_BLOCK : SIG_UNBLOCK, &caught, &inherited_mask);
 }
 
-bool cli_job_signalled(void)
+bool runner_job_signalled(void)
 {
     return __atomic_exchange_n(&signalled, false, __ATOMIC_RELAXED);
 }
@@ -176,9 +175,8 @@ static void end_relay(void)
     relay = 0;
 }
 
-int cli_job_start(char **argv, bool output_to_stderr)
+int runner_job_start(char **argv, bool output_to_stderr, struct swl_error *error)
 {
-    struct swl_error error;
     int cause = start_relay(argv);
     if (!cause)
         cause = start_job(argv, output_to_stderr);
@@ -189,13 +187,12 @@ int cli_job_start(char **argv, bool output_to_stderr)
     sigprocmask(SIG_UNBLOCK, &caught, NULL);
     if (!cause)
         return -1;
-    swl_error_set(&error, SWL_ERROR_SYSTEM, "cannot run '%s': %s; check its %s", argv[0],
+    swl_error_set(error, SWL_ERROR_SYSTEM, "cannot run '%s': %s; check its %s", argv[0],
                   strerror(cause), cause == ENOENT ? "name and PATH" : "permissions and format");
-    cli_fail(&error);
     return cause == ENOENT ? NOT_FOUND : CANNOT_RUN;
 }
 
-int cli_job_status(bool wait)
+int runner_job_status(bool wait)
 {
     siginfo_t end = { 0 };
     if (!wait && !__atomic_exchange_n(&child_changed, false, __ATOMIC_RELAXED))
@@ -208,7 +205,7 @@ int cli_job_status(bool wait)
     return end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
 }
 
-void cli_job_rest(int64_t ns)
+void runner_job_rest(int64_t ns)
 {
     if (ns > 0 && !signalled && !child_changed)
         nanosleep(&(struct timespec){ ns / 1000000000, ns % 1000000000 }, NULL);

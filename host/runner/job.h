@@ -2,6 +2,8 @@
 #ifndef SWL_RUNNER_JOB_H
 #define SWL_RUNNER_JOB_H
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,21 +11,21 @@
  * From here on a signal does not end the runner: it is noted, and passed on to the job if there is
  * to be one. A closed pipe and a file at its size limit become failed writes.
  */
-void cli_job_catch_signals(bool has_job);
+void runner_job_catch_signals(bool has_job);
 
 /* Whether such a signal has come since the last time. */
-bool cli_job_signalled(void);
+bool runner_job_signalled(void);
 
 /*
  * Starts the job with the signal settings and descriptors that the runner inherited. Returns -1, or
- * after a message the exit status for a job that cannot start.
+ * with `error` the exit status for a job that cannot start.
  */
-int cli_job_start(char **argv, bool output_to_stderr);
+int runner_job_start(char **argv, bool output_to_stderr, struct swl_error *error);
 
 /* Its exit status as a shell gives it, once. Until it has exited, -1, unless told to wait. */
-int cli_job_status(bool wait);
+int runner_job_status(bool wait);
 
 /* Sleeps for so long, or until a signal comes or the job exits. */
-void cli_job_rest(int64_t ns);
+void runner_job_rest(int64_t ns);
 
 #endif

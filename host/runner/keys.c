@@ -12,25 +12,25 @@ struct rule {
     uint64_t multiple; /* 0 = a power of two */
 };
 
-static const struct rule rules[CLI_KEY_COUNT] = {
-    [CLI_KEY_OFFSET] = { "offset", 0, UINT64_C(1) << 48, 8 },
-    [CLI_KEY_LANES] = { "lanes", 1, SWL_MAX_LANES, 1 },
-    [CLI_KEY_RING] = { "ring", SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES, 0 },
-    [CLI_KEY_NAMES] = { "names", 1, SWL_MAX_TABLE_BYTES, 1 },
-    [CLI_KEY_TABLES] = { "tables", 1, SWL_MAX_TABLES, 1 },
-    [CLI_KEY_BLOCK] = { "block", SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES, 0 },
-    [CLI_KEY_LINE] = { "line", SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES, 0 },
-    [CLI_KEY_BAR] = { "bar", 0, 5, 1 },
-    [CLI_KEY_INDEX] = { "index", 0, 65535, 1 },
-    [CLI_KEY_COUNTER] = { "counter", 0, UINT64_C(1) << 48, 4 },
-    [CLI_KEY_COUNTER_BAR] = { "counter_bar", 0, 5, 1 },
-    [CLI_KEY_COUNTER_BITS] = { "counter_bits", 32, 64, 0 },
+static const struct rule rules[RUNNER_KEY_COUNT] = {
+    [RUNNER_KEY_OFFSET] = { "offset", 0, UINT64_C(1) << 48, 8 },
+    [RUNNER_KEY_LANES] = { "lanes", 1, SWL_MAX_LANES, 1 },
+    [RUNNER_KEY_RING] = { "ring", SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES, 0 },
+    [RUNNER_KEY_NAMES] = { "names", 1, SWL_MAX_TABLE_BYTES, 1 },
+    [RUNNER_KEY_TABLES] = { "tables", 1, SWL_MAX_TABLES, 1 },
+    [RUNNER_KEY_BLOCK] = { "block", SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES, 0 },
+    [RUNNER_KEY_LINE] = { "line", SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES, 0 },
+    [RUNNER_KEY_BAR] = { "bar", 0, 5, 1 },
+    [RUNNER_KEY_INDEX] = { "index", 0, 65535, 1 },
+    [RUNNER_KEY_COUNTER] = { "counter", 0, UINT64_C(1) << 48, 4 },
+    [RUNNER_KEY_COUNTER_BAR] = { "counter_bar", 0, 5, 1 },
+    [RUNNER_KEY_COUNTER_BITS] = { "counter_bits", 32, 64, 0 },
 };
 
 static int refuse_key(const char *name, unsigned allowed, struct swl_error *error)
 {
     char known[256], *end = known;
-    for (unsigned key = 0; key < CLI_KEY_COUNT; key++)
+    for (unsigned key = 0; key < RUNNER_KEY_COUNT; key++)
         if (allowed >> key & 1)
             end = stpcpy(stpcpy(end, end == known ? "" : ", "), rules[key].name);
     return swl_fail(error, SWL_ERROR_ARGUMENT, "unknown key '%s'; this kind of device takes %s",
@@ -53,13 +53,14 @@ static int parse_value(const struct rule *rule, const char *text, uint64_t *valu
     return 0;
 }
 
-static int parse_pair(char *pair, unsigned allowed, struct cli_keys *keys, struct swl_error *error)
+static int parse_pair(char *pair, unsigned allowed, struct runner_keys *keys,
+                      struct swl_error *error)
 {
     const char *name = strsep(&pair, "=");
-    for (enum cli_key key = 0; key < CLI_KEY_COUNT; key++) {
+    for (enum runner_key key = 0; key < RUNNER_KEY_COUNT; key++) {
         if (!(allowed >> key & 1) || strcmp(name, rules[key].name) != 0)
             continue;
-        if (cli_key_given(keys, key))
+        if (runner_key_given(keys, key))
             return swl_fail(error, SWL_ERROR_ARGUMENT, "%s= is given twice; keep one", name);
         keys->given |= 1u << key;
         return parse_value(&rules[key], pair ? pair : "", &keys->values[key], error);
@@ -67,10 +68,11 @@ static int parse_pair(char *pair, unsigned allowed, struct cli_keys *keys, struc
     return refuse_key(name, allowed, error);
 }
 
-int cli_keys_parse(char *list, unsigned allowed, struct cli_keys *keys, struct swl_error *error)
+int runner_keys_parse(char *list, unsigned allowed, struct runner_keys *keys,
+                      struct swl_error *error)
 {
     int rc = 0;
-    *keys = (struct cli_keys){ 0 };
+    *keys = (struct runner_keys){ 0 };
     while (!rc && list && *list)
         rc = parse_pair(strsep(&list, ","), allowed, keys, error);
     return rc;

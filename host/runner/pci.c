@@ -15,20 +15,20 @@
 static jmp_buf escape;
 static char complaint[512];
 
-static struct cli_pci_path sysfs_path(const char *folder, const char *address, const char *file)
+static struct runner_pci_path sysfs_path(const char *folder, const char *address, const char *file)
 {
-    struct cli_pci_path path;
+    struct runner_pci_path path;
     const char *root = secure_getenv("SWIMLANE_SYSFS");
     snprintf(path.text, sizeof path.text, "%s/%s%s%s", root ? root : "/sys", folder, address, file);
     return path;
 }
 
-static struct cli_pci_path device_path(const struct cli_pci_device *device, const char *file)
+static struct runner_pci_path device_path(const struct runner_pci_device *device, const char *file)
 {
     return sysfs_path("bus/pci/devices/", device->address, file);
 }
 
-struct cli_pci_path cli_pci_bar_path(const struct cli_pci_device *device, unsigned bar)
+struct runner_pci_path runner_pci_bar_path(const struct runner_pci_device *device, unsigned bar)
 {
     char file[24];
     snprintf(file, sizeof file, "/resource%u", bar);
@@ -57,7 +57,7 @@ static void look_up(struct pci_access *access, int what, int first, int second, 
     snprintf(*to, sizeof *to, "%s", name ? name : "");
 }
 
-static void describe(struct pci_access *access, struct pci_dev *from, struct cli_pci_device *to)
+static void describe(struct pci_access *access, struct pci_dev *from, struct runner_pci_device *to)
 {
     pci_fill_info(from, PCI_FILL_IDENT | PCI_FILL_CLASS | PCI_FILL_BASES | PCI_FILL_SIZES |
                             PCI_FILL_DRIVER);
@@ -71,7 +71,7 @@ static void describe(struct pci_access *access, struct pci_dev *from, struct cli
     look_up(access, PCI_LOOKUP_VENDOR, from->vendor_id, 0, &to->vendor_name);
     look_up(access, PCI_LOOKUP_DEVICE, from->vendor_id, from->device_id, &to->device_name);
     look_up(access, PCI_LOOKUP_CLASS, from->device_class, 0, &to->class_name);
-    for (unsigned bar = 0; bar < CLI_PCI_BARS; bar++)
+    for (unsigned bar = 0; bar < RUNNER_PCI_BARS; bar++)
         to->bar_bytes[bar] = from->base_addr[bar] & PCI_BASE_ADDRESS_SPACE_IO ? 0 : from->size[bar];
 }
 
@@ -88,7 +88,7 @@ static bool parse_filter(const char *which, struct pci_filter *filter)
            filter->vendor >= 0 && filter->device >= 0;
 }
 
-static int scan(struct pci_access *access, const char *which, cli_pci_devices *devices,
+static int scan(struct pci_access *access, const char *which, runner_pci_devices *devices,
                 struct swl_error *error)
 {
     struct pci_filter filter;
@@ -103,7 +103,7 @@ static int scan(struct pci_access *access, const char *which, cli_pci_devices *d
     for (struct pci_dev *found = access->devices; found; found = found->next) {
         if (!pci_filter_match(&filter, found))
             continue;
-        struct cli_pci_device *device = swl_array_push(devices);
+        struct runner_pci_device *device = swl_array_push(devices);
         if (!device)
             return swl_fail_memory(error);
         describe(access, found, device);
@@ -111,7 +111,7 @@ static int scan(struct pci_access *access, const char *which, cli_pci_devices *d
     return 0;
 }
 
-static int scan_guarded(struct pci_access *access, const char *which, cli_pci_devices *devices,
+static int scan_guarded(struct pci_access *access, const char *which, runner_pci_devices *devices,
                         struct swl_error *error)
 {
     if (setjmp(escape))
@@ -123,14 +123,14 @@ static int scan_guarded(struct pci_access *access, const char *which, cli_pci_de
 /* Only the domain, which comes first, has no fixed number of digits. */
 static int by_address(const void *first, const void *second)
 {
-    const char *a = ((const struct cli_pci_device *)first)->address;
-    const char *b = ((const struct cli_pci_device *)second)->address;
+    const char *a = ((const struct runner_pci_device *)first)->address;
+    const char *b = ((const struct runner_pci_device *)second)->address;
     return strlen(a) == strlen(b) ? strcmp(a, b) : (int)strlen(a) - (int)strlen(b);
 }
 
-int cli_pci_find(const char *which, cli_pci_devices *devices, struct swl_error *error)
+int runner_pci_find(const char *which, runner_pci_devices *devices, struct swl_error *error)
 {
-    struct cli_pci_path root = sysfs_path("bus/pci", "", "");
+    struct runner_pci_path root = sysfs_path("bus/pci", "", "");
     struct pci_access *access = pci_alloc();
     access->error = complain;
     access->warning = overlook;
@@ -143,19 +143,19 @@ int cli_pci_find(const char *which, cli_pci_devices *devices, struct swl_error *
     return rc;
 }
 
-unsigned cli_pci_default_bar(const struct cli_pci_device *device)
+unsigned runner_pci_default_bar(const struct runner_pci_device *device)
 {
     unsigned largest = 0;
-    for (unsigned bar = 1; bar < CLI_PCI_BARS; bar++)
+    for (unsigned bar = 1; bar < RUNNER_PCI_BARS; bar++)
         if (device->bar_bytes[bar] > device->bar_bytes[largest])
             largest = bar;
     return largest;
 }
 
-int cli_pci_explain(const struct cli_pci_device *device, unsigned bar, int cause,
-                    struct swl_error *error)
+int runner_pci_explain(const struct runner_pci_device *device, unsigned bar, int cause,
+                       struct swl_error *error)
 {
-    struct cli_pci_path path = cli_pci_bar_path(device, bar);
+    struct runner_pci_path path = runner_pci_bar_path(device, bar);
     if (cause == EACCES)
         return swl_fail(error, SWL_ERROR_SYSTEM,
                         "no permission to map BAR %u; run under sudo, or give this user %s", bar,
@@ -182,9 +182,9 @@ static bool is_locked_down(void)
     return locked;
 }
 
-int cli_pci_check(const struct cli_pci_device *device, unsigned bar, struct swl_error *error)
+int runner_pci_check(const struct runner_pci_device *device, unsigned bar, struct swl_error *error)
 {
-    unsigned largest = cli_pci_default_bar(device);
+    unsigned largest = runner_pci_default_bar(device);
     if (!device->bar_bytes[largest])
         return swl_fail(error, SWL_ERROR_REFUSED, "it has no memory BAR to hold a region");
     if (!device->bar_bytes[bar])
@@ -202,8 +202,8 @@ int cli_pci_check(const struct cli_pci_device *device, unsigned bar, struct swl_
                         "to %s",
                         device_path(device, "/enable").text);
     if (is_locked_down())
-        return cli_pci_explain(device, bar, EPERM, error);
-    if (faccessat(AT_FDCWD, cli_pci_bar_path(device, bar).text, R_OK | W_OK, AT_EACCESS))
-        return cli_pci_explain(device, bar, errno, error);
+        return runner_pci_explain(device, bar, EPERM, error);
+    if (faccessat(AT_FDCWD, runner_pci_bar_path(device, bar).text, R_OK | W_OK, AT_EACCESS))
+        return runner_pci_explain(device, bar, errno, error);
     return 0;
 }

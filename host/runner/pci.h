@@ -8,20 +8,20 @@
 #include <limits.h>
 #include <stdint.h>
 
-#define CLI_PCI_BARS 6
+#define RUNNER_PCI_BARS 6
 
-struct cli_pci_device {
+struct runner_pci_device {
     char address[24]; /* 0000:00:05.0 */
     uint16_t vendor_id, device_id;
     char vendor_name[128], device_name[128], class_name[128];
-    char driver[64];                  /* empty = none is bound */
-    uint64_t bar_bytes[CLI_PCI_BARS]; /* 0 = no memory BAR */
-    uint16_t command;                 /* its command register */
+    char driver[64];                     /* empty = none is bound */
+    uint64_t bar_bytes[RUNNER_PCI_BARS]; /* 0 = no memory BAR */
+    uint16_t command;                    /* its command register */
 };
 
-typedef SWL_ARRAY(struct cli_pci_device) cli_pci_devices;
+typedef SWL_ARRAY(struct runner_pci_device) runner_pci_devices;
 
-struct cli_pci_path {
+struct runner_pci_path {
     char text[PATH_MAX];
 };
 
@@ -29,19 +29,19 @@ struct cli_pci_path {
  * The devices that `which` names, by address or as VENDOR:DEVICE, or with NULL all of them, in the
  * order of their addresses. The caller frees `items`, after a failure too.
  */
-int cli_pci_find(const char *which, cli_pci_devices *devices, struct swl_error *error);
+int runner_pci_find(const char *which, runner_pci_devices *devices, struct swl_error *error);
 
 /* The file through which a BAR is mapped. */
-struct cli_pci_path cli_pci_bar_path(const struct cli_pci_device *device, unsigned bar);
+struct runner_pci_path runner_pci_bar_path(const struct runner_pci_device *device, unsigned bar);
 
 /* The largest memory BAR, where a region is looked for unless the user names another. */
-unsigned cli_pci_default_bar(const struct cli_pci_device *device);
+unsigned runner_pci_default_bar(const struct runner_pci_device *device);
 
 /* Fails with the cause and the fix, if it can be told without trying that the BAR will not map. */
-int cli_pci_check(const struct cli_pci_device *device, unsigned bar, struct swl_error *error);
+int runner_pci_check(const struct runner_pci_device *device, unsigned bar, struct swl_error *error);
 
 /* Fails likewise, for the errno with which opening or mapping that BAR failed. */
-int cli_pci_explain(const struct cli_pci_device *device, unsigned bar, int cause,
-                    struct swl_error *error);
+int runner_pci_explain(const struct runner_pci_device *device, unsigned bar, int cause,
+                       struct swl_error *error);
 
 #endif

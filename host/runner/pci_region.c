@@ -18,7 +18,7 @@
 struct bar {
     unsigned number;
     uint64_t offset;
-    struct cli_pci_path path;
+    struct runner_pci_path path;
     struct swl_transport *mapping;
 };
 
@@ -80,14 +80,15 @@ static void release(struct swl_transport *transport)
     swl_transport_close(self->counter.mapping);
 }
 
-static int choose_device(const struct cli_pci_request *request, const cli_pci_devices *matches,
-                         struct cli_pci_device *device, struct swl_error *error)
+static int choose_device(const struct runner_pci_request *request,
+                         const runner_pci_devices *matches, struct runner_pci_device *device,
+                         struct swl_error *error)
 {
-    uint64_t index = request->keys.values[CLI_KEY_INDEX];
+    uint64_t index = request->keys.values[RUNNER_KEY_INDEX];
     if (!matches->count)
         return swl_fail(error, SWL_ERROR_REFUSED,
                         "there is no such PCI device; `swimlane devices` lists them");
-    if (matches->count > 1 && !cli_key_given(&request->keys, CLI_KEY_INDEX))
+    if (matches->count > 1 && !runner_key_given(&request->keys, RUNNER_KEY_INDEX))
         return swl_fail(error, SWL_ERROR_REFUSED,
                         "%zu cards match (%s, %s%s); name one by its address, or add index=0 to "
                         "%zu, or index=%%l for one card a rank",
@@ -115,10 +116,10 @@ static int try_mapping(const char *path)
     return cause;
 }
 
-static int check_bar(const struct cli_pci_device *device, struct bar *bar, const char *content,
+static int check_bar(const struct runner_pci_device *device, struct bar *bar, const char *content,
                      uint64_t bytes, const char *remedy, struct swl_error *error)
 {
-    int rc = cli_pci_check(device, bar->number, error);
+    int rc = runner_pci_check(device, bar->number, error);
     if (rc < 0)
         return rc;
     if (bar->offset + bytes > device->bar_bytes[bar->number])
@@ -127,44 +128,46 @@ static int check_bar(const struct cli_pci_device *device, struct bar *bar, const
                         " at offset %" PRIu64 "; correct %s",
                         bar->number, device->bar_bytes[bar->number], content, bytes, bar->offset,
                         remedy);
-    bar->path = cli_pci_bar_path(device, bar->number);
+    bar->path = runner_pci_bar_path(device, bar->number);
     int cause = try_mapping(bar->path.text);
-    return cause ? cli_pci_explain(device, bar->number, cause, error) : 0;
+    return cause ? runner_pci_explain(device, bar->number, cause, error) : 0;
 }
 
-static int locate(struct pci_region *self, const struct cli_pci_request *request,
+static int locate(struct pci_region *self, const struct runner_pci_request *request,
                   struct swl_error *error)
 {
-    const struct cli_keys *keys = &request->keys;
-    cli_pci_devices matches = { 0 };
-    struct cli_pci_device device;
-    if (!cli_key_given(keys, CLI_KEY_COUNTER) &&
-        keys->given & CLI_KEYS(CLI_KEY_COUNTER_BAR, CLI_KEY_COUNTER_BITS))
+    const struct runner_keys *keys = &request->keys;
+    runner_pci_devices matches = { 0 };
+    struct runner_pci_device device;
+    if (!runner_key_given(keys, RUNNER_KEY_COUNTER) &&
+        keys->given & RUNNER_KEYS(RUNNER_KEY_COUNTER_BAR, RUNNER_KEY_COUNTER_BITS))
         return swl_fail(error, SWL_ERROR_ARGUMENT, "give the register's offset too, as counter=");
-    int rc = cli_pci_find(request->which, &matches, error);
+    int rc = runner_pci_find(request->which, &matches, error);
     if (!rc)
         rc = choose_device(request, &matches, &device, error);
     free(matches.items);
     if (rc < 0)
         return rc;
 
-    self->region.number = (unsigned)cli_key_or(keys, CLI_KEY_BAR, cli_pci_default_bar(&device));
-    self->region.offset = keys->values[CLI_KEY_OFFSET];
-    self->counter.number = (unsigned)cli_key_or(keys, CLI_KEY_COUNTER_BAR, self->region.number);
-    self->counter.offset = keys->values[CLI_KEY_COUNTER];
-    self->wide_counter = cli_key_or(keys, CLI_KEY_COUNTER_BITS, 64) == 64;
+    self->region.number =
+        (unsigned)runner_key_or(keys, RUNNER_KEY_BAR, runner_pci_default_bar(&device));
+    self->region.offset = keys->values[RUNNER_KEY_OFFSET];
+    self->counter.number =
+        (unsigned)runner_key_or(keys, RUNNER_KEY_COUNTER_BAR, self->region.number);
+    self->counter.offset = keys->values[RUNNER_KEY_COUNTER];
+    self->wide_counter = runner_key_or(keys, RUNNER_KEY_COUNTER_BITS, 64) == 64;
     rc = request->layout_bytes
              ? check_bar(&device, &self->region, "region", request->layout_bytes,
                          "bar= or offset=, or lower lanes= or ring=", error)
              : check_bar(&device, &self->region, "region's header",
                          sizeof(struct swl_region_header), "bar= or offset=", error);
-    if (rc < 0 || !cli_key_given(keys, CLI_KEY_COUNTER))
+    if (rc < 0 || !runner_key_given(keys, RUNNER_KEY_COUNTER))
         return rc;
     return check_bar(&device, &self->counter, "counter", self->wide_counter ? 8 : 4,
                      "counter= or counter_bar=", error);
 }
 
-static int map(struct pci_region *self, const struct cli_pci_request *request,
+static int map(struct pci_region *self, const struct runner_pci_request *request,
                struct swl_error *error)
 {
     struct swl_mapping_options region = { .name = request->name,
@@ -180,14 +183,14 @@ static int map(struct pci_region *self, const struct cli_pci_request *request,
     if (rc < 0)
         return rc;
     self->transport.bytes = self->region.mapping->bytes;
-    if (!cli_key_given(&request->keys, CLI_KEY_COUNTER))
+    if (!runner_key_given(&request->keys, RUNNER_KEY_COUNTER))
         return 0;
     self->transport.read_counter = read_counter;
     return swl_transport_map(&counter, &self->counter.mapping, error);
 }
 
-int cli_pci_open_region(const struct cli_pci_request *request, struct swl_transport **out,
-                        struct swl_error *error)
+int runner_pci_open_region(const struct runner_pci_request *request, struct swl_transport **out,
+                           struct swl_error *error)
 {
     struct pci_region *self = calloc(1, sizeof *self);
     if (!self)

@@ -5,15 +5,15 @@
 #include "runner/keys.h"
 #include "transport/transport.h"
 
-struct cli_pci_request {
+struct runner_pci_request {
     const char *name;
     const char *which; /* an address, or VENDOR:DEVICE */
-    struct cli_keys keys;
+    struct runner_keys keys;
     uint64_t layout_bytes; /* of the region that the runner is to format, or 0 */
     bool look_only;
 };
 
-int cli_pci_open_region(const struct cli_pci_request *request, struct swl_transport **out,
-                        struct swl_error *error);
+int runner_pci_open_region(const struct runner_pci_request *request, struct swl_transport **out,
+                           struct swl_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-int cli_become_user(const char *user, struct swl_error *error)
+int runner_become_user(const char *user, struct swl_error *error)
 {
     uint64_t number;
     bool numeric = swl_parse_count(user, &number) && number == (uid_t)number;

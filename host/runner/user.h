@@ -5,6 +5,6 @@
 #include "base/error.h"
 
 /* Takes that user's ids, groups, name and home for good. `user` is a name or a number. */
-int cli_become_user(const char *user, struct swl_error *error);
+int runner_become_user(const char *user, struct swl_error *error);
 
 #endif

@@ -1,11 +1,11 @@
 /* A short recording of one device into a temporary file, read back as a timeline. */
-#ifndef SWL_RUNNER_SNAPSHOT_H
-#define SWL_RUNNER_SNAPSHOT_H
+#ifndef SWL_CLI_DEVICE_INPUT_H
+#define SWL_CLI_DEVICE_INPUT_H
 
 #include "record/recorder.h"
 #include "timeline/timeline.h"
 
-struct cli_snapshot {
+struct cli_device_input {
     const char *device; /* as -d gave it */
     bool look_only;
     int64_t most_ns;
@@ -15,6 +15,6 @@ struct cli_snapshot {
 };
 
 /* Returns an exit status, having said what failed. The file lasts as long as the process. */
-int cli_snapshot(const struct cli_snapshot *snapshot, struct swl_timeline **out);
+int cli_open_device(const struct cli_device_input *input, struct swl_timeline **out);
 
 #endif

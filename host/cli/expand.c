@@ -1,4 +1,4 @@
-#include "runner/expand.h"
+#include "cli/expand.h"
 
 #include "cli/cli.h"
 

@@ -1,6 +1,6 @@
 /* The % forms of a file's or a device's name. */
-#ifndef SWL_RUNNER_EXPAND_H
-#define SWL_RUNNER_EXPAND_H
+#ifndef SWL_CLI_EXPAND_H
+#define SWL_CLI_EXPAND_H
 
 #include <stdint.h>
 
