@@ -1,4 +1,4 @@
-/* A job that marks its own work: swimlane record -d host -o run.swl -- ./host_spans */
+/* A job that marks its own work: swimlane record -o run.swl -- ./host_spans */
 #include <swimlane_host.h>
 
 #include <pthread.h>

@@ -13,11 +13,11 @@
 #include <unistd.h>
 
 static const char help[] =
-    "Usage: swimlane record -d DEVICE [-d DEVICE...] -o FILE [OPTION...] [-- JOB...]\n"
+    "Usage: swimlane record [-d DEVICE...] -o FILE [OPTION...] [-- JOB...]\n"
     "\n"
     "Drains devices into a capture until the job exits. With no job it stops when the devices\n"
     "finish, or on SIGINT or SIGTERM. It exits as the job did, or with 125 if the job succeeded\n"
-    "and recording failed.\n"
+    "and recording failed. With no -d it records the job's own spans.\n"
     "\n"
     "Devices:\n"
     "  shm:PATH[,offset=N]               a file that the device or the job maps too\n"
@@ -115,14 +115,19 @@ static void take_identity(int option, struct swl_capture_meta *meta)
     }
 }
 
+static void add_device(struct runner_plan *plan, char *text)
+{
+    if (!swl_array_reserve(&plan->devices, plan->devices.count + 1))
+        cli_out_of_memory();
+    plan->devices.items[plan->devices.count++] = text;
+}
+
 static void take_option(int option, struct cli_recording *request)
 {
     struct runner_plan *plan = &request->plan;
     switch (option) {
     case 'd':
-        if (!swl_array_reserve(&plan->devices, plan->devices.count + 1))
-            cli_out_of_memory();
-        plan->devices.items[plan->devices.count++] = optarg;
+        add_device(plan, optarg);
         break;
     case 'o':
         plan->recording.path = optarg;
@@ -162,8 +167,7 @@ static void check_devices(const struct runner_plan *plan)
     size_t hosts = 0;
     for (size_t i = 0; i < plan->devices.count; i++)
         hosts += runner_device_is(plan->devices.items[i], RUNNER_DEVICE_HOST);
-    require(plan->devices.count, "name a device with -d, as in -d sim; -d host records only the "
-                                 "job's own spans");
+    require(plan->devices.count, "name a device with -d, as in -d sim, or a job after --");
     require(hosts <= 1, "-d host is given twice; one region serves all of the job");
     require(!hosts || plan->job, "-d host records a job's own spans; name the job after --");
     if (plan->devices.count - hosts >= SWL_MAX_DEVICES)
@@ -180,6 +184,8 @@ static void parse(int argc, char **argv, struct cli_recording *request)
         cli_usage_error("'%s' is no option; a job goes after --", argv[optind]);
     require(optind < argc || !separated, "no job follows --");
     plan->job = separated ? argv + optind : NULL;
+    if (plan->job && !plan->devices.count)
+        add_device(plan, "host");
     check_devices(plan);
     require(plan->recording.path && *plan->recording.path, "name the capture with -o FILE");
 }

@@ -202,3 +202,10 @@ def test_optional_feature_bit_is_no_other_layout(formatter):
 
 def test_blocking_without_a_declared_rate_is_warned_of():
     assert "declares no rate" in record("sim:tasks=1,hz=0", "--block").stderr
+
+
+def test_job_alone_has_its_own_spans_recorded():
+    swimlane("record", "-o", "a.swl", "--", BUILD / "examples/host_spans")
+    record("host", "--", BUILD / "examples/host_spans", to="b.swl")
+    assert [row["name"] for row in spans("a.swl")] == [row["name"] for row in spans("b.swl")] != []
+    assert "-d sim" in swimlane("record", "-o", "c.swl", status=2).stderr
