@@ -1,7 +1,5 @@
 #include "base/quantity.h"
 
-#include "base/array.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -10,13 +8,42 @@
 #include <string.h>
 #include <time.h>
 
+#define SECOND 1000000000ull
+#define MOST_NS 4000000000000000000ull /* so that two times can be added */
+#define DIGITS "0123456789"
+
 struct unit {
     const char *name;
     uint64_t factor;
 };
 
+/* Each list ends with a zeroed unit. The first four are those that are printed. */
 static const struct unit time_units[] = {
-    { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", 1000000000 }, { "", 1000000000 },
+    { "ns", 1 },
+    { "us", 1000 },
+    { "ms", 1000000 },
+    { "s", SECOND },
+    { "\u00b5s", 1000 }, /* the micro sign, */
+    { "\u03bcs", 1000 }, /* and the Greek letter that looks the same */
+    { "sec", SECOND },
+    { "m", 60 * SECOND },
+    { "min", 60 * SECOND },
+    { "h", 3600 * SECOND },
+    { "d", 86400 * SECOND },
+    { 0 },
+};
+
+/* Rings and offsets are sizes of memory, so KB is 1,024 bytes too. */
+static const struct unit size_units[] = {
+    { "B", 1 },         { "KiB", 1 << 10 },    { "MiB", 1 << 20 },
+    { "GiB", 1 << 30 }, { "KB", 1 << 10 },     { "MB", 1 << 20 },
+    { "GB", 1 << 30 },  { "TB", 1ull << 40 },  { "K", 1 << 10 },
+    { "M", 1 << 20 },   { "G", 1 << 30 },      { "T", 1ull << 40 },
+    { "", 1 },          { "TiB", 1ull << 40 }, { 0 },
+};
+
+static const struct unit rate_units[] = {
+    { "Hz", 1 }, { "kHz", 1000 }, { "MHz", 1000000 }, { "GHz", 1000000000 }, { "", 1 }, { 0 },
 };
 
 /* Returns what follows the number, or NULL. */
@@ -47,32 +74,134 @@ bool swl_parse_signed(const char *text, int64_t *value)
     return true;
 }
 
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* A number as it was typed: digits / scale. No double is used, so nothing is rounded. */
+struct decimal {
+    unsigned __int128 digits;
+    uint64_t scale;
+};
+
+/* Commas count only between groups of three, so that 1,5 is never read as 15. */
+static const char *leading_whole(const char *text, unsigned __int128 *whole)
+{
+    size_t first = strspn(text, DIGITS);
+    bool may_group = first && first <= 3 && *text != '0';
+    for (*whole = 0; *whole <= UINT64_MAX; text++) {
+        if (isdigit((unsigned char)*text))
+            *whole = *whole * 10 + (unsigned)(*text - '0');
+        else if (*text != ',' || !may_group || strspn(text + 1, DIGITS) != 3)
+            return text;
+    }
+    return NULL;
+}
+
+static const char *leading_decimal(const char *text, struct decimal *number)
+{
+    uint64_t count = 0;
+    *number = (struct decimal){ .scale = 1 };
+    if (!strncmp(text, "0x", 2)) {
+        text = leading_count(text, &count);
+        number->digits = count;
+        return text;
+    }
+    if (!isdigit((unsigned char)text[*text == '.']))
+        return NULL;
+    if (!(text = leading_whole(text, &number->digits)) || *text != '.')
+        return text;
+    for (text++; isdigit((unsigned char)*text); text++) {
+        if (number->scale < 1000000000000000000u) {
+            number->digits = number->digits * 10 + (unsigned)(*text - '0');
+            number->scale *= 10;
+        }
+    }
+    return text;
+}
+
+/* Adds a number and its unit to `sum`, and returns what follows them, or NULL. */
+static const char *add_term(const char *text, const struct unit *units, uint64_t *sum)
+{
+    struct decimal number;
+    if (!(text = leading_decimal(text, &number)))
+        return NULL;
+    text = skip_blanks(text);
+    size_t length = strcspn(text, DIGITS ". \t");
+    for (; units->name; units++) {
+        unsigned __int128 whole = number.digits / number.scale * units->factor;
+        unsigned __int128 part = number.digits % number.scale * units->factor;
+        if (strlen(units->name) == length && !strncasecmp(text, units->name, length))
+            return __builtin_add_overflow(*sum, whole + (part + number.scale / 2) / number.scale,
+                                          sum)
+                       ? NULL
+                       : skip_blanks(text + length);
+    }
+    return NULL;
+}
+
+static bool parse_term(const char *text, const struct unit *units, uint64_t *amount)
+{
+    *amount = 0;
+    text = add_term(skip_blanks(text), units, amount);
+    return text && !*text;
+}
+
+/* For what cannot be divided: 1.5M is a number of bytes, and 1.5 is none. */
+static bool is_bare_fraction(const char *text)
+{
+    return strchr(text, '.') && !text[strspn(text, DIGITS ",. \tBb")];
+}
+
+bool swl_parse_shown_count(const char *text, uint64_t *count)
+{
+    static const struct unit none[] = { { "", 1 }, { 0 } };
+    return !is_bare_fraction(text) && parse_term(text, none, count);
+}
+
 bool swl_parse_size(const char *text, uint64_t *bytes)
 {
-    static const char letters[] = "KMG";
-    const char *rest = leading_count(text, bytes);
-    if (!rest || !*rest)
-        return rest;
-    const char *letter = strchr(letters, toupper((unsigned char)*rest));
-    return letter && !rest[1] &&
-           !__builtin_mul_overflow(*bytes, 1024ull << 10 * (letter - letters), bytes);
+    return !is_bare_fraction(text) && parse_term(text, size_units, bytes);
+}
+
+bool swl_parse_hz(const char *text, uint64_t *hz)
+{
+    return parse_term(text, rate_units, hz);
 }
 
 bool swl_parse_time(const char *text, int64_t *ns)
 {
-    const char *digits = text + (*text == '-');
-    char *rest;
-    long double value = strtold(digits, &rest); /* 64 bits of mantissa keep every nanosecond */
-    if (rest == digits || rest != digits + strspn(digits, "0123456789."))
-        return false;
-    for (size_t i = 0; i < SWL_COUNT(time_units); i++) {
-        long double scaled = value * (long double)time_units[i].factor + 0.5L;
-        if (!strcmp(rest, time_units[i].name) && scaled < 4e18L) {
-            *ns = *text == '-' ? -(int64_t)scaled : (int64_t)scaled;
-            return true;
-        }
+    static const struct unit seconds[] = { { "", SECOND }, { 0 } };
+    uint64_t sum;
+    text = skip_blanks(text);
+    bool negative = *text == '-';
+    text += negative;
+    /* Only a number that stands alone may lack its unit: 1m30 could be meant in two ways. */
+    if (!parse_term(text, seconds, &sum)) {
+        sum = 0;
+        do {
+            text = add_term(text, time_units, &sum);
+        } while (text && *text);
     }
-    return false;
+    if (!text || sum >= MOST_NS)
+        return false;
+    *ns = negative ? -(int64_t)sum : (int64_t)sum;
+    return true;
+}
+
+const char *swl_parse_range(const char *text, uint64_t *first, uint64_t *last)
+{
+    if (!(text = leading_count(skip_blanks(text), first)))
+        return NULL;
+    *last = *first;
+    text = skip_blanks(text);
+    if (*text == '-' && !(text = leading_count(skip_blanks(text + 1), last)))
+        return NULL;
+    text = skip_blanks(text);
+    if (*last < *first)
+        return NULL;
+    return !*text ? text : *text == ',' && text[1] ? text + 1 : NULL;
 }
 
 /* Three significant digits, in the largest unit that leaves a whole part. */
@@ -95,10 +224,7 @@ struct swl_shown swl_show_ns(int64_t ns)
 
 struct swl_shown swl_show_bytes(uint64_t bytes)
 {
-    static const struct unit units[] = {
-        { "B", 1 }, { "KiB", 1 << 10 }, { "MiB", 1 << 20 }, { "GiB", 1 << 30 }
-    };
-    return show("", bytes, units);
+    return show("", bytes, size_units);
 }
 
 struct swl_shown swl_show_count(uint64_t count)
@@ -116,12 +242,11 @@ struct swl_shown swl_show_count(uint64_t count)
 
 struct swl_shown swl_show_hz(double hz)
 {
-    static const char *const units[] = { "Hz", "kHz", "MHz", "GHz" };
     struct swl_shown shown;
     size_t unit = 0;
     for (; unit < 3 && hz >= 1000; unit++)
         hz /= 1000;
-    snprintf(shown.text, sizeof shown.text, "%.8g %s", hz, units[unit]);
+    snprintf(shown.text, sizeof shown.text, "%.8g %s", hz, rate_units[unit].name);
     return shown;
 }
 

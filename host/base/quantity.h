@@ -5,11 +5,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Each takes the whole text or nothing. */
+/* Each takes the whole text or nothing. These two are for what programs write. */
 bool swl_parse_count(const char *text, uint64_t *count); /* decimal, or hexadecimal after 0x */
 bool swl_parse_signed(const char *text, int64_t *value);
-bool swl_parse_size(const char *text, uint64_t *bytes); /* 4096, 64K, 16M, 1G */
-bool swl_parse_time(const char *text, int64_t *ns);     /* 1.5s, -20ms, 3us, 40ns, 2 */
+
+/* These are for what people type, which includes all that swl_show_*() prints. */
+bool swl_parse_shown_count(const char *text, uint64_t *count); /* 1500, 1,500, 0x5dc */
+bool swl_parse_size(const char *text, uint64_t *bytes);        /* 4096, 64K, 1GB, 1.50 MiB */
+bool swl_parse_time(const char *text, int64_t *ns);            /* 2, -20ms, 1.50 us, 1h, 1m30s */
+bool swl_parse_hz(const char *text, uint64_t *hz);             /* 32768, 19.2MHz */
+
+/* Takes the first item of a list like 0-2,5. Returns the rest, empty after the last, or NULL. */
+const char *swl_parse_range(const char *text, uint64_t *first, uint64_t *last);
 
 /* Returned by value, so that a call can stand among printf's arguments: swl_show_ns(x).text */
 struct swl_shown {

@@ -5,15 +5,23 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* A new JSON string. If `bytes` is not UTF-8, its bytes from 0x80 up are spelled \xNN. */
+/* A new JSON string. Bytes that are no UTF-8 are spelled \xNN. */
 json_t *swl_json_text(const char *bytes, size_t length);
 
 /* A new JSON string of decimal digits: the form of ticks, absolute times and task ids. */
 json_t *swl_json_u64(uint64_t value);
 json_t *swl_json_i64(int64_t value);
 
-/* A copy, for the caller to free, with every control character spelled \xNN. NULL without memory.
+/*
+ * A copy, for the caller to free, that a terminal only shows: controls and stray bytes are spelled
+ * \xNN, and characters that reorder or break a line \uNNNN. NULL without memory.
  */
 char *swl_text_printable(const char *text);
+
+/*
+ * The length, for "%.*s", of at most `most_bytes` of `text`, cut between characters. No byte beyond
+ * those is read, so it also mends a field that another has filled and cut.
+ */
+int swl_text_fit(const char *text, size_t most_bytes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/selection.h"
 
 #include "base/array.h"
+#include "base/quantity.h"
 #include "swl_region.h"
 
 #include <stdio.h>
@@ -10,14 +11,22 @@
 #define MOST_WARNINGS 20
 #define QUIET_SECONDS 1.0
 
-static void add_lane(struct swl_selection *selection, uint32_t lane)
+static void add_lanes(struct swl_selection *selection, const char *list)
 {
     static uint32_t lanes[SWL_MAX_LANES];
-    for (size_t i = 0; i < selection->lane_count; i++)
-        if (lanes[i] == lane)
-            return;
-    lanes[selection->lane_count++] = lane;
+    static bool listed[SWL_MAX_LANES];
+    const char *rest = list;
     selection->lanes = lanes;
+    do {
+        uint64_t first, last;
+        if (!(rest = swl_parse_range(rest, &first, &last)) || last >= SWL_MAX_LANES)
+            cli_usage_error("--lane: '%s' is no list of whole numbers from 0 to %u; write it like "
+                            "3 or 0-2,5",
+                            list, SWL_MAX_LANES - 1);
+        for (uint32_t lane = (uint32_t)first; lane <= last; listed[lane++] = true)
+            if (!listed[lane])
+                lanes[selection->lane_count++] = lane;
+    } while (*rest);
 }
 
 bool cli_selection_option(int option, struct swl_timeline_options *options)
@@ -30,7 +39,7 @@ bool cli_selection_option(int option, struct swl_timeline_options *options)
         selection->to_ns = cli_time_ns("--to", optarg);
         selection->has_to = true;
     } else if (option == CLI_OPTION_LANE) {
-        add_lane(selection, (uint32_t)cli_count("--lane", optarg, SWL_MAX_LANES - 1));
+        add_lanes(selection, optarg);
     } else if (option == CLI_OPTION_NAME) {
         if (selection->name_glob)
             cli_usage_error("--name takes one pattern, and was given twice");

@@ -27,7 +27,7 @@ enum {
 #define CLI_SELECTION_HELP                                                                 \
     "  --from TIME           Start so long after the start; if negative, before the end\n" \
     "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n" \
-    "  --lane N              Only lane N, on every device and rank; may be repeated\n"     \
+    "  --lane LIST           Only these lanes of every device and rank, as in 0-2,5\n"     \
     "  --name GLOB           Only the names that match, such as 'matmul*'\n"
 #define CLI_BARRIER_HELP \
     "  --barrier NAME        Join different hosts by this span, which all ranks share\n"

@@ -1,6 +1,6 @@
 #include "job/host_names.h"
 
-#include "record/categories.h"
+#include "base/list.h"
 #include "swl_slots.h"
 
 #include <string.h>
@@ -48,7 +48,7 @@ static uint32_t get_category(struct swl_host_names *index, void *region, const c
 {
     uint32_t category = find(&index->categories, text, 0);
     if (category == SWL_MAP_NONE && (index->category_count >= SWL_MAX_CATEGORIES - 1 ||
-                                     (*wanted && !swl_category_is_listed(wanted, text))))
+                                     (*wanted && !swl_list_has(wanted, text))))
         category = find(&index->categories, text = OTHER, 0);
     if (category == SWL_MAP_NONE)
         category = remember(&index->categories, text, 0, swl_category_add(region, 0, text));

@@ -259,16 +259,15 @@ void swl_recording_progress(const struct swl_recording *recording,
 
 static void warn_of_unknown_categories(const struct swl_recording *recording)
 {
-    for (const char *name = recording->session.categories; name && *name;) {
-        size_t length = strcspn(name, ",");
-        bool known = false;
+    for (const char *list = recording->session.categories; list;) {
+        struct swl_word name = swl_list_next(&list);
+        bool known = !name.length;
         for (size_t i = 0; i < recording->sources.count; i++)
-            known |= swl_tables_have_category(recording->sources.items[i], name, length);
+            known |= swl_tables_have_category(recording->sources.items[i], name);
         if (!known)
             swl_warn(&recording->session.warner,
                      "--categories: no device has a category '%.*s'; check its spelling",
-                     (int)length, name);
-        name += length + (name[length] == ',');
+                     (int)name.length, name.text);
     }
 }
 

@@ -5,6 +5,7 @@
 #ifndef SWL_RECORD_SOURCE_H
 #define SWL_RECORD_SOURCE_H
 
+#include "base/list.h"
 #include "record/decode.h"
 #include "record/parts.h"
 #include "record/recorder.h"
@@ -110,8 +111,7 @@ int swl_status_write_label(struct swl_source_state *source, uint32_t index,
 /* tables.c */
 int swl_tables_read(struct swl_source_state *source, struct swl_error *error);
 int swl_tables_restate(struct swl_source_state *source, struct swl_error *error);
-bool swl_tables_have_category(const struct swl_source_state *source, const char *name,
-                              size_t length);
+bool swl_tables_have_category(const struct swl_source_state *source, struct swl_word name);
 void swl_tables_forget(struct swl_source_state *source);
 
 /* follow.c */

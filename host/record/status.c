@@ -1,4 +1,5 @@
 /* Reads the lanes' status lines and labels, and carries what they say into the capture. */
+#include "base/text.h"
 #include "record/source.h"
 #include "swl_record.h"
 
@@ -80,7 +81,7 @@ int swl_status_write_label(struct swl_source_state *source, uint32_t index, stru
 {
     const struct swl_source_lane *lane = &source->lanes.items[index];
     char name[sizeof lane->label.name + 1] = { 0 };
-    memcpy(name, lane->label.name, sizeof lane->label.name);
+    memcpy(name, lane->label.name, (size_t)swl_text_fit(lane->label.name, sizeof lane->label.name));
     struct swl_lane_meta meta = { source->number, index, *name ? name : NULL,
                                   lane->label.role <= SWL_HOST_THREAD ? lane->label.role : 0 };
     return lane->labelled

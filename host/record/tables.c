@@ -1,5 +1,4 @@
 /* Copies the name tables into the capture, and tells the device which categories are off. */
-#include "record/categories.h"
 #include "record/source.h"
 
 #include <stdlib.h>
@@ -78,7 +77,7 @@ static int write_filter(struct swl_source_state *source, uint32_t number)
     uint32_t at = source->geometry.host_offset + swl_table_slot_at(&source->geometry, number);
     uint32_t off = 0;
     for (uint32_t i = 0, count = wanted ? list_categories(table, names) : 0; i < count; i++)
-        off |= (uint32_t)!swl_category_is_listed(wanted, names[i]) << i;
+        off |= (uint32_t)!swl_list_has(wanted, names[i]) << i;
     return swl_source_write(source, at, &off, 4) ||
            swl_source_write(source, at + 4, &table->slot.last_epoch, 4);
 }
@@ -150,13 +149,12 @@ int swl_tables_restate(struct swl_source_state *source, struct swl_error *error)
     return rc;
 }
 
-bool swl_tables_have_category(const struct swl_source_state *source, const char *name,
-                              size_t length)
+bool swl_tables_have_category(const struct swl_source_state *source, struct swl_word name)
 {
     const char *names[SWL_MAX_CATEGORIES];
     for (uint32_t table = 0; table < SWL_MAX_TABLES; table++)
         for (uint32_t i = list_categories(&source->tables[table], names); i-- > 0;)
-            if (strlen(names[i]) == length && !memcmp(names[i], name, length))
+            if (swl_word_is(name, names[i]))
                 return true;
     return false;
 }
