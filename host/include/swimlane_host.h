@@ -29,6 +29,16 @@ SWL_API struct swl_lane *swl_host_lane(void);
  */
 SWL_API swl_name swl_host_name(const char *category, const char *text);
 
+/* The markers on swl_host_lane() as functions, for other languages. A name is a uint32_t. */
+SWL_API void swl_host_begin(swl_name name);
+SWL_API void swl_host_begin_task(swl_name name, uint64_t task);
+SWL_API void swl_host_end(swl_name name);
+SWL_API void swl_host_begin_keyed(swl_name name, uint64_t key);
+SWL_API void swl_host_end_keyed(swl_name name, uint64_t key);
+SWL_API void swl_host_instant(swl_name name);
+SWL_API void swl_host_count(swl_name name, int64_t value);
+SWL_API void swl_host_arg(swl_name owner, swl_name name, int64_t value);
+
 #ifdef __cplusplus
 }
 #endif

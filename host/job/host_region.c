@@ -2,9 +2,11 @@
 
 #include "base/host_clock.h"
 #include "job/environment.h"
+#include "swl_slots.h"
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +42,7 @@ int swl_host_region_create(const struct swl_layout *layout, struct swl_host_regi
     swl_layout_plan(layout, &header);
     size_t commons_bytes = sizeof *region->commons + layout->lanes * sizeof(pthread_mutex_t);
     uint32_t offset = (uint32_t)(commons_bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    region->layout = header;
     region->bytes = swl_region_bytes(&header);
     region->id = shmget(IPC_PRIVATE, offset + region->bytes, SHM_NORESERVE | 0600);
     region->commons = region->id < 0 ? NULL : attach(region->id);
@@ -73,6 +76,62 @@ int swl_host_region_announce(struct swl_host_region *region, const char *categor
                         SWL_HOST_CATEGORIES_BYTES);
     snprintf(text, sizeof text, "%d:%" PRIu64, region->id, region->commons->cookie);
     return setenv(SWL_HOST_REGION_VARIABLE, text, 1) ? swl_fail_memory(error) : 0;
+}
+
+bool swl_host_mutex_taken(pthread_mutex_t *mutex, int result)
+{
+    return !result || (result == EOWNERDEAD && !pthread_mutex_consistent(mutex));
+}
+
+/* As its writer would have. That may have died in the middle of a change, with the sequence odd. */
+static void close_lane(const struct swl_host_region *region, uint32_t lane)
+{
+    struct swl_status_slot *status = swl_region_at(
+        region->memory, region->layout.device_offset + swl_lane_slot_at(&region->layout, lane));
+    if (!(status->state & SWL_STATE_OPEN) && !(status->sequence & 1))
+        return;
+    swl_port_store(&status->sequence, status->sequence | 1);
+    swl_port_store(&status->state, status->state & ~SWL_STATE_OPEN);
+    swl_port_store(&status->sequence, status->sequence + 1);
+}
+
+/* Reads the kernel's mark, where trying the lock would hide a free lane from a new thread. */
+static bool owner_has_died(const pthread_mutex_t *owner)
+{
+    return __atomic_load_n(&owner->__data.__lock, __ATOMIC_RELAXED) & FUTEX_OWNER_DIED;
+}
+
+static void reap_lane(const struct swl_host_region *region, uint32_t lane)
+{
+    pthread_mutex_t *lock = &region->commons->lock, *owner = &region->commons->owners[lane];
+    if (!swl_host_mutex_taken(lock, pthread_mutex_trylock(lock)))
+        return;
+    if (swl_host_mutex_taken(owner, pthread_mutex_trylock(owner))) {
+        close_lane(region, lane);
+        pthread_mutex_unlock(owner);
+    }
+    pthread_mutex_unlock(lock);
+}
+
+static bool is_deserted(const struct swl_host_region *region)
+{
+    struct shmid_ds segment;
+    return !shmctl(region->id, IPC_STAT, &segment) && segment.shm_nattch == 1;
+}
+
+void swl_host_region_reap(struct swl_host_region *region, bool job_ended)
+{
+    if (!region)
+        return;
+    /* The kernel marks no mutex under an emulator, nor for exec in any thread but the first. */
+    bool deserted = job_ended && is_deserted(region);
+    uint64_t used = __atomic_load_n(&region->commons->turns, __ATOMIC_RELAXED);
+    for (uint32_t lane = 0; lane < used && lane < region->layout.lane_count; lane++) {
+        if (deserted)
+            close_lane(region, lane);
+        else if (owner_has_died(&region->commons->owners[lane]))
+            reap_lane(region, lane);
+    }
 }
 
 void swl_host_region_close(struct swl_host_region *region)

@@ -12,6 +12,7 @@
 #include "swl_layout.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 #define SWL_HOST_CATEGORIES_BYTES 16384
 
@@ -30,6 +31,7 @@ struct swl_host_region {
     struct swl_host_commons *commons;
     void *memory;
     uint64_t bytes;
+    struct swl_region_header layout; /* a copy that the job cannot write */
     int id;
 };
 
@@ -41,9 +43,18 @@ int swl_host_region_create(const struct swl_layout *layout, struct swl_host_regi
 int swl_host_region_announce(struct swl_host_region *region, const char *categories,
                              struct swl_error *error);
 
+/*
+ * Closes the lanes of threads that were killed or called exec, so that they are not taken for
+ * stuck. Call it before each drain. NULL is harmless.
+ */
+void swl_host_region_reap(struct swl_host_region *region, bool job_ended);
+
 void swl_host_region_close(struct swl_host_region *region);
 
 /* The job's side: attaches for the life of the process. NULL if no runner has announced one. */
 struct swl_host_commons *swl_host_region_find(void);
+
+/* Whether locking gave us the mutex. What a dead owner left half done, its next user mends. */
+bool swl_host_mutex_taken(pthread_mutex_t *mutex, int result);
 
 #endif

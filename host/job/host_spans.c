@@ -2,15 +2,16 @@
 #include "swimlane_host.h"
 
 #include "base/host_clock.h"
+#include "base/text.h"
 #include "job/environment.h"
 #include "job/host_names.h"
 #include "job/host_region.h"
 #include "swl_slots.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define RUNNER_PATIENCE_NS 2000000000
@@ -33,16 +34,10 @@ struct thread {
 
 static _Thread_local struct thread thread;
 
-/* Whether `result` gave us the mutex. What a dead owner left half done, its next user mends. */
-static bool acquired(pthread_mutex_t *mutex, int result)
-{
-    return !result || (result == EOWNERDEAD && !pthread_mutex_consistent(mutex));
-}
-
 static bool lock_commons(void)
 {
     struct swl_host_commons *commons = process.commons;
-    return commons && acquired(&commons->lock, pthread_mutex_lock(&commons->lock));
+    return commons && swl_host_mutex_taken(&commons->lock, pthread_mutex_lock(&commons->lock));
 }
 
 static void leave_lane(void *unused)
@@ -108,7 +103,7 @@ __attribute__((destructor)) static void unload(void)
 static bool take_lane(uint32_t index, const char *name)
 {
     pthread_mutex_t *owner = &process.commons->owners[index];
-    if (!acquired(owner, pthread_mutex_trylock(owner)))
+    if (!swl_host_mutex_taken(owner, pthread_mutex_trylock(owner)))
         return false;
     thread.owner = owner;
     pthread_setspecific(process.thread_exit, &thread);
@@ -124,7 +119,8 @@ static void find_lane(void)
     uint32_t lanes = process.region->lane_count;
     char program[16] = "", name[32];
     prctl(PR_GET_NAME, program);
-    snprintf(name, sizeof name, "%s %d", program, gettid());
+    snprintf(name, sizeof name, "%.*s %ld", swl_text_fit(program, sizeof program - 1), program,
+             syscall(SYS_gettid));
     for (uint32_t tries = 0; tries < lanes; tries++) {
         uint64_t turn = commons->turns++;
         if (take_lane((uint32_t)(turn % lanes), turn < lanes ? name : "several threads"))
