@@ -1,7 +1,6 @@
 #include "base/output.h"
 
 #include "base/array.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -239,15 +238,6 @@ void swl_output_i64(struct swl_output *output, int64_t value)
     output->at = swl_put_i64(swl_output_room(output, SWL_DECIMAL_BYTES), value);
 }
 
-static void print_and_free(struct swl_output *output, char *text)
-{
-    if (text)
-        swl_output_text(output, text);
-    else
-        swl_output_fail_memory(output);
-    free(text);
-}
-
 void swl_output_format(struct swl_output *output, const char *format, ...)
 {
     char *text;
@@ -255,20 +245,12 @@ void swl_output_format(struct swl_output *output, const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    print_and_free(output, length < 0 ? NULL : text);
-}
-
-void swl_output_json_text(struct swl_output *output, const char *text)
-{
-    print_and_free(output, swl_json_quote(text));
-}
-
-char *swl_json_quote(const char *text)
-{
-    json_t *string = swl_json_text(text, strlen(text));
-    char *quoted = json_dumps(string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    json_decref(string);
-    return quoted;
+    if (length < 0) {
+        swl_output_fail_memory(output);
+        return;
+    }
+    swl_output_bytes(output, text, (size_t)length);
+    free(text);
 }
 
 /* Most of a text export is digits, and printf takes several times as long for them. */

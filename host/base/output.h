@@ -73,13 +73,6 @@ void swl_output_i64(struct swl_output *output, int64_t value);
 void swl_output_format(struct swl_output *output, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* A JSON string, with its quotes, as swl_json_quote() spells it. */
-void swl_output_json_text(struct swl_output *output, const char *text);
-
-/* A JSON string with its quotes, in printable ASCII, for the caller to free. NULL without memory.
- */
-char *swl_json_quote(const char *text);
-
 /* Decimal digits. Each returns their end. */
 char *swl_put_u64(char *at, uint64_t value);
 char *swl_put_i64(char *at, int64_t value);

@@ -1,9 +1,9 @@
 #include "capture/catalog.h"
 
 #include "capture/facts.h"
-#include "capture/fields.h"
 #include "capture/name_tables.h"
 #include "capture/scan.h"
+#include "json/fields.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,8 @@
 
 #include "base/array.h"
 #include "capture/meta.h"
-#include "capture/scan.h"
+#include "capture/reader.h"
+#include "json/reader.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -17,7 +18,7 @@ static int read_identity(struct swl_reader *reader, struct swl_part *part, uint6
     int rc = swl_reader_next(reader, &chunk, error);
     if (rc > 0 && chunk.header.type == SWL_CHUNK_META &&
         (rc = swl_reader_load(reader, &chunk, &payload, error)) > 0)
-        rc = swl_payload_json(&payload, &record, error);
+        rc = swl_json_parse(payload.at, (size_t)(payload.end - payload.at), &record, error);
     if (record && swl_meta_parse(record, NULL, &meta, error) == 0 &&
         meta.kind == SWL_META_CAPTURE) {
         const char *text = meta.capture.id ? meta.capture.id : "";

@@ -3,7 +3,7 @@
 #define SWL_CAPTURE_JSON_FORM_H
 
 #include "capture/entry.h"
-#include "capture/fields.h"
+#include "json/fields.h"
 
 #define SWL_JSON_FORM "swimlane-capture"
 

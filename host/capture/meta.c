@@ -1,9 +1,9 @@
 #include "capture/meta.h"
 
 #include "base/text.h"
-#include "capture/fields.h"
 #include "capture/format.h"
 #include "swl_region.h"
+#include "json/fields.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "capture/name_tables.h"
 
-#include "capture/fields.h"
+#include "json/fields.h"
 
 #include <stdlib.h>
 

@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "base/map.h"
 
+#include "json/reader.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,15 +43,6 @@ static int report(const struct scanner *scanner, const struct swl_damage *damage
     return scanner->scan->damage(scanner->scan->context, sentence);
 }
 
-int swl_payload_json(const struct swl_payload *payload, json_t **record, struct swl_error *error)
-{
-    json_error_t cause;
-    *record =
-        json_loadb((const char *)payload->at, (size_t)(payload->end - payload->at), 0, &cause);
-    return !*record && json_error_code(&cause) == json_error_out_of_memory ? swl_fail_memory(error)
-                                                                           : 0;
-}
-
 static int deliver(const struct scanner *scanner, const struct swl_chunk *chunk)
 {
     const struct swl_scan *scan = scanner->scan;
@@ -62,7 +55,8 @@ static int deliver(const struct scanner *scanner, const struct swl_chunk *chunk)
         return rc < 0 ? rc : SWL_SCAN_MALFORMED;
     json_t *record = NULL;
     if (type == SWL_CHUNK_META || type == SWL_CHUNK_END) {
-        rc = swl_payload_json(&payload, &record, scanner->error);
+        rc =
+            swl_json_parse(payload.at, (size_t)(payload.end - payload.at), &record, scanner->error);
         if (!record)
             return rc < 0 ? rc : SWL_SCAN_MALFORMED;
     }

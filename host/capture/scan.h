@@ -23,7 +23,4 @@ struct swl_scan {
 int swl_scan(const struct swl_part *parts, size_t part_count, const struct swl_scan *scan,
              struct swl_error *error);
 
-/* Parses a metadata chunk's payload. `*record` is NULL if that is no JSON. */
-int swl_payload_json(const struct swl_payload *payload, json_t **record, struct swl_error *error);
-
 #endif

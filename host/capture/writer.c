@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "capture/checksum.h"
 #include "capture/facts.h"
+#include "json/writer.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -181,13 +182,12 @@ void swl_writer_set_time(struct swl_writer *writer, struct swl_host_time now)
 
 static void put_record(struct swl_writer *writer, enum swl_chunk_type type, json_t *object)
 {
-    char *text = json_dumps(object, JSON_COMPACT);
+    char *text = swl_json_format(object, SWL_JSON_STORED);
     if (text)
         put_chunk(writer, type, NULL, text, strlen(text));
     else
         run_out_of_memory(writer);
     free(text);
-    json_decref(object);
 }
 
 int swl_writer_meta(struct swl_writer *writer, json_t *object, struct swl_error *error)

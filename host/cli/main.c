@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "json/writer.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -127,12 +128,11 @@ uint64_t cli_count(const char *option, const char *text, uint64_t most)
 
 int cli_print_json(json_t *report)
 {
-    if (!report)
+    char *text = swl_json_format(report, SWL_JSON_INDENTED);
+    if (!text)
         cli_out_of_memory();
-    /* ASCII alone, so that no name can hold a control that a terminal would obey. */
-    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    putchar('\n');
-    json_decref(report);
+    puts(text);
+    free(text);
     return CLI_FINE;
 }
 

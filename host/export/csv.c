@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "export/label_cache.h"
+#include "json/writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

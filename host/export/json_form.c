@@ -4,6 +4,7 @@
 #include "capture/pack.h"
 #include "capture/scan.h"
 #include "export/export.h"
+#include "json/writer.h"
 
 #include <stdlib.h>
 
@@ -14,12 +15,6 @@ struct printer {
     int64_t written_ns;
 };
 
-static int put_bytes(const char *bytes, size_t length, void *output)
-{
-    swl_output_bytes(output, bytes, length);
-    return 0;
-}
-
 /* Takes over `members`, and leaves the chunk's object open. */
 static void open_chunk(struct printer *printer, unsigned type, json_t *members)
 {
@@ -28,10 +23,7 @@ static void open_chunk(struct printer *printer, unsigned type, json_t *members)
                       printer->has_chunks ? "," : "", swl_chunk_type_words[type],
                       (intmax_t)printer->written_ns, json_object_size(members) ? "," : "");
     printer->has_chunks = true;
-    if (!members || json_dump_callback(members, put_bytes, output,
-                                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED) < 0)
-        swl_output_fail_memory(output);
-    json_decref(members);
+    swl_json_print(output, members, SWL_JSON_MEMBERS);
 }
 
 static void print_member(struct swl_output *output, enum swl_entry_key key, uint64_t value)

@@ -1,8 +1,8 @@
 #include "input/sniff.h"
 
-#include "capture/fields.h"
 #include "capture/reader.h"
 #include "json/reader.h"
+#include "json/value.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,6 @@
 #include "json/reader.h"
 
 #include "base/quantity.h"
-#include "base/text.h"
-#include "capture/fields.h"
 #include "json/tokens.h"
 
 #include <errno.h>
@@ -19,24 +17,26 @@ struct swl_json_in {
     const char *path;
     struct swl_error *error;
     int status;
-    int own_fd;                     /* -1 if the caller owns it */
     size_t held_values, held_bytes; /* in the value or the members being gathered */
 };
 
+static int open_on(struct swl_tokens *tokens, const char *path, struct swl_json_in **out,
+                   struct swl_error *error)
+{
+    if (!tokens || !(*out = malloc(sizeof **out))) {
+        swl_tokens_close(tokens);
+        return swl_fail_memory(error);
+    }
+    **out = (struct swl_json_in){ .tokens = tokens, .path = path, .error = error };
+    return 0;
+}
+
 int swl_json_open(int fd, const char *path, struct swl_json_in **out, struct swl_error *error)
 {
-    struct swl_json_in *in = calloc(1, sizeof *in);
-    int rc = in ? swl_tokens_open(fd, &in->tokens, error) : swl_fail_memory(error);
-    if (rc < 0) {
-        swl_error_name(error, path);
-        free(in);
-        return rc;
-    }
-    in->path = path;
-    in->error = error;
-    in->own_fd = -1;
-    *out = in;
-    return 0;
+    int copy = lseek(fd, 0, SEEK_SET) < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return swl_fail(error, SWL_ERROR_SYSTEM, "%s: cannot read it: %s", path, strerror(errno));
+    return open_on(swl_tokens_of_file(copy), path, out, error);
 }
 
 int swl_json_open_path(const char *path, struct swl_json_in **out, struct swl_error *error)
@@ -46,12 +46,7 @@ int swl_json_open_path(const char *path, struct swl_json_in **out, struct swl_er
         return swl_fail(error, SWL_ERROR_SYSTEM,
                         "%s: cannot open it: %s; check the path and its permissions", path,
                         strerror(errno));
-    int rc = swl_json_open(fd, path, out, error);
-    if (rc < 0)
-        close(fd);
-    else
-        (*out)->own_fd = fd;
-    return rc;
+    return open_on(swl_tokens_of_file(fd), path, out, error);
 }
 
 bool swl_json_check(struct swl_json_in *in, int rc)
@@ -286,6 +281,51 @@ json_t *swl_json_value(struct swl_json_in *in)
     return value;
 }
 
+int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error)
+{
+    struct swl_json_in *in;
+    struct swl_error why;
+    *out = NULL;
+    int rc = open_on(swl_tokens_of_text(text, bytes), "", &in, &why);
+    if (rc == 0) {
+        json_t *value = swl_json_value(in);
+        if ((rc = swl_json_finish(in)) < 0)
+            json_decref(value);
+        else
+            *out = value;
+    }
+    return rc == SWL_ERROR_MEMORY ? swl_fail_memory(error) : 0;
+}
+
+/* The limit of size holds for each item of a list, and not for the list. */
+static json_t *long_value(struct swl_json_in *in)
+{
+    if (peek(in).kind != SWL_TOKEN_LIST)
+        return swl_json_value(in);
+    json_t *list = json_array();
+    for (take(in); swl_json_item(in);)
+        list = swl_json_append(list, swl_json_value(in));
+    return list;
+}
+
+int swl_json_load_members(const char *path, const char *const *keys, json_t **out,
+                          struct swl_error *error)
+{
+    struct swl_json_in *in;
+    uint32_t seen = 0;
+    int rc = swl_json_open_path(path, &in, error);
+    if (rc < 0)
+        return rc;
+    *out = json_object();
+    bool entered = swl_json_object(in, "the document");
+    for (int key; entered && (key = swl_json_known_key(in, keys, &seen)) >= 0;)
+        if (json_object_set_new(*out, keys[key], long_value(in)) < 0 && !in->status)
+            swl_json_check(in, swl_fail_memory(error));
+    if ((rc = swl_json_finish(in)) < 0)
+        json_decref(*out);
+    return rc;
+}
+
 int swl_json_finish(struct swl_json_in *in)
 {
     peek(in);
@@ -297,7 +337,5 @@ int swl_json_finish(struct swl_json_in *in)
 void swl_json_close(struct swl_json_in *in)
 {
     swl_tokens_close(in->tokens);
-    if (in->own_fd >= 0)
-        close(in->own_fd);
     free(in);
 }

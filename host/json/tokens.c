@@ -2,14 +2,13 @@
 
 #include "base/array.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 #include <zlib.h>
 
+#define BLOCK_BYTES 32768
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct queued {
@@ -19,7 +18,7 @@ struct queued {
 };
 
 struct swl_tokens {
-    gzFile file;
+    gzFile file; /* NULL: all the text is the one block */
     yajl_handle parser;
     struct swl_error failure;
     bool started, ended;
@@ -29,7 +28,8 @@ struct swl_tokens {
     size_t next, barren_bytes;
     uint64_t line, column; /* passed before the block */
     size_t place, failure_place, block_bytes;
-    unsigned char block[32768];
+    const unsigned char *block;
+    unsigned char buffer[];
 };
 
 static int add(void *context, enum swl_token_kind kind, const void *text, size_t length)
@@ -103,20 +103,35 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_close,
 };
 
-int swl_tokens_open(int fd, struct swl_tokens **out, struct swl_error *error)
+static struct swl_tokens *create(size_t buffer_bytes)
 {
-    int copy = lseek(fd, 0, SEEK_SET) < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0)
-        return swl_fail(error, SWL_ERROR_SYSTEM, "cannot read it: %s", strerror(errno));
-    struct swl_tokens *tokens = calloc(1, sizeof *tokens);
-    if (!tokens || !(tokens->parser = yajl_alloc(&callbacks, NULL, tokens)) ||
-        !(tokens->file = gzdopen(copy, "rb"))) {
-        close(copy);
+    struct swl_tokens *tokens = calloc(1, sizeof *tokens + buffer_bytes);
+    if (tokens && (tokens->parser = yajl_alloc(&callbacks, NULL, tokens)))
+        return tokens;
+    free(tokens);
+    return NULL;
+}
+
+struct swl_tokens *swl_tokens_of_file(int fd)
+{
+    struct swl_tokens *tokens = create(BLOCK_BYTES);
+    if (!tokens || !(tokens->file = gzdopen(fd, "rb"))) {
+        close(fd);
         swl_tokens_close(tokens);
-        return swl_fail_memory(error);
+        return NULL;
     }
-    *out = tokens;
-    return 0;
+    tokens->block = tokens->buffer;
+    return tokens;
+}
+
+struct swl_tokens *swl_tokens_of_text(const void *text, size_t bytes)
+{
+    struct swl_tokens *tokens = create(0);
+    if (tokens) {
+        tokens->block = text;
+        tokens->block_bytes = bytes;
+    }
+    return tokens;
 }
 
 static void advance(const struct swl_tokens *tokens, size_t bytes, uint64_t *line, uint64_t *column)
@@ -153,13 +168,12 @@ static void read_block(struct swl_tokens *tokens)
 {
     if (!tokens->started) {
         unsigned char lead[sizeof BYTE_ORDER_MARK - 1] = "";
-        tokens->started = true;
         if (gzread(tokens->file, lead, sizeof lead) < 0 ||
             memcmp(lead, BYTE_ORDER_MARK, sizeof lead) != 0)
             gzrewind(tokens->file);
     }
     advance(tokens, tokens->block_bytes, &tokens->line, &tokens->column);
-    int count = gzread(tokens->file, tokens->block, sizeof tokens->block), cause;
+    int count = gzread(tokens->file, tokens->buffer, BLOCK_BYTES), cause;
     tokens->block_bytes = (size_t)SWL_MAX(count, 0);
     tokens->ended = count <= 0;
     if (count < 0) {
@@ -171,7 +185,11 @@ static void read_block(struct swl_tokens *tokens)
 static void refill(struct swl_tokens *tokens)
 {
     tokens->next = tokens->queue.count = tokens->texts.count = 0;
-    read_block(tokens);
+    if (tokens->file)
+        read_block(tokens);
+    else
+        tokens->ended = tokens->started;
+    tokens->started = true;
     yajl_status status = tokens->ended
                              ? yajl_complete_parse(tokens->parser)
                              : yajl_parse(tokens->parser, tokens->block, tokens->block_bytes);

@@ -1,14 +1,27 @@
-/*
- * Writes a report as one JSON object, a member or a row of a list at a time, so that it is never
- * in memory whole. Each call takes over its JSON value; NULL fails the output for want of memory.
- */
+/* The one place where JSON values become text. */
 #ifndef SWL_JSON_WRITER_H
 #define SWL_JSON_WRITER_H
 
 #include "base/output.h"
-#include "report/place.h"
+#include "json/value.h"
 
-/* Zeroed but for `output`, it is ready. */
+/* All but the last are ASCII, so that no name can hold a control that a terminal would obey. */
+enum swl_json_style {
+    SWL_JSON_LINE = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9),
+    SWL_JSON_INDENTED = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15),
+    SWL_JSON_MEMBERS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED, /* without the braces */
+    SWL_JSON_STORED = JSON_COMPACT,
+};
+
+/* Each takes over `value`; NULL counts as out of memory. The caller frees the text. */
+char *swl_json_format(json_t *value, enum swl_json_style style);
+void swl_json_print(struct swl_output *output, json_t *value, enum swl_json_style style);
+
+/* Any bytes as a string with its quotes, for exports too large to be built as values. */
+char *swl_json_quote(const char *text);
+void swl_output_json_text(struct swl_output *output, const char *text);
+
+/* One object, written a member or a row at a time. Zeroed but for `output`, it is ready. */
 struct swl_document {
     struct swl_output *output;
     bool has_members, in_list, has_rows;
@@ -21,27 +34,5 @@ void swl_document_list(struct swl_document *document, const char *key);
 void swl_document_row(struct swl_document *document, json_t *row);
 
 void swl_document_end(struct swl_document *document);
-
-/* Adds the members of `more` to `object` and returns that. Takes over both. */
-json_t *swl_json_join(json_t *object, json_t *more);
-
-/* Likewise adds one item to a list. */
-json_t *swl_json_append(json_t *list, json_t *item);
-
-/* These give null for what is not known. */
-json_t *swl_json_integer_if(bool known, int64_t value);
-json_t *swl_json_number(double value);    /* unless it is finite */
-json_t *swl_json_bytes(const char *text); /* if NULL; it need not be UTF-8 */
-
-/* The members that say where: capture and rank; then device; then lane. */
-json_t *swl_json_rank(const struct swl_timeline_rank *rank);
-json_t *swl_json_device(const struct swl_timeline_device *device);
-json_t *swl_json_lane(const struct swl_timeline_lane *lane);
-
-/* Those of the rank, with its path and its host. */
-json_t *swl_json_capture(const struct swl_timeline_rank *rank);
-
-/* The members category, name and task. */
-json_t *swl_json_span(const struct swl_span_id *span);
 
 #endif

@@ -97,3 +97,34 @@ int64_t swl_difference_bound_ns(const struct swl_track *one, int64_t one_error_n
     swl_add(&bound_ns, SWL_MAX(other_error_ns, 0));
     return bound_ns;
 }
+
+json_t *swl_json_rank(const struct swl_timeline_rank *rank)
+{
+    return json_pack("{sI so}", "capture", (json_int_t)rank->index, "rank",
+                     swl_json_integer_if(rank->meta.rank >= 0, rank->meta.rank));
+}
+
+json_t *swl_json_device(const struct swl_timeline_device *device)
+{
+    return swl_json_join(swl_json_rank(device->rank),
+                         json_pack("{sI}", "device", (json_int_t)device->meta.device));
+}
+
+json_t *swl_json_lane(const struct swl_timeline_lane *lane)
+{
+    return swl_json_join(swl_json_device(lane->device),
+                         json_pack("{sI}", "lane", (json_int_t)lane->meta.lane));
+}
+
+json_t *swl_json_capture(const struct swl_timeline_rank *rank)
+{
+    return swl_json_join(swl_json_rank(rank),
+                         json_pack("{so so}", "path", swl_json_bytes(rank->path), "host",
+                                   swl_json_bytes(rank->meta.host_name)));
+}
+
+json_t *swl_json_span(const struct swl_span_id *span)
+{
+    return json_pack("{ss ss so}", "category", span->label->category, "name", span->label->text,
+                     "task", span->has_task ? swl_json_u64(span->task) : json_null());
+}

@@ -3,6 +3,7 @@
 #define SWL_REPORT_PLACE_H
 
 #include "timeline/timeline.h"
+#include "json/writer.h"
 
 /* Returned by value, as struct swl_shown is. */
 struct swl_phrase {
@@ -50,5 +51,16 @@ int64_t swl_step_ns(const struct swl_track *track);
 /* What a difference between two comparable times must exceed to mean anything. */
 int64_t swl_difference_bound_ns(const struct swl_track *one, int64_t one_error_ns,
                                 const struct swl_track *other, int64_t other_error_ns);
+
+/* The JSON members that say where: capture and rank; then device; then lane. */
+json_t *swl_json_rank(const struct swl_timeline_rank *rank);
+json_t *swl_json_device(const struct swl_timeline_device *device);
+json_t *swl_json_lane(const struct swl_timeline_lane *lane);
+
+/* Those of the rank, with its path and its host. */
+json_t *swl_json_capture(const struct swl_timeline_rank *rank);
+
+/* The members category, name and task. */
+json_t *swl_json_span(const struct swl_span_id *span);
 
 #endif

@@ -5,12 +5,12 @@
 #include "export/caption.h"
 #include "export/label_cache.h"
 #include "export/viewer.h"
+#include "json/writer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #define MOST_EVENTS 2000000
-#define MOST_EXACT_NUMBER ((int64_t)1 << 53) /* in a reader that keeps numbers as doubles */
 
 struct chrome {
     struct swl_output *output;
@@ -106,7 +106,7 @@ static void add_group(void *context, const struct swl_group *group, const char *
 
 static void print_argument(struct chrome *chrome, const struct swl_argument *argument)
 {
-    bool exact = argument->value >= -MOST_EXACT_NUMBER && argument->value <= MOST_EXACT_NUMBER;
+    bool exact = argument->value >= -SWL_EXACT_IN_DOUBLE && argument->value <= SWL_EXACT_IN_DOUBLE;
     swl_label_cache_print(&chrome->keys, argument->label, chrome->output);
     swl_output_text(chrome->output, exact ? ":" : ":\"");
     swl_output_i64(chrome->output, argument->value);
@@ -187,10 +187,7 @@ static void add_value(void *context, const struct swl_viewer_row *row, int64_t n
 static void print_member(struct swl_output *output, const char *key, char *text)
 {
     swl_output_format(output, ",\n\"%s\":", key);
-    if (text)
-        swl_output_json_text(output, text);
-    else
-        swl_output_fail_memory(output);
+    swl_json_print(output, text ? swl_json_bytes(text) : NULL, SWL_JSON_LINE);
     free(text);
 }
 

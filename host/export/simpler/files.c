@@ -1,5 +1,7 @@
 #include "export/simpler/files.h"
 
+#include "json/writer.h"
+
 #include <inttypes.h>
 
 static void print_core_types(const struct swl_block *block, struct swl_output *output)

@@ -3,8 +3,8 @@
 
 #include "base/order.h"
 #include "base/text_map.h"
-#include "capture/fields.h"
 #include "swl_region.h"
+#include "json/value.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
 /* Reads deps.json and the name map, which lie beside simpler's records. */
 #include "base/folder.h"
 #include "base/order.h"
-#include "base/text.h"
 #include "input/simpler/simpler.h"
-#include "json/members.h"
 #include "json/reader.h"
 
 #include <fnmatch.h>
@@ -94,7 +92,7 @@ static int read_names(const char *path, struct swl_simpler *capture, struct swl_
 {
     static const char *const keys[] = { "callable_id_to_name", NULL };
     json_t *map;
-    int rc = swl_json_load_members(path, keys, keys + 1, &map, error);
+    int rc = swl_json_load_members(path, keys, &map, error);
     if (rc < 0)
         return rc;
     capture->kernel_names = json_incref(json_object_get(map, keys[0]));

@@ -1,9 +1,9 @@
 /* Turns one of simpler's captures into one of ours: whose it is, its clock, and what it lacks. */
 #include "input/simpler/simpler.h"
 
-#include "capture/fields.h"
 #include "input/forms.h"
 #include "input/simpler/lanes.h"
+#include "json/fields.h"
 
 #include <inttypes.h>
 #include <math.h>

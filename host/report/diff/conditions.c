@@ -2,7 +2,7 @@
 
 #include "base/order.h"
 #include "capture/format.h"
-#include "json/writer.h"
+#include "report/place.h"
 
 static int lowest_first(const void *a, const void *b)
 {

@@ -3,7 +3,7 @@
 
 #include "base/order.h"
 #include "report/diff/conditions.h"
-#include "json/writer.h"
+#include "report/place.h"
 
 #include <fnmatch.h>
 #include <math.h>

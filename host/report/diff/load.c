@@ -4,7 +4,7 @@
 #include "report/diff/conditions.h"
 #include "report/diff/diff.h"
 #include "report/summary/json.h"
-#include "json/members.h"
+#include "json/reader.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -27,10 +27,9 @@ static int add_saved_name(struct swl_diff *diff, enum swl_side side, const char 
 static int load_saved(struct swl_diff *diff, enum swl_side side, const char *path,
                       struct swl_error *error)
 {
-    static const char *const values[] = { "version", "conditions", NULL };
-    static const char *const lists[] = { "names", NULL };
+    static const char *const keys[] = { "version", "conditions", "names", NULL };
     json_t *saved;
-    int rc = swl_json_load_members(path, values, lists, &saved, error);
+    int rc = swl_json_load_members(path, keys, &saved, error);
     if (rc < 0)
         return rc;
     const json_t *names = json_object_get(saved, "names");

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "capture/format.h"
 #include "clock/clock.h"
-#include "json/writer.h"
+#include "report/place.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #include "base/array.h"
 #include "base/quantity.h"
 #include "clock/clock.h"
+#include "report/place.h"
 #include "report/probe/self_test.h"
-#include "json/writer.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* The status report, as schema/status.json has it. */
 #include "base/text.h"
 #include "report/info/inventory.h"
+#include "report/place.h"
 #include "report/status/status.h"
-#include "json/writer.h"
 
 static json_t *wall_json(int64_t wall_ns)
 {

@@ -1,37 +1,15 @@
-#include "capture/fields.h"
+#include "json/fields.h"
 
 #include "base/quantity.h"
-#include "base/text.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
-
-int swl_word_index(const char *const *words, const char *word)
-{
-    for (int i = 0; word && *word && words[i]; i++)
-        if (*words[i] == *word && !strcmp(words[i], word))
-            return i;
-    return -1;
-}
 
 static const char *word_at(const char *const *words, uint64_t index)
 {
     for (; *words && index; index--)
         words++;
     return *words && **words ? *words : NULL;
-}
-
-const char *swl_pool_text(json_t *pool, const char *text)
-{
-    if (!json_object_get(pool, text) && json_object_set_new(pool, text, json_null()) < 0)
-        return NULL;
-    return json_object_iter_key(json_object_iter_at(pool, text));
-}
-
-static json_t *text_json(const char *text)
-{
-    return swl_json_text(text, strlen(text));
 }
 
 static json_t *choice_json(const struct swl_field *field, uint64_t value)
@@ -69,7 +47,7 @@ static json_t *field_json(const struct swl_field *field, const void *member, uin
     case SWL_FIELD_BOOL:
         return json_boolean(bits);
     case SWL_FIELD_TEXT:
-        return text_json(*(const char *const *)member);
+        return swl_json_bytes(*(const char *const *)member);
     case SWL_FIELD_TEXTS:
         return json_incref(*(json_t *const *)member);
     case SWL_FIELD_CHOICE:
@@ -103,20 +81,6 @@ json_t *swl_fields_write(json_t *object, const struct swl_field *fields, const v
         }
     }
     return object;
-}
-
-bool swl_json_whole(const json_t *json, int64_t *value)
-{
-    if (json_is_real(json)) {
-        double real = json_real_value(json);
-        if (fabs(real) >= (double)SWL_EXACT_IN_DOUBLE || real != floor(real))
-            return false;
-        *value = (int64_t)real;
-        return true;
-    }
-    *value = json_integer_value(json);
-    return json_is_integer(json) ||
-           (json_is_string(json) && swl_parse_signed(json_string_value(json), value));
 }
 
 static bool read_unsigned(const json_t *json, uint64_t *value)

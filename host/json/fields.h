@@ -1,14 +1,9 @@
 /* Structs to JSON objects and back, from one list of fields. */
-#ifndef SWL_CAPTURE_FIELDS_H
-#define SWL_CAPTURE_FIELDS_H
+#ifndef SWL_JSON_FIELDS_H
+#define SWL_JSON_FIELDS_H
 
 #include "base/error.h"
-
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#define SWL_EXACT_IN_DOUBLE (INT64_C(1) << 53)
+#include "json/value.h"
 
 enum swl_field_type {
     SWL_FIELD_COUNT,    /* unsigned: a number, or a string where a double would round it */
@@ -55,14 +50,5 @@ json_t *swl_fields_write(json_t *object, const struct swl_field *fields, const v
  */
 int swl_fields_read(const json_t *object, const struct swl_field *fields, void *to, json_t *pool,
                     struct swl_error *error);
-
-/* Takes 5, 5.0 and "5" alike: tools that save JSON make one of another, and so do users. */
-bool swl_json_whole(const json_t *json, int64_t *value);
-
-/* The pool's one copy of a UTF-8 text, or NULL when memory is out. */
-const char *swl_pool_text(json_t *pool, const char *text);
-
-/* The place of `word` among `words`, or -1. */
-int swl_word_index(const char *const *words, const char *word);
 
 #endif

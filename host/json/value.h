@@ -1,0 +1,33 @@
+/* JSON values in memory. What makes one returns a new reference, or NULL when memory is out. */
+#ifndef SWL_JSON_VALUE_H
+#define SWL_JSON_VALUE_H
+
+#include "base/text.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SWL_EXACT_IN_DOUBLE (INT64_C(1) << 53)
+
+/* Adds the members of `more` to `object` and returns that. Takes over both. */
+json_t *swl_json_join(json_t *object, json_t *more);
+
+/* Likewise adds one item to a list. */
+json_t *swl_json_append(json_t *list, json_t *item);
+
+/* These give null for what is not known. */
+json_t *swl_json_integer_if(bool known, int64_t value);
+json_t *swl_json_number(double value);    /* unless it is finite */
+json_t *swl_json_bytes(const char *text); /* if NULL; it need not be UTF-8 */
+
+/* Takes 5, 5.0 and "5" alike: tools that save JSON make one of another, and so do users. */
+bool swl_json_whole(const json_t *json, int64_t *value);
+
+/* The pool's one copy of a UTF-8 text, or NULL when memory is out. */
+const char *swl_pool_text(json_t *pool, const char *text);
+
+/* The place of `word` among `words`, or -1. */
+int swl_word_index(const char *const *words, const char *word);
+
+#endif
