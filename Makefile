@@ -3,12 +3,14 @@
 VERSION := 1.0.0
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
+LIBPCI ?= yes
 
 warnings := -Wall -Wextra -Wconversion -Wshadow
 collector_includes := -Ishared -Ifirmware/include -Ifirmware/ports
 host_flags := -std=gnu11 -D_GNU_SOURCE -DSWL_VERSION='"$(VERSION)"' -pthread -Ihost -Ihost/include \
 	-Ifirmware $(collector_includes) $(warnings)
 host_libs := -pthread -ljansson -lyajl -lxxhash -lz -lm
+pci_libs := $(if $(filter no,$(LIBPCI)),,-lpci)
 
 collector_sources := $(wildcard firmware/*.c)
 cli_sources := $(wildcard host/cli/*.c host/runner/*.c)
@@ -26,7 +28,13 @@ build/libswimlane.a: $(library_objects)
 	$(AR) qcs $@ $^
 
 build/swimlane: $(cli_sources:%.c=build/obj/%.o) build/libswimlane.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(host_libs) -lpci -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(host_libs) $(pci_libs) -o $@
+
+# The stamp changes only with the choice, and then rebuilds the one file that knows of it.
+build/obj/host/runner/pci_scan.o: host_flags += $(if $(pci_libs),,-DSWL_NO_LIBPCI)
+build/obj/host/runner/pci_scan.o: build/libpci
+build/libpci: FORCE
+	@mkdir -p $(@D); echo $(LIBPCI) | cmp -s - $@ || echo $(LIBPCI) > $@
 
 clean:
 	rm -rf build
@@ -34,6 +42,6 @@ clean:
 include $(sort $(wildcard host/*.mk firmware/*.mk tests/*.mk tests/*/*.mk))
 -include $(shell find build -name '*.d' -type f 2>/dev/null)
 
-.PHONY: all clean
+.PHONY: all clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:

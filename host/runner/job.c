@@ -10,9 +10,11 @@
 #include "base/array.h"
 #include "base/host_clock.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -100,6 +102,19 @@ static bool take_pending(int number)
     return sigtimedwait(&one, NULL, &(struct timespec){ 0 }) == number;
 }
 
+/* The regions' locks must end with the runner. closefrom() would need glibc 2.34. */
+static void close_all_but_input(void)
+{
+    DIR *open_ones = opendir("/proc/self/fd");
+    for (struct dirent *entry; open_ones && (entry = readdir(open_ones));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd != STDIN_FILENO && fd != dirfd(open_ones))
+            close(fd);
+    }
+    if (open_ones)
+        closedir(open_ones);
+}
+
 /* Reads the job's process id, then signal numbers, until the runner is gone. */
 static _Noreturn void run_relay(int from_runner, char **argv)
 {
@@ -107,7 +122,7 @@ static _Noreturn void run_relay(int from_runner, char **argv)
     int number;
     rename_relay(argv);
     dup2(from_runner, STDIN_FILENO);
-    closefrom(STDOUT_FILENO); /* the regions' locks must end with the runner */
+    close_all_but_input();
     if (read(STDIN_FILENO, &job, sizeof job) != sizeof job)
         _exit(0);
     while (read(STDIN_FILENO, &number, sizeof number) == sizeof number) {
@@ -128,8 +143,10 @@ static int start_relay(char **argv)
     if (pipe2(ends, O_CLOEXEC))
         return errno;
     relay = fork();
-    if (!relay)
+    if (!relay) {
+        close(ends[1]);
         run_relay(ends[0], argv);
+    }
     int cause = relay < 0 ? errno : 0;
     close(ends[0]);
     fcntl(ends[1], F_SETFL, O_NONBLOCK);

@@ -31,6 +31,10 @@ struct runner_pci_path {
  */
 int runner_pci_find(const char *which, runner_pci_devices *devices, struct swl_error *error);
 
+/* The three parts, joined, under the root of sysfs. */
+struct runner_pci_path runner_pci_sysfs_path(const char *folder, const char *address,
+                                             const char *file);
+
 /* The file through which a BAR is mapped. */
 struct runner_pci_path runner_pci_bar_path(const struct runner_pci_device *device, unsigned bar);
 

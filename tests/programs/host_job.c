@@ -59,7 +59,8 @@ static void run_children(const char *program)
             continue;
         }
         if (child == 1) {
-            closefrom(3);
+            for (int fd = 3; fd < 1024; fd++)
+                close(fd);
             execl(program, program, "span", "executed", NULL);
         }
         swl_begin_task(swl_host_lane(), inherited, (uint64_t)child);
