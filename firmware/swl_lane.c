@@ -269,9 +269,10 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
     bool kept = admit(lane, kind, &now);
     if (kept) {
         swl_ring_value value = status->lost[0] | (uint64_t)status->lost[1] << 32;
-        if (status->state & SWL_STATE_DROPPING) {
-            put(lane, SWL_TAG(SWL_RECORD_LOSS, 1, 0), came.high, came.low, &value);
-            clear_state(status, SWL_STATE_DROPPING);
+        if (status->state & (SWL_STATE_DROPPING | SWL_STATE_FRESH)) {
+            uint32_t name = status->state & SWL_STATE_FRESH ? SWL_LAUNCH_NAME(status->launch) : 0;
+            put(lane, SWL_TAG(SWL_RECORD_LOSS, 1, name), came.high, came.low, &value);
+            clear_state(status, SWL_STATE_DROPPING | SWL_STATE_FRESH);
         }
         value = now.low | (uint64_t)now.high << 32;
         if (now.low != came.low)
@@ -416,6 +417,7 @@ SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index
     swl_port_store(&status->context, SWL_CONTEXT(device->epoch, table));
     swl_port_store(&status->launch, status->launch + 1);
     swl_port_store(&status->state, (status->state & SWL_STATE_DROPPING) | SWL_STATE_OPEN |
+                                       SWL_STATE_FRESH |
                                        (mode & SWL_BATCHED ? SWL_STATE_BATCHED : 0));
     swl_lane_flush(lane); /* its answer ends the change; the old one may be another epoch's */
     return SWL_OK;

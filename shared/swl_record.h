@@ -31,6 +31,14 @@ enum swl_record_kind {
 #define SWL_TAG_NAME(tag) ((tag) >> 16)
 #define SWL_TAG_BYTES(tag) (8u + 8u * SWL_TAG_VALUES(tag))
 
+/* A launch starts with a loss record of this name, which no other loss record has. */
+#define SWL_LAUNCH_NAME(launch) (((launch) | 0x8000u) & 0xffffu)
+
+/* A link from this lane is a half of a shared span, and its target lane says which. */
+#define SWL_SHARED_LANE 0xffffffffu
+#define SWL_SHARED_BEGIN 0u
+#define SWL_SHARED_END 1u
+
 #define SWL_CONTEXT_EPOCHS 2048u /* a context holds the epoch modulo this */
 #define SWL_CONTEXT_DEPTH_SHIFT 6
 #define SWL_CONTEXT(epoch, table) \

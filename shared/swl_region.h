@@ -121,6 +121,7 @@ struct swl_table_slot {
 #define SWL_STATE_OPEN 1u
 #define SWL_STATE_DROPPING 2u /* there is loss that no record in the ring tells of yet */
 #define SWL_STATE_BATCHED 4u
+#define SWL_STATE_FRESH 8u        /* no record in the ring tells of this launch yet */
 #define SWL_STATE_DROPPED_SHIFT 8 /* above the flags: how many dropped begins are still open */
 
 /* Device slot of a lane: its status line. Writer: the lane. */

@@ -165,6 +165,17 @@ SWL_INLINE void swl_link(struct swl_lane *lane, swl_name name, uint32_t from_lan
                             to_task, from_lane | (uint64_t)to_lane << 32);
 }
 
+/* A keyed span that any lane of the device may end. The lanes must share their counter. */
+SWL_INLINE void swl_begin_shared(struct swl_lane *lane, swl_name name, uint64_t key)
+{
+    swl_link(lane, name, SWL_SHARED_LANE, key, SWL_SHARED_BEGIN, key);
+}
+
+SWL_INLINE void swl_end_shared(struct swl_lane *lane, swl_name name, uint64_t key)
+{
+    swl_link(lane, name, SWL_SHARED_LANE, key, SWL_SHARED_END, key);
+}
+
 /*
  * Gives `name` = `value` to the instant or keyed begin `owner` written just before, or else to the
  * innermost open span `owner`. It is on when its owner's category is.
