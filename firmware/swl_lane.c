@@ -260,6 +260,13 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
     struct swl_status_slot *status = lane->status;
     uint32_t kind = SWL_TAG_KIND(tag);
     struct swl_ticks came = { word, ticks_high };
+#ifdef SWL_PORT_HOST_H
+    if (!status) {
+        if (swl_port_host_adopt)
+            swl_port_host_adopt(lane, tag, word, values);
+        return;
+    }
+#endif
     if (kind == SWL_RECORD_ARG)
         came = swl_port_counter();
     if (depth_of(lane) < 0) /* more ends than begins have come */

@@ -74,12 +74,7 @@ SWL_PUBLIC int swl_names_publish(void *region, uint32_t table, const struct swl_
     if (!slot)
         return SWL_OUT_OF_RANGE;
 
-    uint32_t hash = 2166136261u, entries = 0; /* FNV-1a */
-    for (; list[entries].text; entries++) {
-        const uint8_t *text = (const uint8_t *)list[entries].text;
-        for (uint32_t next = 0x100 | list[entries].category; next; next = *text++)
-            hash = (hash ^ next) * 16777619u;
-    }
+    uint32_t entries, hash = swl_list_hash(list, &entries);
     if (slot->last_epoch == device->epoch)
         return slot->list_hash == hash ? SWL_OK : SWL_TABLE_TAKEN;
 

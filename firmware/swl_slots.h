@@ -29,6 +29,19 @@ SWL_INLINE void swl_store_halves(uint32_t *words, uint32_t low, uint32_t high)
     swl_port_store(&words[1], high);
 }
 
+/* FNV-1a, by which a table's slot knows its list. */
+SWL_INLINE uint32_t swl_list_hash(const struct swl_name_entry *list, uint32_t *entries)
+{
+    uint32_t hash = 2166136261u, count = 0;
+    for (; list[count].text; count++) {
+        const uint8_t *text = (const uint8_t *)list[count].text;
+        for (uint32_t next = 0x100 | list[count].category; next; next = *text++)
+            hash = (hash ^ next) * 16777619u;
+    }
+    *entries = count;
+    return hash;
+}
+
 #ifdef __cplusplus
 extern "C" {
 #endif

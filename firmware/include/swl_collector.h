@@ -52,6 +52,7 @@ enum swl_result {
     SWL_TOO_SMALL = -3,    /* the layout needs more memory than was given */
     SWL_OUT_OF_RANGE = -4, /* the region has no such lane or table, or the counter no such width */
     SWL_TABLE_TAKEN = -5,  /* another list was published in that table since the device started */
+    SWL_UNPUBLISHED = -6,  /* no table has been given that list since the device started */
 };
 
 /* What stamps the markers. Zero means the default. */
@@ -105,11 +106,22 @@ SWL_PUBLIC bool swl_runner_ready(void *region, uint32_t table) SWL_SYMBOL(swl_ru
 SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index, uint32_t table,
                              uint32_t mode, const char *name) SWL_SYMBOL(swl_lane_open);
 
+/* The same, with the table in which `list` was published, so that it cannot be another image's. */
+SWL_PUBLIC int swl_lane_open_list(struct swl_lane *lane, void *region, uint32_t index,
+                                  const struct swl_name_entry *list, uint32_t mode,
+                                  const char *name) SWL_SYMBOL(swl_lane_open_list);
+
 /* Publishes all that is written. Call it on a batched lane before it may sit idle or hang. */
 SWL_PUBLIC void swl_lane_flush(struct swl_lane *lane) SWL_SYMBOL(swl_lane_flush);
 
 /* Answers the runner's clock ping, if there is one. Call it from any idle loop. */
 SWL_PUBLIC void swl_lane_poll(struct swl_lane *lane) SWL_SYMBOL(swl_lane_poll);
+
+/* How many nested spans are open, kept or dropped. Take it before setjmp(), for swl_unwind(). */
+SWL_PUBLIC uint32_t swl_depth(struct swl_lane *lane) SWL_SYMBOL(swl_depth);
+
+/* Ends spans until `depth` are open. They read as uncertain: they may have been left earlier. */
+SWL_PUBLIC void swl_unwind(struct swl_lane *lane, uint32_t depth) SWL_SYMBOL(swl_unwind);
 
 /* Ends the launch. Any core may then open the lane again. Spans still open never end. */
 SWL_PUBLIC void swl_lane_close(struct swl_lane *lane) SWL_SYMBOL(swl_lane_close);

@@ -18,6 +18,9 @@
 extern "C" {
 #endif
 extern int64_t swl_port_host_offset_ns __attribute__((weak, visibility("default")));
+/* Also libswimlane's. Takes the first marker on a host lane that fork() has left without a ring. */
+void swl_port_host_adopt(const void *lane, uint32_t tag, uint32_t word, const void *values)
+    __attribute__((weak));
 #ifdef __cplusplus
 }
 #endif

@@ -20,7 +20,10 @@
 extern "C" {
 #endif
 
-/* The calling thread's lane, never NULL. It is for that thread alone, and closes when it exits. */
+/*
+ * The calling thread's lane, never NULL. It is for that thread alone, and closes when it exits.
+ * Kept across fork(), it becomes a lane of the child's own at the child's first marker.
+ */
 SWL_API struct swl_lane *swl_host_lane(void);
 
 /*
@@ -38,6 +41,8 @@ SWL_API void swl_host_end_keyed(swl_name name, uint64_t key);
 SWL_API void swl_host_instant(swl_name name);
 SWL_API void swl_host_count(swl_name name, int64_t value);
 SWL_API void swl_host_arg(swl_name owner, swl_name name, int64_t value);
+SWL_API uint32_t swl_host_depth(void);
+SWL_API void swl_host_unwind(uint32_t depth);
 
 #ifdef __cplusplus
 }

@@ -49,10 +49,15 @@ static void leave_lane(void *unused)
     thread.owner = NULL;
 }
 
-/* The lane is the parent's still, and another thread may have been changing the index. */
+/*
+ * The ring is the parent's still, and another thread may have been changing the index. Most
+ * children never mark, so none gets a lane yet: with no room, its first marker takes the slow path,
+ * and with no status line that leads to swl_port_host_adopt().
+ */
 static void start_child(void)
 {
-    thread = (struct thread){ 0 };
+    uint32_t off = swl_port_load(&swl_filter_of(process.region, 0)->categories_off);
+    thread = (struct thread){ .lane = { .region = process.region, .categories = ~off } };
     process.names = (struct swl_host_names){ 0 };
     swl_port_host_offset_ns = swl_host_namespace_offset_after_fork_ns();
 }
@@ -72,11 +77,13 @@ static void start_device(void)
 static void attach(void)
 {
     struct swl_host_commons *commons = swl_host_region_find();
-    if (!commons || pthread_key_create(&process.thread_exit, leave_lane) ||
+    if (!commons)
+        return;
+    process.region = (struct swl_region_header *)((char *)commons + commons->region_offset);
+    if (pthread_key_create(&process.thread_exit, leave_lane) ||
         pthread_atfork(NULL, NULL, start_child))
         return;
     process.commons = commons;
-    process.region = (struct swl_region_header *)((char *)commons + commons->region_offset);
     swl_port_host_offset_ns = swl_host_namespace_offset_ns();
     if (lock_commons()) {
         start_device();
@@ -133,13 +140,23 @@ struct swl_lane *swl_host_lane(void)
 {
     if (thread.asked)
         return &thread.lane;
-    thread.asked = true;
+    thread = (struct thread){ .asked = true };
     pthread_once(&process.once, attach);
     if (lock_commons()) {
         find_lane();
         pthread_mutex_unlock(&process.commons->lock);
     }
     return &thread.lane;
+}
+
+/* The marker is stamped anew, or it could be older than the last one of the lane's former owner. */
+void swl_port_host_adopt(const void *lane, uint32_t tag, uint32_t word, const void *values)
+{
+    if (lane != &thread.lane || !swl_host_lane()->status)
+        return;
+    struct swl_ticks now = swl_port_counter();
+    swl_lane_slow(&thread.lane, tag, now.high, SWL_TAG_KIND(tag) == SWL_RECORD_ARG ? word : now.low,
+                  values);
 }
 
 swl_name swl_host_name(const char *category, const char *text)

@@ -40,3 +40,13 @@ void swl_host_arg(swl_name owner, swl_name name, int64_t value)
 {
     swl_arg(swl_host_lane(), owner, name, value);
 }
+
+uint32_t swl_host_depth(void)
+{
+    return swl_depth(swl_host_lane());
+}
+
+void swl_host_unwind(uint32_t depth)
+{
+    swl_unwind(swl_host_lane(), depth);
+}
