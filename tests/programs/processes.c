@@ -124,20 +124,26 @@ static void fail_deep_down(struct swl_lane *lane, uint64_t depth)
     longjmp(escape, 1);
 }
 
-static void take_step(struct swl_lane *lane, uint64_t task)
+static void recover(struct swl_lane *lane, uint64_t levels)
 {
-    SWL_SCOPE_TASK(lane, name("step"), task);
     uint32_t depth = swl_depth(lane);
     if (!setjmp(escape))
-        fail_deep_down(lane, strtoull(words[1], NULL, 10));
-    if (words[2])
-        swl_unwind(lane, depth);
+        fail_deep_down(lane, levels);
+    swl_unwind(lane, depth);
+}
+
+static void carry_on(struct swl_lane *lane, uint64_t levels)
+{
+    if (!setjmp(escape))
+        fail_deep_down(lane, levels);
 }
 
 static void jump(void)
 {
-    for (uint64_t task = 0; task < number(); task++)
-        take_step(swl_host_lane(), task);
+    for (uint64_t task = 0; task < number(); task++) {
+        SWL_SCOPE_TASK(swl_host_lane(), name("step"), task);
+        (words[2] ? recover : carry_on)(swl_host_lane(), strtoull(words[1], NULL, 10));
+    }
 }
 
 static void call_functions(void)
