@@ -1,6 +1,7 @@
 #include "capture/reader.h"
 
 #include "base/array.h"
+#include "capture/bundle.h"
 #include "capture/checksum.h"
 #include "capture/pack.h"
 #include "swl_region.h"
@@ -16,6 +17,15 @@
 #define SEARCH_BYTES 65536
 #define HEAD_BYTES (sizeof(struct swl_chunk_header) + sizeof(struct swl_markers_header))
 
+/* Whoever goes from lane to lane comes back to the bundles of several flushes in turn. */
+#define BUNDLES_HELD 32
+
+struct held_bundle {
+    uint64_t offset, end;
+    uint32_t sequence;
+    struct swl_bundle bundle;
+};
+
 struct swl_reader {
     const struct swl_part *part;
     int fd;
@@ -27,6 +37,9 @@ struct swl_reader {
     uint64_t window_offset;
     size_t window_bytes;
     SWL_ARRAY(uint8_t) payload;
+    struct held_bundle *bundles[BUNDLES_HELD], *inside; /* `at` lies in the last, if any */
+    unsigned bundles_read;
+    bool sought; /* `at` may lie in a bundle */
     uint8_t window[SEARCH_BYTES];
 };
 
@@ -233,6 +246,8 @@ void swl_reader_seek(struct swl_reader *reader, uint64_t offset)
     reader->counting = offset == 0;
     reader->sequence = 0;
     reader->ended = false;
+    reader->sought = offset != 0;
+    reader->inside = NULL;
 }
 
 uint64_t swl_reader_offset(const struct swl_reader *reader)
@@ -257,7 +272,8 @@ static int check_claims(const struct swl_reader *reader, const struct swl_chunk 
                         " bytes, beyond the limit of %" PRIu32 "; have its writer split it",
                         path, chunk->offset, header->payload_bytes,
                         swl_chunk_most_bytes(header->type));
-    if (!is_known(header->type) && header->flags & SWL_CHUNK_MUST_UNDERSTAND)
+    if (!is_known(header->type) && header->type != SWL_CHUNK_BUNDLE &&
+        header->flags & SWL_CHUNK_MUST_UNDERSTAND)
         return swl_fail(error, SWL_ERROR_FORMAT,
                         "%s: it cannot be read without its chunks of type %u, which this program "
                         "does not know; upgrade Swimlane",
@@ -310,15 +326,130 @@ static bool follows(struct swl_reader *reader, const struct swl_chunk *chunk,
     return true;
 }
 
+static uint8_t *make_room(struct swl_reader *reader, size_t bytes, struct swl_payload *payload)
+{
+    if (!swl_array_reserve(&reader->payload, bytes + SWL_ENTRY_BYTES))
+        return NULL;
+    uint8_t *to = reader->payload.items;
+    memset(to + bytes, 0, SWL_ENTRY_BYTES);
+    *payload = (struct swl_payload){ to, to + bytes };
+    return to;
+}
+
+static int load_whole(struct swl_reader *reader, const struct swl_chunk *chunk,
+                      struct swl_payload *payload, struct swl_error *error)
+{
+    size_t bytes = chunk->header.payload_bytes - swl_chunk_prefix_bytes(&chunk->header);
+    uint64_t offset = end_of(chunk) - bytes;
+    uint8_t *to = make_room(reader, bytes, payload);
+    if (!to)
+        return swl_fail_memory(error);
+    size_t done = SWL_MIN(bytes, held_at(reader, offset));
+    if (done)
+        memcpy(to, reader->window + (offset - reader->window_offset), done);
+    done += read_at(reader, offset + done, to + done, bytes - done);
+    return done < bytes ? check_reads(reader, error)
+                        : swl_checksum(to, bytes) == chunk->header.payload_check;
+}
+
+/* Leaves `*out` NULL if the bundle is damaged. */
+static int read_bundle(struct swl_reader *reader, const struct swl_chunk *chunk,
+                       struct held_bundle **out, struct swl_error *error)
+{
+    struct swl_payload payload;
+    if (reader->bundles[reader->bundles_read % BUNDLES_HELD] == reader->inside && reader->inside)
+        reader->bundles_read++;
+    struct held_bundle **place = &reader->bundles[reader->bundles_read++ % BUNDLES_HELD];
+    if (!*place && !(*place = malloc(sizeof **place)))
+        return swl_fail_memory(error);
+    struct held_bundle *held = *place;
+    int rc = load_whole(reader, chunk, &payload, error);
+    held->offset = chunk->offset;
+    held->end = end_of(chunk);
+    held->sequence = chunk->header.sequence;
+    if (rc > 0 && swl_bundle_open(&held->bundle, payload.at, (size_t)(payload.end - payload.at)))
+        *out = held;
+    else
+        held->bundle.count = 0;
+    return SWL_MIN(rc, 0);
+}
+
+static bool holds(const struct held_bundle *held, uint64_t offset)
+{
+    return held && offset - held->offset < held->bundle.count;
+}
+
+/* The bundle that has a chunk by that offset, or NULL. */
+static int find_bundle(struct swl_reader *reader, uint64_t offset, struct held_bundle **out,
+                       struct swl_error *error)
+{
+    struct swl_chunk chunk;
+    size_t held;
+    for (unsigned age = 1; age <= SWL_MIN(reader->bundles_read, BUNDLES_HELD); age++)
+        if (holds(*out = reader->bundles[(reader->bundles_read - age) % BUNDLES_HELD], offset))
+            return 0;
+    *out = NULL;
+    uint64_t from = offset - SWL_MIN(offset, SWL_BUNDLE_CHUNKS - 1);
+    if (read_head(reader, offset, &chunk) != HEAD_VALID)
+        look(reader, from, offset - from + HEAD_BYTES, HOP_BYTES, &held);
+    for (uint64_t at = offset + 1; at-- > from;) {
+        if (read_head(reader, at, &chunk) != HEAD_VALID)
+            continue;
+        int rc = chunk.header.type == SWL_CHUNK_BUNDLE && end_of(&chunk) <= reader->bytes &&
+                         chunk.header.payload_bytes <= SWL_MAX_CHUNK_BYTES
+                     ? read_bundle(reader, &chunk, out, error)
+                     : 0;
+        *out = holds(*out, offset) ? *out : NULL;
+        return rc;
+    }
+    return 0;
+}
+
+static int next_bundled(struct swl_reader *reader, struct swl_chunk *chunk, struct swl_error *error)
+{
+    const struct held_bundle *held = reader->inside;
+    const struct swl_bundled *one = &held->bundle.chunks[reader->at - held->offset];
+    chunk->offset = reader->at++;
+    chunk->header =
+        (struct swl_chunk_header){ SWL_CHUNK_SYNC, (uint16_t)one->type, .sequence = held->sequence,
+                                   .written_ns = one->written_ns };
+    chunk->header.payload_bytes = one->bytes + (uint32_t)swl_chunk_prefix_bytes(&chunk->header);
+    chunk->markers = one->markers;
+    chunk->bundled = true;
+    if (!holds(held, reader->at)) {
+        reader->at = held->end;
+        reader->inside = NULL;
+    }
+    int rc = check_claims(reader, chunk, error);
+    return rc < 0 ? rc : 1;
+}
+
+/* Goes into the bundle at hand, or past it if it is damaged. */
+static int enter_bundle(struct swl_reader *reader, struct swl_chunk *chunk, struct swl_error *error)
+{
+    int rc = read_bundle(reader, chunk, &reader->inside, error);
+    if (!reader->inside) {
+        chunk->skipped.chunks++;
+        skip_to(reader, end_of(chunk), &chunk->skipped);
+    }
+    return rc;
+}
+
 int swl_reader_next(struct swl_reader *reader, struct swl_chunk *chunk, struct swl_error *error)
 {
     struct swl_damage *skipped = &chunk->skipped;
     *skipped = (struct swl_damage){ 0 };
+    chunk->bundled = false;
+    if (reader->sought && find_bundle(reader, reader->at, &reader->inside, error) < 0)
+        return error->code;
+    reader->sought = false;
     if (reader->at == 0)
         pass_file_header(reader, skipped);
     if (reader->ended && reader->at < reader->bytes)
         skip_to(reader, reader->bytes, skipped);
     while (reader->at < reader->bytes) {
+        if (reader->inside)
+            return next_bundled(reader, chunk, error);
         enum head head = read_head(reader, reader->at, chunk);
         int rc = head == HEAD_VALID ? check_claims(reader, chunk, error) : 0;
         if (rc < 0)
@@ -331,6 +462,11 @@ int swl_reader_next(struct swl_reader *reader, struct swl_chunk *chunk, struct s
             continue;
         }
         skipped->cut = false;
+        if (chunk->header.type == SWL_CHUNK_BUNDLE) {
+            if ((rc = enter_bundle(reader, chunk, error)) < 0)
+                return rc;
+            continue;
+        }
         reader->at = end_of(chunk);
         reader->ended = chunk->header.type == SWL_CHUNK_END;
         if (is_known(chunk->header.type))
@@ -374,19 +510,18 @@ int swl_reader_seek_checkpoint(struct swl_reader *reader, struct swl_error *erro
 int swl_reader_load(struct swl_reader *reader, const struct swl_chunk *chunk,
                     struct swl_payload *payload, struct swl_error *error)
 {
-    size_t bytes = chunk->header.payload_bytes - swl_chunk_prefix_bytes(&chunk->header);
-    uint64_t offset = end_of(chunk) - bytes;
-    if (!swl_array_reserve(&reader->payload, bytes + SWL_ENTRY_BYTES))
+    struct held_bundle *held;
+    if (!chunk->bundled)
+        return load_whole(reader, chunk, payload, error);
+    int rc = find_bundle(reader, chunk->offset, &held, error);
+    if (!held)
+        return rc;
+    size_t index = chunk->offset - held->offset, bytes = held->bundle.chunks[index].bytes;
+    uint8_t *to = make_room(reader, bytes, payload);
+    if (!to)
         return swl_fail_memory(error);
-    uint8_t *to = reader->payload.items;
-    size_t done = SWL_MIN(bytes, held_at(reader, offset));
-    if (done)
-        memcpy(to, reader->window + (offset - reader->window_offset), done);
-    done += read_at(reader, offset + done, to + done, bytes - done);
-    memset(to + bytes, 0, SWL_ENTRY_BYTES);
-    *payload = (struct swl_payload){ to, to + bytes };
-    return done < bytes ? check_reads(reader, error)
-                        : swl_checksum(to, bytes) == chunk->header.payload_check;
+    memcpy(to, held->bundle.payloads[index], bytes);
+    return 1;
 }
 
 void swl_reader_close(struct swl_reader *reader)
@@ -395,6 +530,8 @@ void swl_reader_close(struct swl_reader *reader)
         return;
     if (reader->owns_fd)
         close(reader->fd);
+    for (size_t i = 0; i < BUNDLES_HELD; i++)
+        free(reader->bundles[i]);
     free(reader->payload.items);
     free(reader);
 }

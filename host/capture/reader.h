@@ -18,6 +18,7 @@ struct swl_chunk {
     struct swl_chunk_header header;
     /* Of a marker chunk: verified, with device, epoch and lane within the limits. */
     struct swl_markers_header markers;
+    bool bundled;              /* then its header has no checksums, and its bundle's sequence */
     struct swl_damage skipped; /* between the previous chunk and this one, or the end */
 };
 

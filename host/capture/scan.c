@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-
+#include "capture/bundle.h"
 #include "json/reader.h"
 
 #include <inttypes.h>
@@ -104,28 +104,44 @@ static bool add_item(struct trail *trail, const struct swl_checkpoint_item *item
            add_offset(trail, item->offset);
 }
 
+/* Returns 1, or 0 if the checkpoint at `offset` is not sound. */
+static int add_items(struct trail *trail, const uint8_t *start, size_t bytes, uint64_t offset,
+                     struct swl_checkpoint_header *header, struct swl_error *error)
+{
+    struct swl_checkpoint_item item;
+    if (bytes < sizeof *header || bytes % sizeof item)
+        return 0;
+    memcpy(header, start, sizeof *header);
+    for (const uint8_t *end = start + bytes; end > start + sizeof *header; end -= sizeof item) {
+        memcpy(&item, end - sizeof item, sizeof item);
+        if (item.offset <= header->previous || item.offset >= offset)
+            return 0;
+        if (!add_item(trail, &item))
+            return swl_fail_memory(error);
+    }
+    return header->offset == offset && header->previous < offset;
+}
+
 /* Takes in the reader's next chunk. Returns 1, or 0 if that is no sound checkpoint. */
 static int read_checkpoint(const struct scanner *scanner, struct trail *trail,
                            struct swl_checkpoint_header *header)
 {
     struct swl_chunk chunk;
     struct swl_payload payload;
-    struct swl_checkpoint_item item;
     int rc = swl_reader_next(scanner->reader, &chunk, scanner->error);
-    if (rc <= 0 || chunk.skipped.bytes || chunk.header.type != SWL_CHUNK_CHECKPOINT ||
-        chunk.header.payload_bytes < sizeof *header || chunk.header.payload_bytes % sizeof item)
+    if (rc <= 0 || chunk.skipped.bytes || chunk.header.type != SWL_CHUNK_CHECKPOINT)
         return SWL_MIN(rc, 0);
     if ((rc = swl_reader_load(scanner->reader, &chunk, &payload, scanner->error)) <= 0)
         return rc;
-    memcpy(header, payload.at, sizeof *header);
-    for (const uint8_t *end = payload.end; end > payload.at + sizeof *header; end -= sizeof item) {
-        memcpy(&item, end - sizeof item, sizeof item);
-        if (item.offset <= header->previous || item.offset >= chunk.offset)
-            return 0;
-        if (!add_item(trail, &item))
-            return swl_fail_memory(scanner->error);
-    }
-    return header->offset == chunk.offset && header->previous < chunk.offset;
+    size_t bytes = (size_t)(payload.end - payload.at), count;
+    if (!(chunk.header.flags & SWL_CHUNK_DEFLATED))
+        return add_items(trail, payload.at, bytes, chunk.offset, header, scanner->error);
+    struct swl_checkpoint_item *items = swl_checkpoint_inflate(payload.at, bytes, &count);
+    rc = items ? add_items(trail, (const uint8_t *)items, count * sizeof *items, chunk.offset,
+                           header, scanner->error)
+               : 0;
+    free(items);
+    return rc;
 }
 
 /* Returns 1, or 0 if the chain of checkpoints is not whole. */

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "capture/bundle.h"
 #include "capture/checksum.h"
 #include "capture/facts.h"
 #include "json/writer.h"
@@ -26,6 +27,8 @@ struct swl_writer {
     uint32_t sequence;
     uint64_t bytes;
     SWL_ARRAY(uint8_t) buffer;
+    bool bundling;
+    struct swl_bundler bundler; /* to be written at `bytes` */
 
     uint64_t checkpoint; /* the latest one's offset, or 0 */
     SWL_ARRAY(struct swl_checkpoint_item) items;
@@ -90,10 +93,10 @@ static void put(struct swl_writer *writer, const void *bytes, size_t count)
 }
 
 /* `markers` is NULL for the other types. */
-static void put_chunk(struct swl_writer *writer, enum swl_chunk_type type,
+static void put_whole(struct swl_writer *writer, unsigned type, unsigned flags,
                       const struct swl_markers_header *markers, const void *payload, size_t bytes)
 {
-    struct swl_chunk_header header = { .sync = SWL_CHUNK_SYNC, .type = (uint16_t)type };
+    struct swl_chunk_header header = { SWL_CHUNK_SYNC, (uint16_t)type, .flags = (uint16_t)flags };
     size_t prefix_bytes = swl_chunk_prefix_bytes(&header);
     size_t most = swl_chunk_most_bytes(type) - prefix_bytes;
     if (bytes > most && !writer->failure.code)
@@ -114,14 +117,67 @@ static void put_chunk(struct swl_writer *writer, enum swl_chunk_type type,
     put(writer, payload, bytes);
 }
 
+/* Takes over `payload`, of which NULL counts as out of memory. */
+static void put_deflated(struct swl_writer *writer, unsigned type, unsigned flags, uint8_t *payload,
+                         size_t bytes)
+{
+    if (payload)
+        put_whole(writer, type, flags, NULL, payload, bytes);
+    else
+        run_out_of_memory(writer);
+    free(payload);
+}
+
+static void close_bundle(struct swl_writer *writer)
+{
+    size_t bytes = 0;
+    if (!writer->bundler.count)
+        return;
+    uint8_t *payload = swl_bundler_close(&writer->bundler, &bytes);
+    put_deflated(writer, SWL_CHUNK_BUNDLE, SWL_CHUNK_MUST_UNDERSTAND, payload, bytes);
+}
+
+/* Says whether the next chunk goes into a bundle, and settles its offset. */
+static bool make_way(struct swl_writer *writer, bool of_a_lane, size_t bytes)
+{
+    bool bundled = writer->bundling && of_a_lane && bytes <= SWL_BUNDLED_PAYLOAD_BYTES;
+    if (!bundled || !swl_bundler_has_room(&writer->bundler))
+        close_bundle(writer);
+    return bundled;
+}
+
+static uint64_t next_offset(const struct swl_writer *writer)
+{
+    return writer->bytes + writer->bundler.count;
+}
+
+static void put_chunk(struct swl_writer *writer, enum swl_chunk_type type, bool bundled,
+                      const struct swl_markers_header *markers, const void *payload, size_t bytes)
+{
+    if (bundled)
+        swl_bundler_add(&writer->bundler,
+                        &(struct swl_bundled){ type, (uint32_t)bytes, writer->now.ns,
+                                               markers ? *markers : writer->bundler.last.markers },
+                        payload);
+    else
+        put_whole(writer, type, 0, markers, payload, bytes);
+}
+
 /* The first item's place is kept for the checkpoint's header, which is as large. */
 static void put_checkpoint(struct swl_writer *writer)
 {
+    close_bundle(writer);
     struct swl_checkpoint_header header = { writer->bytes, writer->checkpoint };
-    _Static_assert(sizeof header == sizeof *writer->items.items, "they share a place");
-    memcpy(writer->items.items, &header, sizeof header);
-    put_chunk(writer, SWL_CHUNK_CHECKPOINT, NULL, writer->items.items,
-              writer->items.count * sizeof *writer->items.items);
+    struct swl_checkpoint_item *items = writer->items.items;
+    size_t bytes = writer->items.count * sizeof *items;
+    _Static_assert(sizeof header == sizeof *items, "they share a place");
+    memcpy(items, &header, sizeof header);
+    if (writer->bundling) {
+        uint8_t *payload = swl_checkpoint_deflate(items, writer->items.count, &bytes);
+        put_deflated(writer, SWL_CHUNK_CHECKPOINT, SWL_CHUNK_DEFLATED, payload, bytes);
+    } else {
+        put_whole(writer, SWL_CHUNK_CHECKPOINT, 0, NULL, items, bytes);
+    }
     writer->checkpoint = header.offset;
     writer->items.count = 1;
     swl_map_free(&writer->latest);
@@ -129,7 +185,8 @@ static void put_checkpoint(struct swl_writer *writer)
 
 static int finish_chunk(struct swl_writer *writer, struct swl_error *error)
 {
-    if (writer->bytes - writer->checkpoint >= SWL_CHECKPOINT_EVERY_BYTES)
+    if (writer->bytes - writer->checkpoint >= SWL_CHECKPOINT_EVERY_BYTES ||
+        writer->items.count >= SWL_MAX_CHUNK_BYTES / sizeof *writer->items.items)
         put_checkpoint(writer);
     return outcome(writer, error);
 }
@@ -139,7 +196,7 @@ static void add_item(struct swl_writer *writer, uint32_t device, uint32_t lane)
 {
     struct swl_checkpoint_item *item = swl_array_push(&writer->items);
     if (item)
-        *item = (struct swl_checkpoint_item){ writer->bytes, device, lane };
+        *item = (struct swl_checkpoint_item){ next_offset(writer), device, lane };
     else
         run_out_of_memory(writer);
 }
@@ -148,7 +205,7 @@ static void index_lane(struct swl_writer *writer, uint32_t device, uint32_t lane
 {
     uint32_t latest = swl_map_get(&writer->latest, device, lane);
     if (latest < writer->items.count) {
-        writer->items.items[latest].offset = writer->bytes;
+        writer->items.items[latest].offset = next_offset(writer);
         return;
     }
     if (!swl_map_put(&writer->latest, device, lane,
@@ -180,19 +237,29 @@ void swl_writer_set_time(struct swl_writer *writer, struct swl_host_time now)
     writer->now = now;
 }
 
+void swl_writer_bundle(struct swl_writer *writer)
+{
+    writer->bundling = true;
+}
+
 static void put_record(struct swl_writer *writer, enum swl_chunk_type type, json_t *object)
 {
+    const char *kind = json_string_value(json_object_get(object, "kind"));
+    bool of_a_lane = kind && !strcmp(kind, "lane");
     char *text = swl_json_format(object, SWL_JSON_STORED);
-    if (text)
-        put_chunk(writer, type, NULL, text, strlen(text));
-    else
+    if (!text) {
         run_out_of_memory(writer);
+        return;
+    }
+    bool bundled = make_way(writer, of_a_lane, strlen(text));
+    if (type == SWL_CHUNK_META)
+        add_item(writer, SWL_NO_DEVICE, 0);
+    put_chunk(writer, type, bundled, NULL, text, strlen(text));
     free(text);
 }
 
 int swl_writer_meta(struct swl_writer *writer, json_t *object, struct swl_error *error)
 {
-    add_item(writer, SWL_NO_DEVICE, 0);
     put_record(writer, SWL_CHUNK_META, object);
     return finish_chunk(writer, error);
 }
@@ -223,8 +290,9 @@ int swl_writer_end(struct swl_writer *writer, json_t *object, struct swl_error *
 int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_header *header,
                        const uint8_t *packed, size_t bytes, struct swl_error *error)
 {
+    bool bundled = make_way(writer, true, bytes);
     index_lane(writer, header->device, header->lane);
-    put_chunk(writer, SWL_CHUNK_MARKERS, header, packed, bytes);
+    put_chunk(writer, SWL_CHUNK_MARKERS, bundled, header, packed, bytes);
     return finish_chunk(writer, error);
 }
 
@@ -236,9 +304,10 @@ static void put_facts(struct swl_writer *writer, const struct swl_facts_header *
         run_out_of_memory(writer);
         return;
     }
-    uint8_t *end = swl_facts_pack(payload, header, facts);
+    size_t bytes = (size_t)(swl_facts_pack(payload, header, facts) - payload);
+    bool bundled = make_way(writer, header->counter, bytes);
     add_item(writer, SWL_NO_DEVICE, 0);
-    put_chunk(writer, SWL_CHUNK_FACTS, NULL, payload, (size_t)(end - payload));
+    put_chunk(writer, SWL_CHUNK_FACTS, bundled, NULL, payload, bytes);
     free(payload);
 }
 
@@ -257,12 +326,14 @@ int swl_writer_facts(struct swl_writer *writer, const struct swl_facts_header *h
 
 int swl_writer_pulse(struct swl_writer *writer, struct swl_error *error)
 {
-    put_chunk(writer, SWL_CHUNK_PULSE, NULL, NULL, 0);
+    close_bundle(writer);
+    put_whole(writer, SWL_CHUNK_PULSE, 0, NULL, NULL, 0);
     return finish_chunk(writer, error);
 }
 
 int swl_writer_flush(struct swl_writer *writer, struct swl_error *error)
 {
+    close_bundle(writer);
     write_out(writer, NULL, 0);
     return outcome(writer, error);
 }

@@ -19,6 +19,9 @@ int swl_writer_open(int fd, const char *name, struct swl_writer **out, struct sw
 /* The written_ns of the chunks that follow. */
 void swl_writer_set_time(struct swl_writer *writer, struct swl_host_time now);
 
+/* From here on, the small chunks of lanes go into bundles (bundle.h). */
+void swl_writer_bundle(struct swl_writer *writer);
+
 /* These two take over the reference to `object`; NULL counts as out of memory. */
 int swl_writer_meta(struct swl_writer *writer, json_t *object, struct swl_error *error);
 /* Writes a checkpoint, then the final chunk, and flushes. */
@@ -37,7 +40,7 @@ int swl_writer_pulse(struct swl_writer *writer, struct swl_error *error);
 /* Hands what is buffered to the operating system. */
 int swl_writer_flush(struct swl_writer *writer, struct swl_error *error);
 
-/* The file's size once it is flushed. */
+/* The file's size once it is flushed, less a bundle that is still open. */
 uint64_t swl_writer_bytes(const struct swl_writer *writer);
 
 /* Frees it without flushing. */
