@@ -88,6 +88,12 @@ int runner_pci_check(const struct runner_pci_device *device, unsigned bar, struc
                         "it is disabled (memory decoding is off); load its driver, or write 1 "
                         "to %s",
                         device_path(device, "/enable").text);
+    /* The kernel would map it from the start of its page, which may be another device's. */
+    if (device->bar_starts[bar] % (unsigned)getpagesize())
+        return swl_fail(error, SWL_ERROR_REFUSED,
+                        "BAR %u is smaller than a page and does not start on one, so it cannot be "
+                        "mapped alone; use another bar=, or boot with pci=resource_alignment=%s",
+                        bar, device->address);
     if (is_locked_down())
         return runner_pci_explain(device, bar, EPERM, error);
     if (faccessat(AT_FDCWD, runner_pci_bar_path(device, bar).text, R_OK | W_OK, AT_EACCESS))

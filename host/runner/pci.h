@@ -16,7 +16,8 @@ struct runner_pci_device {
     char vendor_name[128], device_name[128], class_name[128];
     char driver[64];                     /* empty = none is bound */
     uint64_t bar_bytes[RUNNER_PCI_BARS]; /* 0 = no memory BAR */
-    uint16_t command;                    /* its command register */
+    uint64_t bar_starts[RUNNER_PCI_BARS];
+    uint16_t command; /* its command register */
 };
 
 typedef SWL_ARRAY(struct runner_pci_device) runner_pci_devices;

@@ -1,8 +1,8 @@
 #include "runner/pci_region.h"
 
 #include "base/host_clock.h"
+#include "record/geometry.h"
 #include "runner/pci.h"
-#include "swl_region.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #define PRESENCE_PERIOD_NS 50000000
+/* A word takes a microsecond to read, so beyond this only the start of each page is looked at. */
+#define SEARCHED_WHOLE_BYTES (1u << 20)
 
 struct bar {
     unsigned number;
@@ -26,6 +28,7 @@ struct pci_region {
     struct swl_transport transport;
     struct bar region, counter;
     bool wide_counter;
+    char driver[64]; /* empty = none is bound */
     struct swl_host_time seen_present;
 };
 
@@ -57,7 +60,7 @@ static int write_words(struct swl_transport *transport, uint64_t offset, const v
 
 static int read_half(const struct bar *counter, unsigned half, uint32_t *word)
 {
-    return counter->mapping->read(counter->mapping, counter->offset + 4 * half, word, 4);
+    return counter->mapping->read(counter->mapping, counter->offset % 8 + 4 * half, word, 4);
 }
 
 /* The low half counts only between two equal readings of the high half. */
@@ -149,6 +152,7 @@ static int locate(struct pci_region *self, const struct runner_pci_request *requ
     if (rc < 0)
         return rc;
 
+    memcpy(self->driver, device.driver, sizeof self->driver);
     self->region.number =
         (unsigned)runner_key_or(keys, RUNNER_KEY_BAR, runner_pci_default_bar(&device));
     self->region.offset = keys->values[RUNNER_KEY_OFFSET];
@@ -173,10 +177,12 @@ static int map(struct pci_region *self, const struct runner_pci_request *request
     struct swl_mapping_options region = { .name = request->name,
                                           .path = self->region.path.text,
                                           .offset = self->region.offset,
+                                          .create_bytes = request->layout_bytes,
                                           .look_only = request->look_only,
                                           .device_memory = true };
     struct swl_mapping_options counter = { .name = request->name,
                                            .path = self->counter.path.text,
+                                           .offset = self->counter.offset / 8 * 8,
                                            .look_only = true,
                                            .device_memory = true };
     int rc = swl_transport_map(&region, &self->region.mapping, error);
@@ -187,6 +193,40 @@ static int map(struct pci_region *self, const struct runner_pci_request *request
         return 0;
     self->transport.read_counter = read_counter;
     return swl_transport_map(&counter, &self->counter.mapping, error);
+}
+
+/* Where the first word lies that is neither blank nor an earlier region's, or else `bytes`. */
+static uint64_t find_data(struct swl_transport *mapping, uint64_t bytes)
+{
+    struct swl_region_header header;
+    struct swl_error ignored;
+    bool is_region = swl_geometry_read(mapping, &header, &ignored) == SWL_LOOKS_VALID;
+    for (uint64_t at = is_region ? swl_region_bytes(&header) : 0; at < bytes; at += 4) {
+        uint32_t word;
+        if (!mapping->read(mapping, at, &word, 4) && word && word != UINT32_MAX)
+            return at;
+        if (at > SEARCHED_WHOLE_BYTES && at % 4096 == 60)
+            at += 4096 - 64;
+    }
+    return bytes;
+}
+
+/* With no offset=, nobody has said that this part of the BAR is free. */
+static int spare_other_data(const struct pci_region *self, const struct runner_pci_request *request,
+                            struct swl_error *error)
+{
+    if (runner_key_given(&request->keys, RUNNER_KEY_OFFSET))
+        return 0;
+    uint64_t at = find_data(self->region.mapping, request->layout_bytes);
+    if (at == request->layout_bytes)
+        return 0;
+    return swl_fail(error, SWL_ERROR_REFUSED,
+                    "%s: BAR %u holds other data at byte %" PRIu64 "%s%s, and the region would "
+                    "overwrite it; give the offset= of %" PRIu64 " bytes that are free, or insist "
+                    "with offset=0",
+                    request->name, self->region.number, at,
+                    *self->driver ? ", perhaps of its driver " : "", self->driver,
+                    request->layout_bytes);
 }
 
 int runner_pci_open_region(const struct runner_pci_request *request, struct swl_transport **out,
@@ -201,8 +241,8 @@ int runner_pci_open_region(const struct runner_pci_request *request, struct swl_
     int rc = self->transport.name ? locate(self, request, error) : swl_fail_memory(error);
     if (rc < 0)
         swl_error_name(error, request->name);
-    else
-        rc = map(self, request, error);
+    else if ((rc = map(self, request, error)) == 0)
+        rc = spare_other_data(self, request, error);
     if (rc < 0) {
         swl_transport_close(&self->transport);
         return rc;

@@ -72,8 +72,10 @@ static void describe(struct pci_access *access, struct pci_dev *from, struct run
     look_up(access, PCI_LOOKUP_VENDOR, from->vendor_id, 0, &to->vendor_name);
     look_up(access, PCI_LOOKUP_DEVICE, from->vendor_id, from->device_id, &to->device_name);
     look_up(access, PCI_LOOKUP_CLASS, from->device_class, 0, &to->class_name);
-    for (unsigned bar = 0; bar < RUNNER_PCI_BARS; bar++)
+    for (unsigned bar = 0; bar < RUNNER_PCI_BARS; bar++) {
         to->bar_bytes[bar] = from->base_addr[bar] & PCI_BASE_ADDRESS_SPACE_IO ? 0 : from->size[bar];
+        to->bar_starts[bar] = from->base_addr[bar] & PCI_ADDR_MEM_MASK;
+    }
 }
 
 /* A part that libpci finds missing would match anything, so each must be there. */

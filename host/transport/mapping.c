@@ -1,7 +1,9 @@
 /* A region in a file: shared memory, a virtual machine's RAM, or a BAR's file in sysfs. */
-#include "swl_region.h"
+#include "transport/mapping.h"
+#include "base/array.h"
+#include "base/quantity.h"
+#include "swl_layout.h"
 #include "transport/guard.h"
-#include "transport/transport.h"
 #include "transport/words.h"
 
 #include <errno.h>
@@ -14,13 +16,17 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#define PING_WATCH_US 200000 /* many times a runner's longest rest */
+
 struct mapping {
     struct swl_transport transport;
     struct swl_mapping_options options;
     char *path;
     int fd;
     struct stat file; /* as it was when mapped */
-    char *base;       /* of the whole file */
+    char *region;
+    uint64_t mapped_bytes; /* from there on */
+    uint64_t planned_bytes;
 };
 
 static void copy_plainly(void *to, const void *from, size_t bytes)
@@ -28,11 +34,55 @@ static void copy_plainly(void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
+static size_t into_page(const struct mapping *self)
+{
+    return self->options.offset % (size_t)getpagesize();
+}
+
+static void unmap(struct mapping *self)
+{
+    if (self->region)
+        munmap(self->region - into_page(self), into_page(self) + self->mapped_bytes);
+    self->region = NULL;
+    self->mapped_bytes = 0;
+}
+
+static bool map_bytes(struct mapping *self, uint64_t bytes)
+{
+    char *start =
+        mmap(NULL, into_page(self) + bytes, PROT_READ | (self->options.look_only ? 0 : PROT_WRITE),
+             MAP_SHARED, self->fd, (off_t)(self->options.offset - into_page(self)));
+    if (start == MAP_FAILED)
+        return false;
+    unmap(self);
+    self->region = start + into_page(self);
+    self->mapped_bytes = bytes;
+    return true;
+}
+
+/* False if no region starts there. It is not validated. */
+static bool read_header(const struct mapping *self, struct swl_region_header *header)
+{
+    return self->mapped_bytes >= sizeof *header &&
+           !swl_guarded_copy(swl_words_load, header, self->region, sizeof *header) &&
+           header->magic == SWL_REGION_MAGIC;
+}
+
+static uint64_t region_bytes(const struct mapping *self)
+{
+    struct swl_region_header header;
+    uint64_t found = read_header(self, &header) ? swl_region_bytes(&header) : 0;
+    return SWL_MIN(SWL_MAX(found, self->planned_bytes), self->transport.bytes);
+}
+
+/* The rest of a BAR is the device's and its driver's, so the mapping grows only with the region. */
 static char *place_of(struct swl_transport *transport, uint64_t offset, size_t bytes)
 {
     struct mapping *self = (struct mapping *)transport;
-    bool inside = self->base && offset + bytes <= transport->bytes;
-    return inside ? self->base + self->options.offset + offset : NULL;
+    bool inside = offset + bytes <= self->mapped_bytes ||
+                  (offset + bytes <= transport->bytes &&
+                   map_bytes(self, SWL_MAX(offset + bytes, region_bytes(self))));
+    return inside && self->region ? self->region + offset : NULL;
 }
 
 static int read_words(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes)
@@ -59,7 +109,7 @@ static int fail_on(const struct mapping *self, const char *verb, struct swl_erro
 {
     int cause = errno;
     const char *fix = cause == EACCES   ? "run as a user who may read and write it"
-                      : cause == ENOSPC ? "make room there, or choose a smaller ring="
+                      : cause == ENOSPC ? "make room there"
                                         : "check the path";
     swl_error_set(error, SWL_ERROR_SYSTEM, "%s: cannot %s %s: %s; %s", self->transport.name, verb,
                   self->path, strerror(cause), fix);
@@ -67,30 +117,36 @@ static int fail_on(const struct mapping *self, const char *verb, struct swl_erro
     return SWL_ERROR_SYSTEM;
 }
 
-static void unmap(struct mapping *self)
-{
-    if (self->base)
-        munmap(self->base, (size_t)self->file.st_size);
-    self->base = NULL;
-    self->transport.bytes = 0;
-}
-
 static void close_file(struct mapping *self)
 {
     unmap(self);
+    self->transport.bytes = 0;
     if (self->fd >= 0)
         close(self->fd);
     self->fd = -1;
+}
+
+/* Where the file system has no locks, a runner shows by its pings. */
+static bool is_pinged(const struct mapping *self)
+{
+    struct swl_region_header header;
+    uint32_t before = 0, after = 0;
+    off_t at = (off_t)self->options.offset;
+    if (pread(self->fd, &header, sizeof header, at) != sizeof header ||
+        header.magic != SWL_REGION_MAGIC ||
+        pread(self->fd, &before, 4, at + header.host_offset) != 4 || !before)
+        return false;
+    usleep(PING_WATCH_US);
+    return pread(self->fd, &after, 4, at + header.host_offset) == 4 && after != before;
 }
 
 /* One byte at the region's offset, so that regions which share a file can each have a runner. */
 static int lock(struct mapping *self, struct swl_error *error)
 {
     struct flock claim = { .l_type = F_WRLCK, .l_start = (off_t)self->options.offset, .l_len = 1 };
-    if (self->options.look_only || fcntl(self->fd, F_OFD_SETLK, &claim) == 0)
+    if (self->options.look_only || fcntl(self->fd, F_OFD_SETLK, &claim) == 0 ||
+        (errno != EAGAIN && errno != EACCES && !is_pinged(self)))
         return 0;
-    if (errno != EAGAIN && errno != EACCES)
-        return fail_on(self, "lock", error);
     return swl_fail(error, SWL_ERROR_REFUSED,
                     "%s: another runner is already draining this region; stop it first, or look "
                     "on with `swimlane status -d`",
@@ -120,24 +176,46 @@ static int open_file(struct mapping *self, struct swl_error *error)
     return fail_on(self, "open", error);
 }
 
+static int refuse_room(const struct mapping *self, uint64_t bytes, struct swl_error *error)
+{
+    struct statvfs space = { 0 };
+    fstatvfs(self->fd, &space);
+    return swl_fail(
+        error, SWL_ERROR_SYSTEM,
+        "%s: no space: the region needs %s, and the file system of %s has %s free; make "
+        "room there (in a container, raise --shm-size), or choose a smaller ring=",
+        self->transport.name, swl_show_bytes(bytes).text, self->path,
+        swl_show_bytes((uint64_t)space.f_bavail * space.f_frsize).text);
+}
+
+/* A hole that cannot be filled later would kill the job with SIGBUS. */
+static int reserve(const struct mapping *self, const struct stat *file, uint64_t bytes,
+                   struct swl_error *error)
+{
+    struct statvfs space;
+    uint64_t held = SWL_MIN((uint64_t)file->st_blocks * 512, bytes);
+    /* Asked first, so as not to fill the disk on the way to failing. */
+    if (!fstatvfs(self->fd, &space) && space.f_blocks &&
+        (uint64_t)space.f_bavail * space.f_frsize < bytes - held)
+        return refuse_room(self, bytes, error);
+    if (TEMP_FAILURE_RETRY(fallocate(self->fd, 0, (off_t)self->options.offset, (off_t)bytes)) &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return refuse_room(self, bytes, error);
+    return 0;
+}
+
 /* Somebody else's file keeps its size; the recorder will refuse it. */
 static int grow(struct mapping *self, struct stat *file, struct swl_error *error)
 {
     uint64_t wanted = self->options.offset + self->options.create_bytes;
     uint32_t first = 0;
-    struct statvfs space;
     if (!self->options.create_bytes || self->options.device_memory ||
-        wanted <= (uint64_t)file->st_size)
+        (pread(self->fd, &first, 4, (off_t)self->options.offset) > 0 && first &&
+         first != SWL_REGION_MAGIC))
         return 0;
-    if (pread(self->fd, &first, 4, (off_t)self->options.offset) > 0 && first &&
-        first != SWL_REGION_MAGIC)
-        return 0;
-    /* A hole that cannot be filled would kill the job with SIGBUS. */
-    if (fstatvfs(self->fd, &space) == 0 && space.f_blocks &&
-        (uint64_t)space.f_bavail * space.f_frsize < wanted - (uint64_t)file->st_size) {
-        errno = ENOSPC;
-        return fail_on(self, "enlarge", error);
-    }
+    int rc = reserve(self, file, self->options.create_bytes, error);
+    if (rc < 0 || wanted <= (uint64_t)file->st_size)
+        return rc;
     if (ftruncate(self->fd, (off_t)wanted) < 0)
         return fail_on(self, "enlarge", error);
     file->st_size = (off_t)wanted;
@@ -154,19 +232,17 @@ static int map_file(struct mapping *self, struct swl_error *error)
                         "%s: %s is no regular file; name the file that holds the region",
                         self->transport.name, self->path);
     int rc = grow(self, &file, error);
-    if (rc < 0 || (self->base && file.st_size == self->file.st_size))
+    if (rc < 0 || (self->region && file.st_size == self->file.st_size))
         return rc;
     unmap(self);
+    self->transport.bytes = 0;
     self->file = file;
     if ((uint64_t)file.st_size <= self->options.offset)
         return 0;
-    void *base =
-        mmap(NULL, (size_t)file.st_size, PROT_READ | (self->options.look_only ? 0 : PROT_WRITE),
-             MAP_SHARED, self->fd, 0);
-    if (base == MAP_FAILED)
+    uint64_t bytes = (uint64_t)file.st_size - self->options.offset;
+    if (!map_bytes(self, self->options.device_memory ? SWL_MIN(bytes, 8) : bytes))
         return fail_on(self, "map", error);
-    self->base = base;
-    self->transport.bytes = (uint64_t)file.st_size - self->options.offset;
+    self->transport.bytes = bytes;
     return 0;
 }
 
@@ -190,12 +266,19 @@ static void release(struct swl_transport *transport)
 
 static int check_offset(const struct mapping *self, struct swl_error *error)
 {
-    if (self->base || (self->options.may_appear && !self->file.st_size))
+    if (self->region || (self->options.may_appear && !self->file.st_size))
         return 0;
     return swl_fail(error, SWL_ERROR_FORMAT,
                     "%s: the region would start at byte %" PRIu64 " but the file has only %jd; "
                     "enlarge the file or correct offset=",
                     self->transport.name, self->options.offset, (intmax_t)self->file.st_size);
+}
+
+int swl_transport_reserve(struct swl_transport *transport, struct swl_error *error)
+{
+    const struct mapping *self = (const struct mapping *)transport;
+    uint64_t bytes = self->planned_bytes ? 0 : region_bytes(self);
+    return bytes ? reserve(self, &self->file, bytes, error) : 0;
 }
 
 int swl_transport_map(const struct swl_mapping_options *options, struct swl_transport **out,
@@ -217,6 +300,7 @@ int swl_transport_map(const struct swl_mapping_options *options, struct swl_tran
                                 .refresh = options->device_memory ? NULL : refresh,
                                 .release = release };
     self->options = *options;
+    self->planned_bytes = options->create_bytes;
     self->path = strdup(options->path);
     self->fd = -1;
     int rc = self->transport.name && self->path ? refresh(&self->transport, error)
