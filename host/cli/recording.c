@@ -4,10 +4,16 @@
 #include "base/quantity.h"
 #include "cli/cli.h"
 #include "cli/live.h"
+#include "cli/selection.h"
 #include "cli/status.h"
+#include "report/info/inventory.h"
 #include "runner/job.h"
 
+#include <sys/stat.h>
+
 #define RECORDING_FAILED 125
+#define READ_THROUGH_BYTES \
+    (16u << 20) /* some tenths of a second, for which the job's caller waits */
 
 static void warn(void *live, const char *message)
 {
@@ -26,7 +32,7 @@ static int report_stall(const struct cli_recording *request, struct runner *runn
              "stall: a lane with an open span has been silent for %s; recording goes on",
              swl_show_ns(runner->progress.stalled_ns).text);
     if (options->path)
-        cli_print_status(options->path, request->stall_ns, stderr);
+        cli_print_status(swl_recording_path(runner->recording), request->stall_ns, stderr);
     return 0;
 }
 
@@ -46,17 +52,54 @@ static int drain(const struct cli_recording *request, struct runner *runner, str
     return rc;
 }
 
+/* A pipe or a device cannot be. */
+static bool can_be_read_back(const char *path)
+{
+    struct stat file;
+    return path && (stat(path, &file) || S_ISREG(file.st_mode));
+}
+
+/* Says what `check` would. Of a large capture, only what shows without reading every marker. */
+static int read_back(const char *path, struct swl_recording_progress *progress,
+                     struct swl_error *error)
+{
+    struct swl_timeline_options reading = { .separate_hosts = true,
+                                            .keep_strangers = true,
+                                            .tail_only =
+                                                progress->file_bytes > READ_THROUGH_BYTES };
+    struct swl_timeline *timeline;
+    int rc = swl_timeline_open(&path, 1, &reading, &timeline, error);
+    if (rc < 0)
+        return rc;
+    if ((rc = swl_read_through(timeline, error)) == 0)
+        cli_warn_findings(timeline);
+    progress->exact &= timeline->markers.exact;
+    swl_timeline_close(timeline);
+    return rc;
+}
+
 static void print_totals(const struct runner *runner)
 {
     const struct swl_recording_progress *progress = &runner->progress;
-    const char *path = runner->plan->recording.path;
-    cli_note("recorded %s markers in %s, lost %s; %s holds %s", swl_show_count(progress->kept).text,
-             swl_show_ns(swl_host_now().ns - runner->started.ns).text,
-             swl_show_count(progress->lost).text, path ? path : "the output",
-             swl_show_bytes(progress->file_bytes).text);
+    const char *path = swl_recording_path(runner->recording);
+    cli_note("recorded %s markers in %s, lost %s%s; %s holds %s%s",
+             swl_show_count(progress->kept).text, swl_show_ns(runner->elapsed_ns).text,
+             progress->exact ? "" : "at least ", swl_show_count(progress->lost).text,
+             path ? path : "the output", swl_show_bytes(progress->file_bytes).text,
+             progress->file_bytes > READ_THROUGH_BYTES ? ", which `swimlane check` reads in full"
+                                                       : "");
 }
 
-/* Returns whether the recording is all that was asked for. */
+static void tell_failure(struct runner *runner, const struct swl_error *error)
+{
+    swl_recording_progress(runner->recording, &runner->progress);
+    cli_fail(error);
+    cli_warn("recording has stopped%s%s",
+             runner->progress.file_lost ? "" : ", and what was written can be read",
+             runner->plan->job && runner->job_status < 0 ? "; the job goes on" : "");
+}
+
+/* Returns whether the capture is complete. */
 static bool record(const struct cli_recording *request, struct runner *runner,
                    struct cli_live *live)
 {
@@ -68,9 +111,20 @@ static bool record(const struct cli_recording *request, struct runner *runner,
     if (!request->quiet)
         cli_live_start(live, job, runner->started);
     if (drain(request, runner, live, &error) < 0 || runner_finish(runner, &error) < 0) {
+        tell_failure(runner, &error);
+        return false;
+    }
+    return true;
+}
+
+/* Returns whether the recording is all that was asked for. */
+static bool conclude(const struct cli_recording *request, struct runner *runner)
+{
+    const struct swl_recording_options *options = &request->plan.recording;
+    struct swl_error error;
+    if (options->read_back &&
+        read_back(swl_recording_path(runner->recording), &runner->progress, &error) < 0) {
         cli_fail(&error);
-        cli_warn("recording has stopped, and what was written can be read%s",
-                 job && runner->job_status < 0 ? "; the job goes on" : "");
         return false;
     }
     if (!request->quiet)
@@ -84,9 +138,10 @@ int cli_record(struct cli_recording *request)
     struct cli_live live = { 0 };
     struct swl_error error;
     request->plan.recording.warner = (struct swl_warner){ warn, &live };
+    request->plan.recording.read_back = can_be_read_back(request->plan.recording.path);
     runner_job_catch_signals(request->plan.job);
     int rc = runner_open(&runner, &request->plan, &error);
-    bool recorded = !rc && record(request, &runner, &live);
+    bool recorded = !rc && record(request, &runner, &live) && conclude(request, &runner);
     runner_close(&runner);
     if (rc < 0)
         return cli_fail(&error);

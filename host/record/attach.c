@@ -39,6 +39,7 @@ int swl_attach_inspect(struct swl_source_state *source, const struct swl_source_
     source->host_clock = options->host_clock;
     source->owns_memory = options->layout.lanes && !source->session->look_only;
     if (!source->owns_memory) {
+        source->planned.lane_count = look == SWL_LOOKS_VALID ? header.lane_count : 0;
         bool waits = look == SWL_LOOKS_BLANK && !source->session->look_only;
         return look == SWL_LOOKS_VALID || waits ? 0 : error->code;
     }

@@ -34,6 +34,19 @@ static void warn_of_markers(const struct swl_source_state *source)
                                     : "record fewer --categories, or wait for room with --block");
 }
 
+static void warn_of_corruption(const struct swl_source_state *source)
+{
+    for (size_t lane = 0; lane < source->lanes.count; lane++) {
+        if (source->lanes.items[lane].decoder.stream.header.flags & SWL_LANE_UNCOUNTED) {
+            swl_warn(&source->session->warner,
+                     "%s: lane %zu lost an unknown number of markers, since its memory was "
+                     "overwritten or wiped; look for stray writes to the region",
+                     source->transport->name, lane);
+            return;
+        }
+    }
+}
+
 void swl_losses_warn(const struct swl_source_state *source)
 {
     const struct swl_epoch *epoch = swl_epochs_current(&source->epochs);
@@ -42,6 +55,7 @@ void swl_losses_warn(const struct swl_source_state *source)
     if (source->session->look_only)
         return;
     warn_of_markers(source);
+    warn_of_corruption(source);
     if (epoch && epoch->meta.untraced)
         swl_warn(warner,
                  "%s: %u %s found no free lane and went untraced; give more than %slanes=%u", name,

@@ -3,10 +3,11 @@
 #include "base/host_clock.h"
 #include "base/quantity.h"
 #include "capture/identity.h"
+#include "record/file.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,19 +17,6 @@
 #include <unistd.h>
 
 #define PARTS 8 /* so that deleting one costs little of what is kept */
-
-static int fail_on(const char *path, const char *verb, struct swl_error *error)
-{
-    return swl_fail(error, SWL_ERROR_SYSTEM,
-                    "%s: cannot %s: %s; choose a folder that exists, has room and can be written",
-                    path, verb, strerror(errno));
-}
-
-static int refuse_existing(const char *path, struct swl_error *error)
-{
-    return swl_fail(error, SWL_ERROR_REFUSED,
-                    "%s: the file exists; choose another name, or replace it with --force", path);
-}
 
 /* A name such as run.123456.swl may hold a process id, or anything else of the user's. */
 static bool is_part(char *path, uint32_t number)
@@ -56,8 +44,8 @@ static int clear_if_older(const struct swl_parts *parts, char *path, bool force,
                                             path, parts->path)
                                  : 0;
     if (!force)
-        return refuse_existing(path, error);
-    return unlink(path) < 0 ? fail_on(path, "replace it", error) : 0;
+        return swl_file_refuse_existing(path, error);
+    return unlink(path) < 0 ? swl_file_fail(path, "replace it", error) : 0;
 }
 
 /* An earlier recording's parts go with it: left alone, they would read as a capture of this name.
@@ -79,27 +67,50 @@ static int clear_older(const struct swl_parts *parts, bool force, struct swl_err
     return rc;
 }
 
+static int replace(const struct swl_parts *parts, bool force, struct swl_error *error)
+{
+    int old = swl_file_seize(parts->path, error);
+    if (old < 0)
+        return old;
+    int rc =
+        force ? clear_older(parts, force, error) : swl_file_refuse_existing(parts->path, error);
+    /* Not truncated: somebody may be reading it, or have it mapped. */
+    if (rc == 0 && unlink(parts->path) < 0)
+        rc = swl_file_fail(parts->path, "replace it", error);
+    close(old);
+    return rc;
+}
+
 static int open_newest(struct swl_parts *parts, bool force, struct swl_error *error)
 {
     struct stat old;
     bool exists = stat(parts->path, &old) == 0, special = exists && !S_ISREG(old.st_mode);
-    int rc;
     if (special && parts->keep_bytes)
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "%s: --keep needs a regular file, beside which it puts the older parts",
                         parts->path);
-    if (exists && !special && !force)
-        return refuse_existing(parts->path, error);
-    if ((parts->keep_bytes || (exists && !special)) && (rc = clear_older(parts, force, error)) < 0)
+    if (special) {
+        parts->fd = open(parts->path, O_WRONLY | O_CLOEXEC);
+        return parts->fd < 0 ? swl_file_fail(parts->path, "create it", error) : 0;
+    }
+    if (!exists && lstat(parts->path, &old) == 0 && S_ISLNK(old.st_mode))
+        return swl_fail(error, SWL_ERROR_REFUSED,
+                        "%s: it is a link that leads nowhere; remove it, or choose another name",
+                        parts->path);
+    int rc = exists              ? replace(parts, force, error)
+             : parts->keep_bytes ? clear_older(parts, force, error)
+                                 : 0;
+    return rc < 0 ? rc : (parts->fd = swl_file_create(parts->path, error)) < 0 ? error->code : 0;
+}
+
+int swl_parts_flush(struct swl_parts *parts, struct swl_error *error)
+{
+    int rc = swl_writer_flush(parts->writer, error);
+    if (rc < 0 || !parts->path)
         return rc;
-    /* Not truncated: somebody may be reading it, or have it mapped. */
-    if (exists && !special && unlink(parts->path) < 0)
-        return fail_on(parts->path, "replace it", error);
-    parts->fd = open(parts->path, O_WRONLY | O_CLOEXEC | (special ? 0 : O_CREAT | O_EXCL), 0666);
-    if (parts->fd < 0)
-        return errno == EEXIST ? refuse_existing(parts->path, error)
-                               : fail_on(parts->path, "create it", error);
-    return 0;
+    rc = swl_file_verify(parts->fd, parts->path, swl_writer_bytes(parts->writer), error);
+    parts->lost |= rc < 0;
+    return rc;
 }
 
 static int begin_part(struct swl_parts *parts, struct swl_error *error)
@@ -108,13 +119,14 @@ static int begin_part(struct swl_parts *parts, struct swl_error *error)
     int rc = swl_writer_open(parts->fd, name, &parts->writer, error);
     if (rc < 0)
         return rc;
-    /* Tells a reader that the runner lives. A file system without locks only costs it that. */
-    (void)flock(parts->fd, LOCK_EX | LOCK_NB);
+    /* For `-o - > FILE`. It tells a reader that the runner lives. */
+    if (!parts->path)
+        (void)flock(parts->fd, LOCK_EX | LOCK_NB);
     swl_writer_set_time(parts->writer, swl_host_now());
-    if ((rc = parts->introduce(parts->context, error)) < 0)
-        return rc;
+    if ((rc = parts->introduce(parts->context, error)) == 0)
+        rc = swl_writer_flush(parts->writer, error);
     parts->introduction_bytes = swl_writer_bytes(parts->writer);
-    return swl_writer_flush(parts->writer, error);
+    return rc;
 }
 
 int swl_parts_create(struct swl_parts *parts, bool force, struct swl_error *error)
@@ -149,11 +161,28 @@ static void delete_oldest(struct swl_parts *parts)
 }
 
 /* The new part takes the capture's name only once it can be read. */
-static int turn(struct swl_parts *parts, const char *older, struct swl_error *error)
+static int begin_next(struct swl_parts *parts, const char *older, struct swl_error *error)
 {
     char fresh[PATH_MAX];
     snprintf(fresh, sizeof fresh, "%s.new", parts->path);
-    int rc = swl_writer_flush(parts->writer, error);
+    unlink(fresh);
+    parts->part++;
+    if ((parts->fd = swl_file_create(fresh, error)) < 0)
+        return error->code;
+    int rc = begin_part(parts, error);
+    /* A link leaves no moment without the name; not every file system has them. */
+    if (rc == 0 && ((link(parts->path, older) < 0 && rename(parts->path, older) < 0) ||
+                    rename(fresh, parts->path) < 0))
+        rc = swl_file_fail(parts->path, "rename it", error);
+    if (rc < 0)
+        unlink(fresh);
+    return rc;
+}
+
+/* The full part stays locked for as long as it has the capture's name. */
+static int turn(struct swl_parts *parts, const char *older, struct swl_error *error)
+{
+    int full = parts->fd, rc = swl_parts_flush(parts, error);
     if (rc < 0)
         return rc;
     uint64_t *bytes = swl_array_push(&parts->older_bytes);
@@ -162,19 +191,17 @@ static int turn(struct swl_parts *parts, const char *older, struct swl_error *er
     *bytes = swl_writer_bytes(parts->writer);
     swl_writer_close(parts->writer);
     parts->writer = NULL;
-    close(parts->fd);
-    parts->part++;
-    if ((parts->fd = open(fresh, O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC, 0666)) < 0)
-        return fail_on(fresh, "create it", error);
-    if ((rc = begin_part(parts, error)) < 0) {
-        unlink(fresh);
-        return rc;
-    }
-    /* A link leaves no moment without the name; not every file system has them. */
-    if ((link(parts->path, older) < 0 && rename(parts->path, older) < 0) ||
-        rename(fresh, parts->path) < 0)
-        return fail_on(parts->path, "rename it", error);
-    return 0;
+    rc = begin_next(parts, older, error);
+    close(full);
+    return rc;
+}
+
+uint64_t swl_parts_least_keep(uint64_t introduction_bytes)
+{
+    uint64_t keep_bytes = SWL_MIN_KEEP_BYTES;
+    while (keep_bytes / 4 < introduction_bytes)
+        keep_bytes *= 2;
+    return keep_bytes;
 }
 
 int swl_parts_tend(struct swl_parts *parts, struct swl_error *error)
@@ -192,8 +219,9 @@ int swl_parts_tend(struct swl_parts *parts, struct swl_error *error)
         parts->warned = true;
         swl_warn(parts->warner,
                  "%s: names and lane states alone take %s in each part, so the capture may outgrow "
-                 "--keep; make that at least four times as much",
-                 parts->path, swl_show_bytes(parts->introduction_bytes).text);
+                 "--keep; give --keep %" PRIu64 "K or more",
+                 parts->path, swl_show_bytes(parts->introduction_bytes).text,
+                 swl_parts_least_keep(2 * parts->introduction_bytes) >> 10);
     }
     delete_oldest(parts);
     return rc;

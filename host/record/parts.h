@@ -22,12 +22,19 @@ struct swl_parts {
     uint64_t introduction_bytes;
     SWL_ARRAY(uint64_t) older_bytes; /* of the parts on disk before this one, oldest first */
     bool warned;
+    bool lost; /* somebody deleted or cut the file */
 };
 
 int swl_parts_create(struct swl_parts *parts, bool force, struct swl_error *error);
 
 /* Call it between chunks: starts a new part if this one is full, and deletes what must go. */
 int swl_parts_tend(struct swl_parts *parts, struct swl_error *error);
+
+/* Also sees that the file still holds all that was written. */
+int swl_parts_flush(struct swl_parts *parts, struct swl_error *error);
+
+/* A size, in round figures, that parts with such an introduction keep within. */
+uint64_t swl_parts_least_keep(uint64_t introduction_bytes);
 
 uint64_t swl_parts_bytes(const struct swl_parts *parts);
 

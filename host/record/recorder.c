@@ -2,8 +2,10 @@
 #include "record/recorder.h"
 
 #include "base/host_clock.h"
+#include "record/file.h"
 #include "record/source.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,12 +18,26 @@
 #define FIRST_CHUNK_BYTES (8u << 10)
 #define CHUNK_BYTES (64u << 10)
 #define PENDING_BYTES (8u << 20) /* over all lanes */
+#define TOTALS_NS_A_LANE 5000    /* a hundred times what it takes to add one up */
+#define MANY_LANES 256
+/* What each part of a capture spends on a lane's name and state. */
+#define PLAIN_LANE_BYTES 256
+#define BUNDLED_LANE_BYTES 32
+
+/* Over all lanes. */
+struct totals {
+    uint64_t kept, lost;
+    bool inexact;
+    int64_t silent_since_ns;  /* the earliest, of those in a span; INT64_MAX = none is */
+    struct swl_host_time due; /* to be added up again */
+};
 
 struct swl_recording {
+    struct totals totals;
     struct swl_session session;
     SWL_ARRAY(struct swl_source_state *) sources;
-    char *path;
-    bool force;
+    char *path, *moved_to;
+    bool force, read_back;
     json_t *introduction; /* the capture's own record; each part sets its number */
     struct swl_host_time polled, flushed, clocks_read, active;
 };
@@ -34,12 +50,42 @@ static int write_clocks(struct swl_recording *recording, struct swl_error *error
     return swl_writer_meta(recording->session.parts.writer, swl_clocks_meta_json(&clocks), error);
 }
 
+static uint64_t started_lanes(const struct swl_recording *recording)
+{
+    uint64_t lanes = 0;
+    for (size_t i = 0; i < recording->sources.count; i++)
+        if (recording->sources.items[i]->epochs.all.count)
+            lanes += recording->sources.items[i]->lanes.count;
+    return lanes;
+}
+
+/* Of the regions that are known so far. A job's threads take only as many as they need. */
+static uint64_t device_lanes(const struct swl_recording *recording)
+{
+    uint64_t lanes = 0;
+    for (size_t i = 0; i < recording->sources.count; i++)
+        if (!recording->sources.items[i]->host_clock)
+            lanes += recording->sources.items[i]->planned.lane_count;
+    return lanes;
+}
+
+/* Only where headers would weigh: damage costs a whole bundle, and older readers refuse one. */
+static void consider_bundles(struct swl_recording *recording)
+{
+    const struct swl_parts *parts = &recording->session.parts;
+    uint64_t lanes = SWL_MAX(started_lanes(recording), device_lanes(recording));
+    if (lanes > MANY_LANES ||
+        (parts->keep_bytes && lanes * PLAIN_LANE_BYTES > parts->keep_bytes / 8))
+        swl_writer_bundle(parts->writer);
+}
+
 static int introduce(void *context, struct swl_error *error)
 {
     struct swl_recording *recording = context;
     const struct swl_parts *parts = &recording->session.parts;
     if (json_object_set_new(recording->introduction, "part", json_integer(parts->part)) < 0)
         return swl_fail_memory(error);
+    consider_bundles(recording);
     int rc = swl_writer_meta(parts->writer, json_incref(recording->introduction), error);
     if (rc == 0)
         rc = write_clocks(recording, error);
@@ -84,6 +130,7 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
                   copy_text(options->meta.categories, &session->categories) &&
                   (session->copy = malloc(SWL_MAX_BLOCK_BYTES));
     recording->force = options->force;
+    recording->read_back = options->read_back;
     session->warner = options->warner;
     session->block = options->block;
     session->look_only = options->look_only;
@@ -141,21 +188,19 @@ static int let_go_on_failure(struct swl_recording *recording, int rc)
 /* Shares the memory, and under --keep the room between two looks at the disk, among the lanes. */
 static size_t chunk_bytes(const struct swl_recording *recording)
 {
-    uint64_t keep_bytes = recording->session.parts.keep_bytes, lanes = 1;
+    uint64_t keep_bytes = recording->session.parts.keep_bytes;
     uint64_t pending = keep_bytes ? SWL_MIN(keep_bytes / 32, PENDING_BYTES) : PENDING_BYTES;
-    for (size_t i = 0; i < recording->sources.count; i++)
-        if (recording->sources.items[i]->epochs.all.count)
-            lanes += recording->sources.items[i]->lanes.count;
     /* Small at first, so that a file that is soon cut short by a full disk still holds markers. */
     uint64_t most =
         SWL_MIN(FIRST_CHUNK_BYTES + swl_parts_bytes(&recording->session.parts) / 4, CHUNK_BYTES);
-    return SWL_MAX(SWL_MIN(pending / lanes, most), 512);
+    return SWL_MIN(pending / (started_lanes(recording) + 1), most) + 1;
 }
 
 static int poll_sources(struct swl_recording *recording, struct swl_error *error)
 {
     int rc = 0;
     recording->session.chunk_bytes = chunk_bytes(recording);
+    consider_bundles(recording);
     swl_writer_set_time(recording->session.parts.writer, swl_host_now());
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_source_poll(recording->sources.items[i], error);
@@ -163,9 +208,22 @@ static int poll_sources(struct swl_recording *recording, struct swl_error *error
     return rc;
 }
 
+static int check_keep(const struct swl_recording *recording, struct swl_error *error)
+{
+    uint64_t lanes = device_lanes(recording), keep_bytes = recording->session.parts.keep_bytes;
+    if (!keep_bytes || keep_bytes / 4 >= lanes * BUNDLED_LANE_BYTES)
+        return 0;
+    return swl_fail(error, SWL_ERROR_REFUSED,
+                    "--keep: each part of a capture restates all %" PRIu64 " lanes, which leaves "
+                    "no room for markers; give --keep %" PRIu64 "K or more",
+                    lanes, swl_parts_least_keep(2 * lanes * BUNDLED_LANE_BYTES) >> 10);
+}
+
 int swl_recording_start(struct swl_recording *recording, struct swl_error *error)
 {
-    int rc = swl_parts_create(&recording->session.parts, recording->force, error);
+    int rc = check_keep(recording, error);
+    if (rc == 0)
+        rc = swl_parts_create(&recording->session.parts, recording->force, error);
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_attach_format(recording->sources.items[i], error);
     recording->polled = recording->active = recording->flushed = swl_host_now();
@@ -183,7 +241,7 @@ int swl_recording_flush(struct swl_recording *recording, struct swl_error *error
         rc = write_clocks(recording, error);
     if (rc == 0 && (rc = swl_parts_tend(parts, error)) == 0 &&
         (rc = swl_writer_pulse(parts->writer, error)) == 0)
-        rc = swl_writer_flush(parts->writer, error);
+        rc = swl_parts_flush(parts, error);
     return let_go_on_failure(recording, rc);
 }
 
@@ -221,23 +279,56 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
     return let_go_on_failure(recording, rc);
 }
 
-static int64_t stalled_ns(const struct swl_source_state *source, const struct swl_decoder *decoder)
+static int64_t silent_since_ns(const struct swl_source_state *source,
+                               const struct swl_stream *stream)
 {
-    const struct swl_stream *stream = &decoder->stream;
     bool inside = swl_stream_depth(stream) || stream->keyed.count || stream->header.dropped_open;
     if (!inside || source->finished || !(stream->header.flags & SWL_LANE_OPEN) ||
         stream->header.epoch + 1 != source->epochs.all.count)
-        return 0;
+        return INT64_MAX;
     int64_t known_ns = source->epochs.all.items[stream->header.epoch].meta.seen.ns;
-    return source->seen_by.ns - SWL_MAX(stream->header.drained_ns, known_ns);
+    return SWL_MAX(stream->header.drained_ns, known_ns);
 }
 
-void swl_recording_progress(const struct swl_recording *recording,
+static void add_up(struct swl_recording *recording)
+{
+    struct totals totals = { .silent_since_ns = INT64_MAX, .due = recording->polled };
+    for (size_t i = 0; i < recording->sources.count; i++) {
+        const struct swl_source_state *source = recording->sources.items[i];
+        totals.due.ns += (int64_t)source->lanes.count * TOTALS_NS_A_LANE;
+        for (size_t lane = 0; lane < source->lanes.count; lane++) {
+            const struct swl_stream *stream = &source->lanes.items[lane].decoder.stream;
+            totals.kept += stream->header.kept;
+            totals.lost += stream->header.lost;
+            totals.inexact |= stream->header.flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED);
+            totals.silent_since_ns =
+                SWL_MIN(totals.silent_since_ns, silent_since_ns(source, stream));
+        }
+    }
+    recording->totals = totals;
+}
+
+static int64_t stalled_ns(const struct swl_recording *recording)
+{
+    int64_t since_ns = recording->totals.silent_since_ns;
+    return since_ns < recording->polled.ns ? recording->polled.ns - since_ns : 0;
+}
+
+void swl_recording_progress(struct swl_recording *recording,
                             struct swl_recording_progress *progress)
 {
-    *progress =
-        (struct swl_recording_progress){ .attached = true, .finished = true, .exact = true };
-    progress->file_bytes = swl_parts_bytes(&recording->session.parts);
+    if (recording->polled.ns >= recording->totals.due.ns || started_lanes(recording) <= MANY_LANES)
+        add_up(recording);
+    *progress = (struct swl_recording_progress){
+        .kept = recording->totals.kept,
+        .lost = recording->totals.lost,
+        .file_bytes = swl_parts_bytes(&recording->session.parts),
+        .file_lost = recording->session.parts.lost,
+        .exact = !recording->totals.inexact,
+        .attached = true,
+        .finished = true,
+        .stalled_ns = stalled_ns(recording),
+    };
     for (size_t i = 0; i < recording->sources.count; i++) {
         const struct swl_source_state *source = recording->sources.items[i];
         progress->attached &= source->attached;
@@ -246,14 +337,6 @@ void swl_recording_progress(const struct swl_recording *recording,
         progress->busy |= source->busy;
         progress->fullest_percent =
             SWL_MAX(progress->fullest_percent, source->fullest_permille / 10);
-        for (size_t lane = 0; lane < source->lanes.count; lane++) {
-            const struct swl_decoder *decoder = &source->lanes.items[lane].decoder;
-            const struct swl_markers_header *header = &decoder->stream.header;
-            progress->kept += header->kept;
-            progress->lost += header->lost;
-            progress->exact &= !(header->flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED));
-            progress->stalled_ns = SWL_MAX(progress->stalled_ns, stalled_ns(source, decoder));
-        }
     }
 }
 
@@ -279,15 +362,29 @@ int swl_recording_finish(struct swl_recording *recording, const char *reason, in
     /* Twice: the first may only learn that a device has finished, or has started again. */
     for (int i = 0; rc == 0 && i < (recording->session.look_only ? 0 : 2); i++)
         rc = poll_sources(recording, error);
-    for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
+    for (size_t i = 0; rc == 0 && i < recording->sources.count; i++) {
         rc = swl_source_finish(recording->sources.items[i], error);
+        if (!recording->read_back)
+            swl_losses_warn(recording->sources.items[i]);
+    }
     warn_of_unknown_categories(recording);
+    add_up(recording);
     swl_recording_progress(recording, &progress);
     struct swl_end_meta end = { reason, job_status, progress.kept, progress.lost, progress.exact };
-    if (rc == 0 && (rc = write_clocks(recording, error)) == 0)
-        rc = swl_writer_end(recording->session.parts.writer, swl_end_meta_json(&end), error);
+    if (rc == 0 && (rc = write_clocks(recording, error)) == 0 &&
+        (rc = swl_writer_end(recording->session.parts.writer, swl_end_meta_json(&end), error)) == 0)
+        rc = swl_parts_flush(&recording->session.parts, error);
+    if (rc == 0 && recording->path &&
+        (recording->moved_to = swl_file_moved_to(recording->session.parts.fd, recording->path)))
+        swl_warn(&recording->session.warner, "%s was moved while it was recorded, and is now %s",
+                 recording->path, recording->moved_to);
     let_go(recording);
     return rc;
+}
+
+const char *swl_recording_path(const struct swl_recording *recording)
+{
+    return recording->moved_to ? recording->moved_to : recording->path;
 }
 
 void swl_recording_close(struct swl_recording *recording)
@@ -302,5 +399,6 @@ void swl_recording_close(struct swl_recording *recording)
     free(recording->session.categories);
     free(recording->session.copy);
     free(recording->path);
+    free(recording->moved_to);
     free(recording);
 }

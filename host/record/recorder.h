@@ -15,6 +15,7 @@ struct swl_recording_options {
     uint64_t keep_bytes; /* 0 = all */
     bool block;
     bool look_only; /* write nothing to any region; the capture tells each lane's present state */
+    bool read_back; /* the caller will tell what the capture says of loss, so no warning does */
     /* The recorder fills in id, part, host name and clock. It copies what it keeps. */
     struct swl_capture_meta meta;
     struct swl_warner warner;
@@ -27,6 +28,7 @@ struct swl_source_options {
 
 struct swl_recording_progress {
     uint64_t kept, lost, file_bytes;
+    bool file_lost;           /* it was deleted or cut */
     bool exact;               /* if not, kept and lost are lower bounds on what was emitted */
     unsigned fullest_percent; /* of any ring, at the last poll */
     bool attached;            /* to every device */
@@ -53,7 +55,7 @@ int swl_recording_start(struct swl_recording *recording, struct swl_error *error
  */
 int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct swl_error *error);
 
-void swl_recording_progress(const struct swl_recording *recording,
+void swl_recording_progress(struct swl_recording *recording,
                             struct swl_recording_progress *progress);
 
 /* Puts all that was drained in the file now. */
@@ -62,6 +64,9 @@ int swl_recording_flush(struct swl_recording *recording, struct swl_error *error
 /* Drains a last time and completes the capture. See struct swl_end_meta for the arguments. */
 int swl_recording_finish(struct swl_recording *recording, const char *reason, int job_status,
                          struct swl_error *error);
+
+/* Where the capture is, which need not be where the options said. NULL if it has no name. */
+const char *swl_recording_path(const struct swl_recording *recording);
 
 void swl_recording_close(struct swl_recording *recording);
 

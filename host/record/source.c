@@ -39,6 +39,18 @@ static int poll_attached(struct swl_source_state *source, struct swl_error *erro
     return 0;
 }
 
+/* What the open lanes wrote since the last poll is gone, and so are their counts of it. */
+static void doubt_open_lanes(struct swl_source_state *source)
+{
+    for (size_t i = 0; i < source->lanes.count; i++) {
+        struct swl_decoder *decoder = &source->lanes.items[i].decoder;
+        if (decoder->in_epoch && decoder->stream.header.flags & SWL_LANE_OPEN) {
+            decoder->stream.header.flags |= SWL_LANE_UNCOUNTED;
+            decoder->stream.changed = true;
+        }
+    }
+}
+
 /* Whether it was a wipe or the device's end shows only in what follows. */
 static int lose_region(struct swl_source_state *source, struct swl_error *error)
 {
@@ -46,6 +58,7 @@ static int lose_region(struct swl_source_state *source, struct swl_error *error)
     swl_evidence_forget(source);
     swl_tables_forget(source);
     if (swl_epochs_current(&source->epochs) && !source->finished) {
+        doubt_open_lanes(source);
         source->gone = true;
         source->waiting_since = swl_host_now();
     }
@@ -148,7 +161,6 @@ int swl_source_finish(struct swl_source_state *source, struct swl_error *error)
                  source->transport->name);
     else if (!source->epochs.all.count && !source->host_clock)
         swl_warn(warner, "nobody wrote a region: %s", source->absence.message);
-    swl_losses_warn(source);
     if ((rc = swl_evidence_release(source, swl_host_now(), error)) < 0 ||
         (rc = swl_source_flush(source, error)) < 0)
         return rc;

@@ -6,6 +6,7 @@
 #include "runner/device.h"
 #include "runner/job.h"
 #include "runner/user.h"
+#include "transport/mapping.h"
 
 #include <stdlib.h>
 
@@ -49,9 +50,12 @@ static int open_devices(struct runner *self, struct swl_error *error)
         (plan->user && (rc = runner_become_user(plan->user, error)) < 0) ||
         (rc = open_some_devices(self, false, error)) < 0)
         return rc;
-    if (plan->job)
+    for (size_t i = 0; !rc && plan->job && i < self->device_count; i++)
+        if (self->devices[i].kind == RUNNER_DEVICE_SHM)
+            rc = swl_transport_reserve(self->devices[i].transport, error);
+    if (!rc && plan->job)
         offer_host_region(self);
-    return 0;
+    return rc;
 }
 
 static int announce_regions(struct runner *self, struct swl_error *error)
@@ -101,10 +105,19 @@ static const char *reason_to_end(struct runner *self, bool signalled)
     return plan->duration_ns && self->elapsed_ns >= plan->duration_ns ? "duration" : NULL;
 }
 
+/* After a signal the lanes stay as they stood, so that `status` shows where the job hung. */
+static void close_dead_lanes(struct runner *self)
+{
+    for (size_t i = 0; !self->told_to_stop && i < self->device_count; i++)
+        swl_host_region_reap(self->devices[i].host, self->job_status >= 0);
+}
+
 int runner_poll(struct runner *self, struct swl_error *error)
 {
     runner_job_rest(self->rest_ns);
     bool signalled = runner_job_signalled();
+    self->told_to_stop |= signalled;
+    close_dead_lanes(self);
     self->elapsed_ns = swl_host_now().ns - self->started.ns;
     int rc = swl_recording_poll(self->recording, &self->rest_ns, error);
     /* A launcher's SIGKILL often follows its SIGTERM. */
@@ -124,6 +137,7 @@ int runner_finish(struct runner *self, struct swl_error *error)
     for (size_t i = 0; i < self->device_count; i++)
         if (runner_device_stop(&self->devices[i], error) < 0)
             stopped = error->code;
+    close_dead_lanes(self);
     struct swl_error failure;
     const char *reason = self->reason ? self->reason : "duration";
     int rc = swl_recording_finish(self->recording, reason, self->job_status, &failure);

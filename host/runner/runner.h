@@ -22,6 +22,7 @@ struct runner {
     size_t device_count;
     struct swl_host_time started;
     int job_status; /* -1 until the job has ended */
+    bool told_to_stop;
 
     /* As of the latest poll. */
     struct swl_recording_progress progress;
