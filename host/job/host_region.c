@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define PAGE_BYTES 4096u
 
@@ -18,6 +20,13 @@ static void *attach(int id)
 {
     void *memory = shmat(id, NULL, 0);
     return memory == (void *)-1 ? NULL : memory;
+}
+
+/* 0 if it cannot be told. */
+static uint64_t ipc_namespace(void)
+{
+    struct stat link;
+    return stat("/proc/self/ns/ipc", &link) ? 0 : link.st_ino;
 }
 
 static void make_mutexes(struct swl_host_commons *commons, uint32_t lanes)
@@ -68,13 +77,14 @@ int swl_host_region_create(const struct swl_layout *layout, struct swl_host_regi
 int swl_host_region_announce(struct swl_host_region *region, const char *categories,
                              struct swl_error *error)
 {
-    char text[48];
+    char text[64];
     if (categories &&
         !memccpy(region->commons->categories, categories, 0, SWL_HOST_CATEGORIES_BYTES))
         return swl_fail(error, SWL_ERROR_LIMIT,
                         "--categories takes fewer than %d bytes; list fewer",
                         SWL_HOST_CATEGORIES_BYTES);
-    snprintf(text, sizeof text, "%d:%" PRIu64, region->id, region->commons->cookie);
+    snprintf(text, sizeof text, "%d:%" PRIu64 ":%" PRIu64, region->id, region->commons->cookie,
+             ipc_namespace());
     return setenv(SWL_HOST_REGION_VARIABLE, text, 1) ? swl_fail_memory(error) : 0;
 }
 
@@ -141,18 +151,35 @@ void swl_host_region_close(struct swl_host_region *region)
     free(region);
 }
 
+/* Only the job can know this, so it is the one thing that the library prints. */
+static void warn_if_shut_out(uint64_t runners_namespace, int cause)
+{
+    uint64_t own = ipc_namespace();
+    const char *why = NULL;
+    if (own && runners_namespace && own != runners_namespace)
+        why = "it is in another IPC namespace than the runner; share that (docker: --ipc=host), or "
+              "run swimlane record inside";
+    else if (cause == EACCES)
+        why = "it runs as another user than the runner; give that user to swimlane record --user";
+    if (why)
+        dprintf(STDERR_FILENO,
+                "swimlane: warning: the host spans of this process are not recorded: %s\n", why);
+}
+
 struct swl_host_commons *swl_host_region_find(void)
 {
     const char *text = secure_getenv(SWL_HOST_REGION_VARIABLE);
     char *rest;
-    if (!text)
+    int id = text ? (int)strtol(text, &rest, 10) : -1;
+    if (id < 0 || *rest != ':')
         return NULL;
-    int id = (int)strtol(text, &rest, 10);
-    struct swl_host_commons *commons = *rest == ':' ? attach(id) : NULL;
-    if (!commons)
-        return NULL;
-    if (commons->cookie == strtoull(rest + 1, NULL, 10) && commons->abi_version == SWL_ABI_VERSION)
+    uint64_t cookie = strtoull(rest + 1, &rest, 10);
+    struct swl_host_commons *commons = attach(id);
+    int cause = commons ? 0 : errno;
+    if (commons && commons->cookie == cookie && commons->abi_version == SWL_ABI_VERSION)
         return commons;
-    shmdt(commons);
+    if (commons)
+        shmdt(commons);
+    warn_if_shut_out(*rest == ':' ? strtoull(rest + 1, NULL, 10) : 0, cause);
     return NULL;
 }

@@ -21,6 +21,11 @@ def made_up_sysfs(monkeypatch, tmp_path):
     monkeypatch.setenv("SWIMLANE_SYSFS", str(tmp_path / "sys"))
 
 
+def test_missing_sysfs_is_named():
+    for done in swimlane("devices", status=1), record(f"pci:{CARD}", status=1):
+        assert "sysfs is mounted" in done.stderr
+
+
 def test_devices_are_listed_with_what_stands_in_their_way():
     add_card()
     add_card("0000:04:00.0", command=0)
