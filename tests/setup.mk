@@ -2,7 +2,7 @@
 build_packages := build-essential pkg-config libjansson-dev libyajl-dev libxxhash-dev zlib1g-dev \
 	libpci-dev
 demo_packages := clang lld qemu-system-arm
-test_packages := qemu-system-misc qemu-system-x86 cpio git man-db libcriterion-dev \
+test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libcriterion-dev \
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \
 	python3-pytest-xdist python3-xxhash clang-format clang-tidy mypy python3-barectf liblttng-ust-dev
 bench_packages := time valgrind lttng-tools babeltrace2 binutils-riscv64-unknown-elf
