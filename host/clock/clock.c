@@ -13,6 +13,7 @@ int swl_clock_open(const struct swl_counter_info *counter, struct swl_clock **ou
     if (!clock)
         return swl_fail_memory(error);
     unsigned bits = counter->bits && counter->bits < 64 ? counter->bits : 64;
+    clock->counter = *counter;
     clock->declared_hz = counter->declared_hz < MOST_HZ ? counter->declared_hz : 0;
     clock->mask = UINT64_MAX >> (64 - bits);
     clock->step_ticks = SWL_MAX(counter->step_ticks, 1);
@@ -81,9 +82,14 @@ static bool add_fact(struct swl_clock *clock, const struct swl_fact *fact)
 int swl_clock_add(struct swl_clock *clock, const struct swl_fact *facts, size_t count,
                   struct swl_error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!add_fact(clock, &facts[i]))
+    struct swl_counter_faults *faults = &clock->report.faults;
+    if (!swl_faults_find(&clock->counter, facts, count, faults))
+        return swl_fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        bool foreign = faults->foreign_register && facts[i].source == SWL_FACT_DIRECT;
+        if (!foreign && !add_fact(clock, &facts[i]))
             return swl_fail_memory(error);
+    }
     return 0;
 }
 
@@ -97,7 +103,8 @@ int swl_clock_solve(struct swl_clock *clock, struct swl_device_time first_stamp,
         return swl_fail_memory(error);
 
     /* Facts that limit no rate, and contradict none, cannot bound ticks on both sides. */
-    clock->report.placed = clock->zones.count || !clock->stretches.items[0].is_zone;
+    clock->report.placed =
+        clock->zones.count || clock->blind.count || !clock->stretches.items[0].is_zone;
     clock->report.timed = clock->report.placed || clock->declared_hz;
     if (!clock->report.placed)
         clock->origin = first_stamp.ticks;

@@ -8,6 +8,7 @@
 #define SWL_CLOCK_CLOCK_H
 
 #include "base/error.h"
+#include "clock/faults.h"
 #include "clock/time.h"
 
 #include <stddef.h>
@@ -58,6 +59,9 @@ struct swl_clock_report {
     double measured_hz;       /* of the longest segment; 0 if unknown */
     double least_hz, most_hz; /* likewise of that segment */
     bool far_from_declared;   /* by more than SWL_CLOCK_FAR_PPM, in the longest segment */
+    bool may_sleep;           /* slower than declared, and no fact rules out that it stops */
+    uint64_t contradictions;  /* how often the facts broke with the rate before them */
+    struct swl_counter_faults faults;
     const struct swl_clock_segment *segments;
     size_t segment_count;
     const struct swl_clock_change *changes;
@@ -67,7 +71,10 @@ struct swl_clock_report {
 int swl_clock_open(const struct swl_counter_info *counter, struct swl_clock **out,
                    struct swl_error *error);
 
-/* Facts may come in any order, and more than once. The clock copies what it needs. */
+/*
+ * Facts may come in any order, and more than once. The clock copies what it needs. Those of one
+ * call are checked together for the report's `faults`.
+ */
 int swl_clock_add(struct swl_clock *clock, const struct swl_fact *facts, size_t count,
                   struct swl_error *error);
 
@@ -140,9 +147,10 @@ struct swl_unwrapper {
     bool has_last;
     bool sure;            /* if just one wrap fits the limits, it is right */
     bool blind;           /* the facts do not tell how often the counter wrapped in this window */
+    int64_t known_ticks;  /* nor how a count below this one relates to those in the window */
     int64_t likely_ticks; /* the least count, had publishing taken no time */
     struct swl_host_time after, by;
-    struct swl_host_time last_after, last_by; /* the window of the last stamp */
+    struct swl_host_time last_after; /* of the last stamp's window */
 };
 
 void swl_unwrapper_start(struct swl_unwrapper *unwrapper, const struct swl_clock *clock);

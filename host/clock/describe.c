@@ -36,6 +36,7 @@ static bool describe_stretch(struct swl_clock *clock, size_t index)
                                                  stretch->stepped_back };
         return change;
     }
+    clock->report.may_sleep |= stretch->may_sleep;
     struct swl_clock_segment *segment = swl_array_push(&clock->segments);
     if (segment)
         *segment = (struct swl_clock_segment){ begin, end, measured_hz(stretch),
@@ -64,7 +65,7 @@ static void describe_rate(struct swl_clock *clock)
 
 bool swl_clock_describe(struct swl_clock *clock)
 {
-    for (size_t i = 0; clock->report.placed && i < clock->stretches.count; i++)
+    for (size_t i = 0; clock->report.placed && !clock->uncounted && i < clock->stretches.count; i++)
         if (!describe_stretch(clock, i))
             return false;
     if (clock->segments.count)

@@ -47,7 +47,7 @@ static int64_t clearance_ns(const struct run *run, const struct swl_point *point
     return least_ns;
 }
 
-static struct run make_run(const struct swl_scan *scan, swl_slope slope)
+static struct run make_run(const struct swl_fact_scan *scan, swl_slope slope)
 {
     const struct swl_corridor *points = &scan->taken;
     struct run run = { *points, scan->first_ticks, scan->last_ticks,
@@ -128,7 +128,7 @@ static bool add_end(struct swl_clock *clock, const struct run *run, enum swl_dir
 
 /* A run of a few points says little of the rate, and the segment that holds it says more. */
 static struct swl_slopes plausible_slopes(const struct swl_clock *clock,
-                                          const struct swl_scan *scan, size_t *place)
+                                          const struct swl_fact_scan *scan, size_t *place)
 {
     const struct swl_stretch *stretches = clock->stretches.items;
     while (*place + 1 < clock->stretches.count &&
@@ -139,7 +139,7 @@ static struct swl_slopes plausible_slopes(const struct swl_clock *clock,
     return both.least <= both.most ? both : scan->means;
 }
 
-static bool follow_points(struct swl_clock *clock, struct swl_scan *scan)
+static bool follow_points(struct swl_clock *clock, struct swl_fact_scan *scan)
 {
     swl_slope declared = swl_clock_declared_slope(clock);
     struct run last = { .slope = declared };
@@ -172,7 +172,7 @@ static bool follow_declared_rate(struct swl_clock *clock, struct swl_point throu
 
 bool swl_clock_estimate(struct swl_clock *clock)
 {
-    struct swl_scan scan = { .direction = SWL_FORWARD, .rest = swl_clock_corridor(clock) };
+    struct swl_fact_scan scan = { .direction = SWL_FORWARD, .rest = swl_clock_corridor(clock) };
     if (!clock->report.placed)
         return follow_declared_rate(clock, (struct swl_point){ 0, 0 });
     if (swl_scan_done(&scan))

@@ -23,6 +23,7 @@ static bool push_point(struct swl_points *points, struct swl_point point)
 bool swl_clock_add_points(struct swl_clock *clock, const struct swl_fact *fact, int64_t ticks)
 {
     bool has_lower = fact->after.ns != SWL_HOST_NEVER, has_upper = fact->by.ns != SWL_HOST_FOREVER;
+    clock->asked_facts += fact->source == SWL_FACT_DIRECT || fact->source == SWL_FACT_POLL;
     clock->greatest_ticks = SWL_MAX(clock->greatest_ticks, ticks);
     if (has_lower && !push_point(&clock->lowers,
                                  (struct swl_point){ ticks + clock->step_ticks, fact->after.ns }))

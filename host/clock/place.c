@@ -50,19 +50,28 @@ static const struct swl_knot *find_knot(const struct swl_clock *clock, int64_t t
     return &knots[low];
 }
 
+/* The nearest point that limits a count by order alone, or NULL. */
+static const struct swl_point *neighbour(struct swl_corridor all, int64_t ticks, enum swl_side side,
+                                         struct piece *piece)
+{
+    const struct swl_point *points = side == SWL_UPPER ? all.uppers : all.lowers;
+    size_t count = side == SWL_UPPER ? all.upper_count : all.lower_count;
+    int64_t shift = side == SWL_LOWER;
+    size_t next = swl_points_below(points, count, ticks + shift);
+    narrow(piece, next ? points[next - 1].ticks + 1 - shift : INT64_MIN,
+           next < count ? points[next].ticks - shift : INT64_MAX);
+    if (side == SWL_LOWER)
+        return next ? &points[next - 1] : NULL;
+    return next < count ? &points[next] : NULL;
+}
+
 /* By order alone. Before all facts there is the host's boot; after them, the last drain. */
 static int64_t zone_limit_ns(const struct swl_clock *clock, int64_t ticks, enum swl_side side,
                              struct piece *piece)
 {
-    const struct swl_points *points = side == SWL_UPPER ? &clock->uppers : &clock->lowers;
-    int64_t shift = side == SWL_LOWER;
-    size_t next = swl_points_below(points->items, points->count, ticks + shift);
-    narrow(piece, next ? points->items[next - 1].ticks + 1 - shift : INT64_MIN,
-           next < points->count ? points->items[next].ticks - shift : INT64_MAX);
-    if (side == SWL_LOWER)
-        return next ? points->items[next - 1].ns : 0;
-    if (next < points->count)
-        return points->items[next].ns;
+    const struct swl_point *point = neighbour(swl_clock_corridor(clock), ticks, side, piece);
+    if (point || side == SWL_LOWER)
+        return point ? point->ns : 0;
     int64_t drained_ticks = clock->greatest_ticks + clock->step_ticks;
     bool drained = ticks <= drained_ticks;
     narrow(piece, drained ? INT64_MIN : drained_ticks + 1, drained ? drained_ticks : INT64_MAX);
@@ -111,7 +120,11 @@ static struct limit find_limit(const struct swl_clock *clock, int64_t ticks, enu
     struct piece phases = { piece->first_ticks + shift, piece->last_ticks + shift };
     const struct swl_stretch *stretch = find_stretch(clock, phase, &phases);
     struct limit limit = { 0 };
-    if (stretch->is_zone)
+    const struct swl_point *near =
+        stretch->pauses ? neighbour(stretch->corridor, phase, side, &phases) : NULL;
+    if (near)
+        limit = (struct limit){ *near, { stretch->fastest, stretch->fastest } };
+    else if (stretch->is_zone || stretch->pauses)
         limit.from.ns = zone_limit_ns(clock, phase, side, &phases);
     else
         limit = (struct limit){ binding_point(stretch, phase, side, &phases), stretch->slopes };

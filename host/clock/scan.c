@@ -96,7 +96,7 @@ static inline struct swl_point mirrored(struct swl_point point)
     return (struct swl_point){ point.ticks, -point.ns };
 }
 
-static bool agree(const struct swl_scan *scan, struct swl_slopes means)
+static bool agree(const struct swl_fact_scan *scan, struct swl_slopes means)
 {
     return means.least <= (scan->wanders ? steepest_with_wander(means.most) : means.most);
 }
@@ -109,7 +109,7 @@ static void split(struct swl_point **rest, size_t *rest_count, size_t count,
     *rest += direction == SWL_FORWARD ? count : 0;
 }
 
-static void take(struct swl_scan *scan, size_t uppers, size_t lowers)
+static void take(struct swl_fact_scan *scan, size_t uppers, size_t lowers)
 {
     struct swl_corridor *rest = &scan->rest;
     split(&rest->uppers, &rest->upper_count, uppers, scan->direction, &scan->taken.uppers);
@@ -118,7 +118,7 @@ static void take(struct swl_scan *scan, size_t uppers, size_t lowers)
     scan->taken.lower_count = lowers;
 }
 
-bool swl_scan_step(struct swl_scan *scan)
+bool swl_scan_step(struct swl_fact_scan *scan)
 {
     enum swl_direction direction = scan->direction;
     struct queue uppers = { scan->rest.uppers, scan->rest.upper_count, 0 };
@@ -155,7 +155,7 @@ bool swl_scan_step(struct swl_scan *scan)
     return true;
 }
 
-void swl_scan_free(struct swl_scan *scan)
+void swl_scan_free(struct swl_fact_scan *scan)
 {
     free(scan->hulls[0].items);
     free(scan->hulls[1].items);

@@ -9,7 +9,7 @@ enum swl_direction {
     SWL_FORWARD = 1,
 };
 
-struct swl_scan {
+struct swl_fact_scan {
     enum swl_direction direction;
     bool wanders;             /* by SWL_CLOCK_WANDER_PPM; else the points must admit a line */
     struct swl_corridor rest; /* what is still to be taken; its points do not contradict order */
@@ -24,17 +24,17 @@ struct swl_scan {
     struct swl_points hulls[2]; /* room to work in */
 };
 
-static inline bool swl_scan_done(const struct swl_scan *scan)
+static inline bool swl_scan_done(const struct swl_fact_scan *scan)
 {
     return !scan->rest.upper_count && !scan->rest.lower_count;
 }
 
 /* Takes points until one contradicts those before it. False when memory is out. */
-bool swl_scan_step(struct swl_scan *scan);
+bool swl_scan_step(struct swl_fact_scan *scan);
 
 /* Every slope that a wandering rate with these means can have had. */
 struct swl_slopes swl_slopes_with_wander(struct swl_slopes means);
 
-void swl_scan_free(struct swl_scan *scan);
+void swl_scan_free(struct swl_fact_scan *scan);
 
 #endif

@@ -17,7 +17,7 @@ static bool push_zone(struct swl_clock *clock, int64_t first_ticks, int64_t last
  * A scan notices a change only once it is past it, so the change lies between the places where the
  * two scans stop. Both are greedy, and so they stop equally often.
  */
-static bool find_zones(struct swl_clock *clock, struct swl_scan *scan)
+static bool find_zones(struct swl_clock *clock, struct swl_fact_scan *scan)
 {
     size_t first_found = clock->zones.count;
     scan->direction = SWL_FORWARD;
@@ -26,6 +26,7 @@ static bool find_zones(struct swl_clock *clock, struct swl_scan *scan)
         if (!swl_scan_step(scan) ||
             (!swl_scan_done(scan) && !push_zone(clock, scan->last_ticks, scan->stop_ticks)))
             return false;
+    clock->report.contradictions = clock->zones.count - first_found;
     scan->direction = SWL_BACKWARD;
     scan->rest = swl_clock_corridor(clock);
     for (size_t i = clock->zones.count; i > first_found; i--) {
@@ -38,7 +39,8 @@ static bool find_zones(struct swl_clock *clock, struct swl_scan *scan)
     return true;
 }
 
-static bool fit(const struct swl_clock *clock, struct swl_scan *scan, struct swl_stretch *segment)
+static bool fit(const struct swl_clock *clock, struct swl_fact_scan *scan,
+                struct swl_stretch *segment)
 {
     scan->direction = SWL_FORWARD;
     scan->rest = segment->corridor;
@@ -107,7 +109,7 @@ static bool append_zone(struct swl_clock *clock, int64_t first_ticks, bool stepp
 }
 
 /* Covers the counts between two zones. What is too short to have a rate joins the zones. */
-static bool append_between(struct swl_clock *clock, struct swl_scan *scan, int64_t first_ticks,
+static bool append_between(struct swl_clock *clock, struct swl_fact_scan *scan, int64_t first_ticks,
                            int64_t last_ticks)
 {
     bool zone_before = first_ticks > -SWL_CLOCK_MAX, zone_after = last_ticks < SWL_CLOCK_MAX;
@@ -126,14 +128,14 @@ static bool append_between(struct swl_clock *clock, struct swl_scan *scan, int64
         if (!fit(clock, scan, &segment))
             return false;
     }
-    if (!has_rate(&segment))
+    if (!has_rate(&segment) || !swl_clock_vet_segment(clock, &segment))
         return append_zone(clock, first_ticks, false);
     return append(clock, segment) && (!zone_after || append_zone(clock, last_ticks + 1, false));
 }
 
 bool swl_clock_find_segments(struct swl_clock *clock)
 {
-    struct swl_scan scan = { .wanders = true };
+    struct swl_fact_scan scan = { .wanders = true };
     bool ok = find_zones(clock, &scan);
     int64_t next_ticks = -SWL_CLOCK_MAX;
     for (size_t i = 0; ok && i < clock->zones.count; i++) {
@@ -168,8 +170,10 @@ void swl_clock_tighten(struct swl_clock *clock)
 {
     static const struct swl_slopes by_order = { 0, SWL_SLOPE_UNLIMITED };
     for (size_t i = 0; i < clock->stretches.count; i++) {
-        const struct swl_corridor *points = &clock->stretches.items[i].corridor;
-        const struct swl_slopes *slopes = &clock->stretches.items[i].slopes;
+        const struct swl_stretch *stretch = &clock->stretches.items[i];
+        const struct swl_corridor *points = &stretch->corridor;
+        const struct swl_slopes pausing = { stretch->fastest, SWL_SLOPE_UNLIMITED };
+        const struct swl_slopes *slopes = stretch->pauses ? &pausing : &stretch->slopes;
         tighten_towards(points->uppers, points->upper_count, SWL_UPPER, slopes, SWL_FORWARD);
         tighten_towards(points->uppers, points->upper_count, SWL_UPPER, slopes, SWL_BACKWARD);
         tighten_towards(points->lowers, points->lower_count, SWL_LOWER, slopes, SWL_FORWARD);

@@ -7,8 +7,11 @@
 /* A fact whose count or time lies beyond this is wild. */
 #define SWL_FACT_REACH (SWL_CLOCK_MAX / 2)
 
-/* Where the declared rate has to choose between wraps, it is trusted to within this share. */
-#define SWL_DECLARED_SLACK 0.02
+/* Nothing tells how often the counter wrapped between these times. */
+struct swl_blind_gap {
+    int64_t first_ns, last_ns;
+    int64_t resumed_ticks; /* the first count after it */
+};
 
 /* Counts, both ends included, that are bounded by order alone. */
 struct swl_zone {
@@ -22,6 +25,9 @@ struct swl_stretch {
     bool is_zone, stepped_back;
     struct swl_corridor corridor;    /* of a segment: its points */
     struct swl_slopes means, slopes; /* of a segment: see scan.h */
+    bool may_sleep;                  /* as the report has it */
+    bool pauses;                     /* then `fastest` alone, not `slopes`, bounds its ticks */
+    swl_slope fastest;
 };
 
 /* The estimate runs on from here, until the next knot. */
@@ -31,6 +37,7 @@ struct swl_knot {
 };
 
 struct swl_clock {
+    struct swl_counter_info counter;
     uint64_t declared_hz, mask;
     int64_t step_ticks;
     struct swl_slopes expected; /* known beforehand, and believed while the facts allow */
@@ -39,12 +46,14 @@ struct swl_clock {
     struct swl_fact first_fact;    /* as it was added */
     struct swl_host_range covered; /* by the facts */
     int64_t greatest_ticks;        /* of any fact */
+    size_t asked_facts;            /* taken at a moment that the host chose */
 
     SWL_ARRAY(struct swl_fact) wrapped; /* a narrow counter's facts, until they are unwrapped */
     struct swl_points sightings;        /* upper points that came alone, until they are checked */
     struct swl_points uppers, lowers;
 
-    SWL_ARRAY(struct swl_host_range) blind; /* in order: nothing tells how often it wrapped there */
+    SWL_ARRAY(struct swl_blind_gap) blind; /* in order */
+    bool uncounted;                        /* all is blind, and the rate is made up */
     SWL_ARRAY(struct swl_zone) zones;
     SWL_ARRAY(struct swl_stretch) stretches;
     SWL_ARRAY(struct swl_knot) knots; /* the first and the last are the ends of all counts */
@@ -81,6 +90,9 @@ bool swl_clock_add_points(struct swl_clock *clock, const struct swl_fact *fact, 
 bool swl_clock_order_points(struct swl_clock *clock);
 /* Sorts the zones, and makes one of those that touch. */
 void swl_clock_merge_zones(struct swl_clock *clock);
+
+/* steadiness.c: sets what bounds a fitted segment's ticks. False if it is no segment at all. */
+bool swl_clock_vet_segment(const struct swl_clock *clock, struct swl_stretch *segment);
 
 /* segments.c: makes the stretches; then moves each point to the limit that all of them imply. */
 bool swl_clock_find_segments(struct swl_clock *clock);

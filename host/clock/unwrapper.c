@@ -32,17 +32,39 @@ static int64_t count_limit(const struct swl_clock *clock, int64_t ns, enum swl_s
     return side * SWL_CLOCK_MAX;
 }
 
-static bool is_blind(const struct swl_clock *clock, int64_t after_ns, int64_t by_ns)
+static void look_for_blind_gaps(struct swl_unwrapper *unwrapper, const struct swl_clock *clock)
 {
+    const struct swl_blind_gap *gaps = clock->blind.items;
     size_t low = 0, high = clock->blind.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (clock->blind.items[middle].last_ns < after_ns)
+        if (gaps[middle].last_ns < unwrapper->after.ns)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < clock->blind.count && clock->blind.items[low].first_ns <= by_ns;
+    unwrapper->blind = low < clock->blind.count && gaps[low].first_ns <= unwrapper->by.ns;
+    unwrapper->known_ticks =
+        low && clock->report.placed ? gaps[low - 1].resumed_ticks : -SWL_CLOCK_MAX;
+}
+
+static int64_t most_ticks_in(const struct swl_clock *clock, double ns)
+{
+    return (int64_t)fmin(swl_clock_fastest_ticks_per_ns(clock) * fmax(ns, 0),
+                         (double)SWL_CLOCK_MAX);
+}
+
+/* Beyond the outermost facts order limits no count, but the fastest rate does. */
+static void limit_by_fastest_rate(struct swl_unwrapper *unwrapper, const struct swl_clock *clock)
+{
+    if (!clock->uppers.count || !clock->lowers.count)
+        return;
+    struct swl_point first = clock->uppers.items[0];
+    struct swl_point last = clock->lowers.items[clock->lowers.count - 1];
+    int64_t least = first.ticks - most_ticks_in(clock, (double)(first.ns - unwrapper->after.ns));
+    int64_t most = last.ticks + most_ticks_in(clock, (double)(unwrapper->by.ns - last.ns));
+    unwrapper->likely_ticks = SWL_MAX(unwrapper->likely_ticks, least - clock->step_ticks);
+    unwrapper->most_ticks = SWL_MIN(unwrapper->most_ticks, most);
 }
 
 /* A stamp is published within half a period of being made. */
@@ -50,29 +72,20 @@ static void limit_by_facts(struct swl_unwrapper *unwrapper, const struct swl_clo
 {
     unwrapper->likely_ticks = count_limit(clock, unwrapper->after.ns, SWL_LOWER);
     unwrapper->most_ticks = count_limit(clock, unwrapper->by.ns, SWL_UPPER);
+    limit_by_fastest_rate(unwrapper, clock);
     int64_t least = unwrapper->likely_ticks - period_ticks(unwrapper) / 2;
     if (least > unwrapper->least_ticks || unwrapper->least_ticks > unwrapper->most_ticks)
         unwrapper->least_ticks = SWL_MIN(least, unwrapper->most_ticks);
-    unwrapper->blind = is_blind(clock, unwrapper->after.ns, unwrapper->by.ns);
     unwrapper->sure = false;
 }
 
-static int64_t ticks_in(const struct swl_clock *clock, int64_t ns, enum swl_side side)
-{
-    double rate = (double)clock->declared_hz / 1e9 * (1 + (int)side * SWL_DECLARED_SLACK);
-    if (!clock->declared_hz && side == SWL_UPPER)
-        rate = swl_clock_fastest_ticks_per_ns(clock);
-    return (int64_t)fmin(rate * fmax((double)ns, 0), (double)SWL_CLOCK_MAX);
-}
-
-/* Without facts, only the distance from the last stamp can be limited, at the declared rate. */
+/* Without a measured rate, the counter may have done anything from standing to its fastest. */
 static void limit_by_last_stamp(struct swl_unwrapper *unwrapper, const struct swl_clock *clock)
 {
     int64_t last = unwrapper->last_ticks, lag = period_ticks(unwrapper) / 4;
-    int64_t least = ticks_in(clock, unwrapper->after.ns - unwrapper->last_by.ns, SWL_LOWER);
-    int64_t most = ticks_in(clock, unwrapper->by.ns - unwrapper->last_after.ns, SWL_UPPER);
-    unwrapper->likely_ticks = swl_saturate(last + least);
-    unwrapper->least_ticks = swl_saturate(last + SWL_MAX(least - lag, -unwrapper->slack_ticks));
+    int64_t most = most_ticks_in(clock, (double)(unwrapper->by.ns - unwrapper->last_after.ns));
+    unwrapper->likely_ticks = last;
+    unwrapper->least_ticks = swl_saturate(last - unwrapper->slack_ticks);
     unwrapper->most_ticks = swl_saturate(last + most + lag);
     unwrapper->sure = false;
 }
@@ -84,6 +97,7 @@ void swl_unwrapper_window(struct swl_unwrapper *unwrapper, const struct swl_cloc
         return;
     unwrapper->after.ns = SWL_MAX(0, swl_saturate(after.ns));
     unwrapper->by.ns = SWL_MAX(unwrapper->after.ns, swl_saturate(by.ns));
+    look_for_blind_gaps(unwrapper, clock);
     if (clock->report.placed)
         limit_by_facts(unwrapper, clock);
     else if (unwrapper->has_last)
@@ -104,16 +118,20 @@ void swl_unwrapper_start(struct swl_unwrapper *unwrapper, const struct swl_clock
                          (struct swl_host_time){ clock->covered.last_ns });
 }
 
-/* An unplaced lane starts at the wrap that the first fact suggests, which aligns it with others. */
-static int64_t first_unplaced_count(const struct swl_unwrapper *unwrapper,
-                                    const struct swl_clock *clock, struct swl_device_time stamp)
+/* An unplaced lane starts at the first wrap after the first fact, which aligns it with others. */
+static bool first_unplaced_count(const struct swl_unwrapper *unwrapper,
+                                 const struct swl_clock *clock, struct swl_device_time stamp,
+                                 int64_t *ticks)
 {
-    int64_t near = 0;
-    if (clock->report.facts && clock->first_fact.by.ns != SWL_HOST_FOREVER)
-        near = first_fit(unwrapper, clock->first_fact.at, -unwrapper->slack_ticks) +
-               ticks_in(clock, unwrapper->after.ns - clock->first_fact.by.ns, SWL_LOWER);
-    return first_fit(unwrapper, stamp,
-                     near ? near - period_ticks(unwrapper) / 2 : -unwrapper->slack_ticks);
+    const struct swl_fact *fact = &clock->first_fact;
+    if (!clock->report.facts || fact->by.ns == SWL_HOST_FOREVER) {
+        *ticks = first_fit(unwrapper, stamp, -unwrapper->slack_ticks);
+        return true;
+    }
+    int64_t half = period_ticks(unwrapper) / 2, from = first_fit(unwrapper, fact->at, -half);
+    *ticks = first_fit(unwrapper, stamp, from - half);
+    int64_t most = most_ticks_in(clock, (double)unwrapper->by.ns - (double)fact->by.ns);
+    return !unwrapper->blind && *ticks + 2 * half > from + most;
 }
 
 /* Of several wraps that fit, or none: the first after the last stamp, within the window. */
@@ -127,6 +145,16 @@ static int64_t likeliest_count(const struct swl_unwrapper *unwrapper, struct swl
     return SWL_MAX(ticks, unwrapper->last_ticks);
 }
 
+/* Where wraps were not counted, the drain says more of a stamp's time than its ticks do. */
+static int64_t count_in_window(const struct swl_unwrapper *unwrapper, const struct swl_clock *clock,
+                               int64_t ticks)
+{
+    int64_t first = swl_clock_count_at(clock, unwrapper->after.ns).ticks;
+    int64_t last = swl_clock_count_at(clock, unwrapper->by.ns).ticks;
+    ticks = SWL_MAX(first, SWL_MIN(ticks, last));
+    return unwrapper->has_last ? SWL_MAX(ticks, unwrapper->last_ticks) : ticks;
+}
+
 static bool guess_count(struct swl_unwrapper *unwrapper, struct swl_device_time stamp,
                         int64_t *ticks)
 {
@@ -137,7 +165,10 @@ static bool guess_count(struct swl_unwrapper *unwrapper, struct swl_device_time 
     /* One that lies before an earlier guess would be levelled to that guess, and is no better. */
     bool sure =
         fits && unwrapper->most_ticks - earliest < period_ticks(unwrapper) &&
+        earliest >= unwrapper->known_ticks &&
         (!unwrapper->has_last || earliest >= unwrapper->last_ticks - unwrapper->slack_ticks);
+    if (sure) /* so that the fast path takes no count from before a blind gap */
+        unwrapper->least_ticks = SWL_MAX(unwrapper->least_ticks, unwrapper->known_ticks);
     *ticks = sure ? earliest : likeliest_count(unwrapper, stamp);
     return sure;
 }
@@ -149,14 +180,15 @@ bool swl_unwrapper_guess(struct swl_unwrapper *unwrapper, const struct swl_clock
         *out = swl_clock_count(clock, stamp);
         return true;
     }
-    bool starts = !clock->report.placed && !unwrapper->has_last, sure = true;
+    bool starts = !clock->report.placed && !unwrapper->has_last, sure;
     if (starts)
-        out->ticks = first_unplaced_count(unwrapper, clock, stamp);
+        sure = first_unplaced_count(unwrapper, clock, stamp, &out->ticks);
     else
         sure = guess_count(unwrapper, stamp, &out->ticks);
+    if (unwrapper->blind && clock->report.placed)
+        out->ticks = count_in_window(unwrapper, clock, out->ticks);
     unwrapper->last_ticks = out->ticks = swl_saturate(out->ticks);
     unwrapper->last_after = unwrapper->after;
-    unwrapper->last_by = unwrapper->by;
     unwrapper->has_last = true;
     if (starts)
         limit_by_last_stamp(unwrapper, clock);

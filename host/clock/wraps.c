@@ -17,7 +17,10 @@
 #define MOST_TRIALS 16384
 #define MOST_LOOSE_FACTS 8
 #define MOST_SKIPPED_FACTS 256
-#define PROOF_ODDS 1e-9 /* of a wrong rate fitting as well as it did */
+/* Of a wrong rate fitting as well as it did: for a part of the facts, and for all that were tried.
+ */
+#define PROOF_ODDS 1e-9
+#define SURVIVAL_ODDS 1e-4
 /* A sighting's age is unknown, so it is of use only if a wrap takes far longer than a drain. */
 #define SIGHTING_PERIOD_NS 1e8
 
@@ -118,16 +121,28 @@ static enum verdict extend(const struct unwrapping *work, struct chain *chain, s
     return FITS;
 }
 
+/*
+ * Over how many readings an advance could have fallen, had the rate been a wrong one. One that
+ * claims wraps has to beat a counter that made none and slept, whose readings lie close together.
+ */
+static double chance_spread_ticks(const struct unwrapping *work, int64_t advance_ticks)
+{
+    if ((uint64_t)advance_ticks <= work->clock->mask)
+        return work->period_ticks;
+    return (double)((uint64_t)advance_ticks & work->clock->mask) + 1;
+}
+
 static enum verdict follow(const struct unwrapping *work, struct chain *chain,
                            const struct swl_fact *fact)
 {
     struct advances advances = advances_at(work, chain->anchor.fact, fact, chain->rates);
     if (advances.count != 1)
         return advances.count > 1 ? TOO_LOOSE : MISFITS;
-    enum verdict verdict =
-        extend(work, chain, (struct counted){ fact, chain->anchor.ticks + advances.first_ticks });
+    struct counted next = { fact, chain->anchor.ticks + advances.first_ticks };
+    double spread_ticks = chance_spread_ticks(work, llabs(next.ticks - chain->last.ticks));
+    enum verdict verdict = extend(work, chain, next);
     if (verdict == FITS)
-        chain->odds *= fmin(advances.room_ticks / work->period_ticks, 1);
+        chain->odds *= fmin(advances.room_ticks / spread_ticks, 1);
     return verdict;
 }
 
@@ -186,16 +201,17 @@ static size_t next_apart(const struct unwrapping *work, size_t first)
     return at;
 }
 
-/* The facts decide if they can. Where they leave several rates, the declared one may choose. */
-static bool find_rates(const struct unwrapping *work, size_t first, struct rates *rates)
+/* True if the facts leave one number of wraps. The declared rate has no say. */
+static bool find_rates(const struct unwrapping *work, size_t first, size_t done,
+                       struct rates *rates)
 {
     const struct swl_fact *from = &work->facts[first];
     size_t second = next_apart(work, first);
-    if (second == work->count)
-        return true;
+    if (second == work->count) /* a lone fact is a chain only if it is the first or follows one */
+        return first == done;
     struct advances advances = advances_at(work, from, &work->facts[second], *rates);
-    double declared = (double)work->clock->declared_hz / 1e9;
-    struct leaders proven = { .stood = -1 }, declaring = { .stood = -1 };
+    struct leaders proven = { .stood = -1 }, surviving = { .stood = -1 };
+    double survivor_odds = 1;
     for (int wraps = 0; wraps < advances.count && wraps < MOST_TRIALS; wraps++) {
         struct chain chain = new_chain(from, *rates);
         int64_t ticks = advances.first_ticks + wraps * (int64_t)(work->clock->mask + 1);
@@ -204,11 +220,14 @@ static bool find_rates(const struct unwrapping *work, size_t first, struct rates
         int stood = try_chain(work, &chain, second + 1);
         if (advances.count == 1 || chain.odds < PROOF_ODDS)
             enter(&proven, chain.rates, stood);
-        if (stood == TRIAL_FACTS && chain.rates.least <= declared * (1 + SWL_DECLARED_SLACK) &&
-            declared * (1 - SWL_DECLARED_SLACK) <= chain.rates.most && declared > 0)
-            enter(&declaring, chain.rates, stood);
+        if (stood == TRIAL_FACTS) {
+            enter(&surviving, chain.rates, stood);
+            survivor_odds = chain.odds * advances.count;
+        }
     }
-    const struct leaders *winner = proven.count == 1 ? &proven : &declaring;
+    if (survivor_odds >= SURVIVAL_ODDS || advances.count > MOST_TRIALS)
+        surviving.count = 0;
+    const struct leaders *winner = proven.count == 1 ? &proven : &surviving;
     if (winner->count == 1)
         *rates = winner->rates;
     return winner->count == 1;
@@ -218,8 +237,12 @@ static bool find_rates(const struct unwrapping *work, size_t first, struct rates
 static int64_t count_sighting(const struct unwrapping *work, const struct chain *chain,
                               const struct swl_fact *fact)
 {
-    double most = chain->rates.most * (double)(fact->by.ns + 1 - chain->last.fact->after.ns);
-    if (most > work->period_ticks / 2 ||
+    double ns = (double)(fact->by.ns + 1 - chain->last.fact->after.ns);
+    /* Where it can, the chain's rate is left out: a sighting may be all that contradicts it. */
+    double rate = fmax(chain->rates.most, fmin(swl_clock_fastest_ticks_per_ns(work->clock),
+                                               work->period_ticks / 2 / ns));
+    double most = rate * ns;
+    if (chain->rates.most * ns > work->period_ticks / 2 ||
         chain->rates.most * SIGHTING_PERIOD_NS > work->period_ticks)
         return UNKNOWN;
     struct advances advances =
@@ -244,56 +267,78 @@ static size_t follow_forward(struct unwrapping *work, struct chain *chain, size_
     return work->count;
 }
 
-/* Counts those before `first` that no chain has, down to `floor`. False if one breaks the chain. */
+/* Counts those before `first` that no chain has, down to `floor`. False if it does not get there.
+ */
 static bool follow_backward(struct unwrapping *work, struct chain *chain, size_t first,
                             size_t floor)
 {
+    int loose = 0;
     for (size_t i = first; i-- > floor;) {
-        enum verdict verdict =
-            is_two_sided(&work->facts[i]) ? follow(work, chain, &work->facts[i]) : TOO_LOOSE;
+        if (!is_two_sided(&work->facts[i]))
+            continue;
+        enum verdict verdict = follow(work, chain, &work->facts[i]);
         if (verdict == MISFITS)
             return false;
         if (verdict == FITS)
             work->counts[i] = chain->last.ticks;
+        loose = verdict == FITS ? 0 : loose + 1;
     }
-    return true;
+    return loose < MOST_LOOSE_FACTS;
 }
 
-static bool add_blind(struct swl_clock *clock, int64_t first_ns, int64_t last_ns)
+static bool add_blind(struct swl_clock *clock, int64_t first_ns, int64_t last_ns,
+                      int64_t resumed_ticks)
 {
-    struct swl_host_range *range = swl_array_push(&clock->blind);
-    if (range)
-        *range = (struct swl_host_range){ first_ns, last_ns };
-    return range;
+    struct swl_blind_gap *gap = swl_array_push(&clock->blind);
+    if (gap)
+        *gap = (struct swl_blind_gap){ first_ns, last_ns, resumed_ticks };
+    return gap;
 }
 
 /*
- * Finds what to add to the counts of a chain so that they go on from the one before. Between the
- * two the counter ran at either's rate or stood still; if that leaves a choice, the gap is blind.
+ * Finds what to add to the counts of a chain so that they go on from the one before, with the
+ * fewest wraps: the counter may have stood still. If it may also have made more, the gap is blind.
  */
 static bool link_chains(struct unwrapping *work, const struct chain *before,
                         const struct chain *after, int64_t *offset_ticks)
 {
     const struct swl_fact *from = before->last.fact, *to = after->last.fact;
-    struct rates rates = { 0, fmax(before->rates.most, after->rates.most) };
+    struct rates rates = { 0, swl_clock_fastest_ticks_per_ns(work->clock) };
     struct advances advances = advances_at(work, from, to, rates);
-    double likely = before->rates.least * (double)(to->by.ns - from->by.ns);
-    double wraps = floor((likely - (double)advances.first_ticks) / work->period_ticks);
-    int64_t ticks = advances.first_ticks +
-                    (int64_t)fmax(0, fmin(wraps, MOST_TRIALS)) * (int64_t)(work->clock->mask + 1);
-    *offset_ticks = before->last.ticks + ticks - after->last.ticks;
-    return advances.count == 1 || add_blind(work->clock, from->after.ns, to->by.ns);
+    int64_t resumed_ticks = before->last.ticks + advances.first_ticks;
+    *offset_ticks = resumed_ticks - after->last.ticks;
+    return advances.count == 1 || add_blind(work->clock, from->after.ns, to->by.ns, resumed_ticks);
 }
 
 /* The first fact from `from` on at which a chain can start, or the end. */
 static size_t start_chain(const struct unwrapping *work, size_t from, struct rates *rates)
 {
+    size_t done = next_two_sided(work, from);
     for (size_t misses = 0; (from = next_two_sided(work, from)) < work->count; misses++) {
-        if (find_rates(work, from, rates))
+        if (find_rates(work, from, done, rates))
             return from;
         from = SWL_MIN(from + 1 + SWL_MIN(misses / 4, MOST_SKIPPED_FACTS), work->count);
     }
     return from;
+}
+
+/*
+ * No chain starts anywhere, so every stamp is ambiguous. The outermost facts are set apart at a
+ * nominal rate, which leaves a scale on which to put each stamp at its drain.
+ */
+static bool give_up_counting(struct unwrapping *work)
+{
+    size_t first = next_two_sided(work, 0), last = work->count - 1;
+    if (first == work->count)
+        return true;
+    while (!is_two_sided(&work->facts[last]))
+        last--;
+    double hz = work->clock->declared_hz ? (double)work->clock->declared_hz : 1e9;
+    double ns = (double)(work->facts[last].by.ns - work->facts[first].by.ns);
+    work->counts[first] = 0;
+    work->counts[last] = (int64_t)fmin(ns * hz / 1e9, (double)SWL_CLOCK_MAX);
+    work->clock->uncounted = true;
+    return add_blind(work->clock, 0, SWL_HOST_FOREVER, SWL_CLOCK_MAX);
 }
 
 static bool count_facts(struct unwrapping *work)
@@ -304,7 +349,9 @@ static bool count_facts(struct unwrapping *work)
         struct rates rates = { 0, swl_clock_fastest_ticks_per_ns(clock) };
         size_t first = start_chain(work, done, &rates);
         if (first == work->count)
-            return !done || add_blind(clock, before.last.fact->after.ns, SWL_HOST_FOREVER);
+            return done ? add_blind(clock, before.last.fact->after.ns, SWL_HOST_FOREVER,
+                                    SWL_CLOCK_MAX)
+                        : give_up_counting(work);
         struct chain backward = new_chain(&work->facts[first], rates), forward = backward;
         bool whole = follow_backward(work, &backward, first, done);
         end = follow_forward(work, &forward, first);
@@ -313,7 +360,7 @@ static bool count_facts(struct unwrapping *work)
         if (!done)
             clock->origin = work->facts[first].at.ticks;
         if (done ? !link_chains(work, &before, &backward, &offset_ticks)
-                 : !whole && !add_blind(clock, 0, backward.last.fact->by.ns))
+                 : !whole && !add_blind(clock, 0, backward.last.fact->by.ns, backward.last.ticks))
             return false;
         for (size_t i = done; i < end; i++)
             if (work->counts[i] != UNKNOWN)

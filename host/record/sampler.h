@@ -13,7 +13,16 @@ struct swl_sampler *swl_sampler_open(const struct swl_facts_header *header,
 /* Facts come roughly in the order of time. False when memory is out. */
 bool swl_sampler_offer(struct swl_sampler *sampler, const struct swl_fact *fact);
 
-/* Writes what it has kept since the last time, the best of the unfinished period included. */
+/* Markers were found then. Only around them are tight bounds worth more facts. */
+void swl_sampler_note_markers(struct swl_sampler *sampler, struct swl_host_time seen);
+
+/*
+ * What it has kept since the last time, the best of the unfinished period included. The facts last
+ * until the next offer. False when memory is out.
+ */
+bool swl_sampler_take(struct swl_sampler *sampler, const struct swl_fact **facts, size_t *count);
+
+/* Takes them, and writes them. */
 int swl_sampler_write(struct swl_sampler *sampler, struct swl_writer *writer,
                       struct swl_error *error);
 

@@ -7,14 +7,13 @@
 
 #include "base/list.h"
 #include "record/decode.h"
+#include "record/evidence.h"
 #include "record/parts.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
 
 /* Returned, beside 0 and the negative codes, when the region is not the one that was attached. */
 #define SWL_REGION_GONE 1
-
-#define SWL_PINGS_REMEMBERED 64
 
 /* What the sources of one recording share. */
 struct swl_session {
@@ -38,29 +37,13 @@ struct swl_source_lane {
     uint32_t labelled_launch;
     bool labelled;
     struct swl_lane_label label;
-    struct swl_sampler *sampler;     /* lane 0's serves all, unless each has a counter of its own */
-    uint32_t used_ping, used_launch; /* what has been made a fact already */
-    uint64_t used_ticks;
+    struct swl_sampler *sampler; /* lane 0's serves all, unless each has a counter of its own */
+    struct swl_lane_evidence evidence;
 };
 
 struct swl_source_table {
     struct swl_table_slot slot; /* as far as `entries` go */
     SWL_ARRAY(char) entries;
-};
-
-struct swl_ping {
-    uint32_t number;
-    struct swl_host_time at;
-};
-
-struct swl_evidence {
-    uint32_t ping;
-    struct swl_ping sent[SWL_PINGS_REMEMBERED];
-    uint32_t answering_lane; /* one that has just answered, or UINT32_MAX */
-    uint32_t awaited_lane;   /* whose answer to the latest ping was seen coming, or UINT32_MAX */
-    struct swl_host_time awaited_by;
-    SWL_ARRAY(struct swl_fact) held; /* direct readings that a reset may yet disown */
-    uint64_t highest_ticks;
 };
 
 struct swl_source_state {

@@ -15,12 +15,14 @@ struct swl_sim_counter {
     struct swl_host_time since;
     unsigned __int128 ticks_then; /* these two have SWL_SIM_FRACTION_BITS */
     uint64_t ticks_per_ns;
-    uint64_t mask;
+    uint64_t mask, register_mask;
+    uint64_t flip; /* all ones, if it counts down */
 };
 
 void swl_sim_counter_power_on(struct swl_sim_counter *counter, const struct swl_sim_keys *keys);
 
-void swl_sim_counter_halve_rate(struct swl_sim_counter *counter);
+/* From now on. A rate of 0 stops it. */
+void swl_sim_counter_set_rate(struct swl_sim_counter *counter, uint64_t ticks_per_ns);
 
 /* The caller holds the lock. */
 void swl_sim_counter_restart(struct swl_sim_counter *counter);
@@ -39,7 +41,7 @@ static inline uint64_t swl_sim_counter_at(const struct swl_sim_counter *counter,
                                           struct swl_host_time at, uint64_t ahead_ticks)
 {
     uint64_t ticks = (uint64_t)(swl_sim_counter_exact(counter, at) >> SWL_SIM_FRACTION_BITS);
-    return (ticks + ahead_ticks) & counter->mask;
+    return ((ticks + ahead_ticks) ^ counter->flip) & counter->mask;
 }
 
 #endif

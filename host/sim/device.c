@@ -120,18 +120,33 @@ static void reset(struct swl_sim_device *device)
     launch(device);
 }
 
+/* The whole device stands, and its counter with it. */
+static void halt(struct swl_sim_device *device, uint64_t ns)
+{
+    uint64_t rate = device->counter.ticks_per_ns;
+    swl_sim_counter_set_rate(&device->counter, 0);
+    int64_t until_ns = device->counter.since.ns + (int64_t)ns;
+    for (int64_t left_ns; !device->stopping && (left_ns = until_ns - swl_host_now().ns) > 0;)
+        if (left_ns > SPIN_NS)
+            swl_sim_bell_sleep(&device->bell, left_ns - SPIN_NS);
+    swl_sim_counter_set_rate(&device->counter, rate);
+}
+
 static void begin_task(struct swl_sim_device *device, struct swl_sim_lane *lane)
 {
     const struct swl_sim_keys *keys = &device->keys;
     uint64_t length_ns = keys->task_ns << (lane->index == keys->slow_lane);
     bool first = lane->index == 0;
-    if (first && lane->task == keys->halve_at) {
-        swl_sim_counter_halve_rate(&device->counter);
+    if (first && (lane->task == keys->halve_at || lane->task == keys->stop_at)) {
+        swl_sim_counter_set_rate(
+            &device->counter, lane->task == keys->stop_at ? 0 : device->counter.ticks_per_ns / 2);
         stamp_with(device->counter.since);
     }
     swl_begin_task(&lane->collector, TASK, lane->task);
     lane->began = swl_sim_core.stamp;
     plan(lane, END_TASK, length_ns);
+    if (first && lane->task == keys->halt_at)
+        halt(device, keys->halt_ns);
     if (first && lane->task == keys->reset_at)
         plan(lane, RESET, length_ns / 2);
     else if (first && lane->task == keys->hang_at)
@@ -144,6 +159,10 @@ static void end_task(struct swl_sim_device *device, struct swl_sim_lane *lane)
     swl_end(&lane->collector, TASK);
     if (device->truth)
         swl_sim_truth_add(device->truth, &row);
+    if (lane->index == 0 && device->keys.sleep_ns && lane->task % device->keys.sleep_every == 0) {
+        halt(device, device->keys.sleep_ns);
+        for_each_lane(device, swl_lane_poll);
+    }
     if (lane->index == 0 && device->keys.barrier_ns)
         plan(lane, ENTER_BARRIER, 0);
     else
@@ -313,7 +332,6 @@ static int make_region(struct swl_sim_device *device, struct swl_error *error)
 
 int swl_sim_device_power_on(struct swl_sim_device *device, struct swl_error *error)
 {
-    sem_init(&device->bell.sound, 0, 0);
     device->lanes = calloc(device->keys.lanes, sizeof *device->lanes);
     device->queue = calloc(device->keys.lanes, sizeof(struct swl_sim_lane *));
     if (!device->lanes || !device->queue)

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "swl_layout.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,34 @@ static int parse_count(const struct key *key, const char *value, struct swl_sim_
                     key->least, key->most);
 }
 
+static int parse_ns(const struct key *key, const char *value, struct swl_sim_keys *keys,
+                    struct swl_error *error)
+{
+    uint64_t *field = field_of(key, keys);
+    int64_t ns = -1;
+    if (!swl_parse_shown_count(value, field))
+        *field = swl_parse_time(value, &ns) && isalpha((unsigned char)value[strlen(value) - 1])
+                     ? (uint64_t)ns
+                     : UINT64_MAX;
+    if (*field <= key->most)
+        return 0;
+    return swl_fail(error, SWL_ERROR_ARGUMENT,
+                    "%s=%s: give a plain integer from 0 to %" PRIu64 ", or a time such as 5ms",
+                    key->name, value, key->most);
+}
+
+static int parse_hz(const struct key *key, const char *value, struct swl_sim_keys *keys,
+                    struct swl_error *error)
+{
+    uint64_t *hz = field_of(key, keys);
+    if (swl_parse_hz(value, hz) && *hz >= key->least && *hz <= key->most)
+        return 0;
+    return swl_fail(error, SWL_ERROR_ARGUMENT,
+                    "%s=%s: give a plain integer from %" PRIu64 " to %" PRIu64
+                    ", or a rate such as 19.2MHz",
+                    key->name, value, key->least, key->most);
+}
+
 static int parse_bytes(const struct key *key, const char *value, struct swl_sim_keys *keys,
                        struct swl_error *error)
 {
@@ -67,6 +96,15 @@ static int parse_publish(const struct key *key, const char *value, struct swl_si
     return swl_fail(error, SWL_ERROR_ARGUMENT, "%s=%s: give eager or batched", key->name, value);
 }
 
+static int parse_counts(const struct key *key, const char *value, struct swl_sim_keys *keys,
+                        struct swl_error *error)
+{
+    keys->counts_down = !strcmp(value, "down");
+    if (keys->counts_down || !strcmp(value, "up"))
+        return 0;
+    return swl_fail(error, SWL_ERROR_ARGUMENT, "%s=%s: give up or down", key->name, value);
+}
+
 static int parse_sync(const struct key *key, const char *value, struct swl_sim_keys *keys,
                       struct swl_error *error)
 {
@@ -94,28 +132,36 @@ static int parse_truth(const struct key *key, const char *value, struct swl_sim_
 static const struct key known_keys[] = {
     { NUMBER(lanes, parse_count), 1, SWL_MAX_LANES },
     { NUMBER(tasks, parse_count), 0, INT64_MAX },
-    { NUMBER(task_ns, parse_count), 0, MAX_NS },
-    { NUMBER(gap_ns, parse_count), 0, MAX_NS },
+    { NUMBER(task_ns, parse_ns), 0, MAX_NS },
+    { NUMBER(gap_ns, parse_ns), 0, MAX_NS },
     { NUMBER(ring, parse_bytes), SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES },
     { NUMBER(block, parse_bytes), SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES },
     { .name = "publish", .parse = parse_publish },
-    { NUMBER(hz, parse_count), 0, MAX_HZ },
+    { NUMBER(hz, parse_hz), 0, MAX_HZ },
+    { NUMBER(true_hz, parse_hz), 1, MAX_HZ },
     { NUMBER(bits, parse_count), 16, 64 },
+    { NUMBER(register_bits, parse_count), 16, 64 },
+    { .name = "counts", .parse = parse_counts },
     { NUMBER(start, parse_count), 0, UINT64_MAX },
     { .name = "ppm", .parse = parse_ppm },
     { .name = "sync", .parse = parse_sync },
     { NUMBER(lane_offset, parse_count), 0, UINT64_MAX },
     { NUMBER(slow_lane, parse_count), 0, SWL_MAX_LANES - 1 },
     { NUMBER(halve_at, parse_count), 0, INT64_MAX },
+    { NUMBER(sleep_ns, parse_ns), 0, MAX_NS },
+    { NUMBER(sleep_every, parse_count), 1, INT64_MAX },
+    { NUMBER(halt_at, parse_count), 0, INT64_MAX },
+    { NUMBER(halt_ns, parse_ns), 0, MAX_NS },
+    { NUMBER(stop_at, parse_count), 0, INT64_MAX },
     { NUMBER(reset_at, parse_count), 0, INT64_MAX },
     { NUMBER(hang_at, parse_count), 0, INT64_MAX },
-    { NUMBER(barrier_ns, parse_count), 0, MAX_NS },
+    { NUMBER(barrier_ns, parse_ns), 0, MAX_NS },
     { .name = "truth", .parse = parse_truth },
 };
 
 static int refuse_unknown(const char *name, struct swl_error *error)
 {
-    char list[256], *end = list;
+    char list[512], *end = list;
     for (size_t i = 0; i < SWL_COUNT(known_keys); i++)
         end = stpcpy(stpcpy(end, i ? ", " : ""), known_keys[i].name);
     return swl_fail(error, SWL_ERROR_ARGUMENT, "unknown key '%s'; the keys are %s", name, list);
@@ -159,6 +205,8 @@ static int check_together(const struct swl_sim_keys *keys, struct swl_error *err
                         keys->bits);
     if (check_index("slow_lane", keys->slow_lane, "lanes", keys->lanes, error) < 0 ||
         check_index("halve_at", keys->halve_at, "tasks", keys->tasks, error) < 0 ||
+        check_index("halt_at", keys->halt_at, "tasks", keys->tasks, error) < 0 ||
+        check_index("stop_at", keys->stop_at, "tasks", keys->tasks, error) < 0 ||
         check_index("reset_at", keys->reset_at, "tasks", keys->tasks, error) < 0)
         return error->code;
     return check_index("hang_at", keys->hang_at, "tasks", keys->tasks, error);
@@ -173,6 +221,11 @@ int swl_sim_keys_parse(const char *text, struct swl_sim_keys *keys, struct swl_e
         .ring = 1048576,
         .hz = SWL_SIM_DEFAULT_HZ,
         .bits = 64,
+        .register_bits = 64,
+        .sleep_every = 1,
+        .halt_at = SWL_SIM_NONE,
+        .halt_ns = 1000000000,
+        .stop_at = SWL_SIM_NONE,
         .sync = SWL_SIM_POLL,
         .slow_lane = SWL_SIM_NONE,
         .halve_at = SWL_SIM_NONE,

@@ -21,10 +21,11 @@ enum swl_sim_sync {
 struct swl_sim_keys {
     uint64_t lanes, tasks, task_ns, gap_ns;
     uint64_t ring, block;
-    uint64_t hz, bits, start, lane_offset;
+    uint64_t hz, true_hz, bits, register_bits, start, lane_offset;
     int64_t ppm;
     uint64_t slow_lane, halve_at, reset_at, hang_at, barrier_ns;
-    bool batched;
+    uint64_t sleep_ns, sleep_every, halt_at, halt_ns, stop_at;
+    bool batched, counts_down;
     enum swl_sim_sync sync;
     char truth[PATH_MAX];
 };

@@ -1,11 +1,9 @@
 /* Says, a sentence each, why a timeline may not be the whole truth. */
 #include "base/quantity.h"
+#include "timeline/clock_doubts.h"
 #include "timeline/findings.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-
-#define MOST_CHANGES_NAMED 4
 
 static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *lane)
 {
@@ -33,63 +31,6 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
                          "lower bounds; flush or close a batched lane, or publish eagerly");
 }
 
-/* Since the start of the run, on the rank's own host. */
-static struct swl_shown since_start(const struct swl_model *model,
-                                    const struct swl_timeline_rank *rank, struct swl_host_time time)
-{
-    const struct swl_host *host = &model->hosts.items[model->sources.items[rank->index].host];
-    const struct swl_host *axis = host->join ? model->hosts.items : host;
-    struct swl_scale scale = { .join = host->join };
-    return swl_show_ns(swl_scale_host_ns(&scale, time) - axis->extent.begin_ns);
-}
-
-static void doubt_changes(struct swl_model *model, const struct swl_timeline_device *device,
-                          const char *counter, const struct swl_clock_report *report)
-{
-    for (size_t i = 0; i < SWL_MIN(report->change_count, MOST_CHANGES_NAMED); i++) {
-        const struct swl_clock_change *change = &report->changes[i];
-        char rates[96] = "";
-        if (change->before_hz > 0 && change->after_hz > 0)
-            snprintf(rates, sizeof rates, " (%s before, %s after)",
-                     swl_show_hz(change->before_hz).text, swl_show_hz(change->after_hz).text);
-        swl_find_in_device(model, SWL_FINDING_CLOCK, device,
-                           "has a counter%s that %s between %s and %s into the run%s, so bounds "
-                           "there are wider; `swimlane info` lists its segments",
-                           counter,
-                           change->stepped_back ? "stepped back" : "paused or changed rate",
-                           since_start(model, device->rank, change->begin).text,
-                           since_start(model, device->rank, change->end).text, rates);
-    }
-}
-
-static void doubt_clock(struct swl_model *model, const struct swl_timeline_epoch *epoch,
-                        size_t index)
-{
-    const struct swl_timeline_device *device = epoch->device;
-    const struct swl_clock_report *report = swl_clock_report(epoch->clocks[index]);
-    double declared_hz = (double)epoch->meta.counter.declared_hz;
-    char counter[64] = "", *end = counter;
-    if (epoch->meta.counter.per_lane)
-        end += sprintf(end, " on lane %" PRIu32, device->lanes[index].meta.lane);
-    if (device->epoch_count > 1)
-        sprintf(end, " in epoch %" PRIu32, epoch->meta.epoch);
-    if (model->hosts.count)
-        doubt_changes(model, device, counter, report);
-    if (report->rejected_facts)
-        swl_find_in_device(model, SWL_FINDING_CLOCK, device,
-                           "has a counter%s with %s reading%s that contradict the others and are "
-                           "left out; run `swimlane probe` on it",
-                           counter, swl_show_count(report->rejected_facts).text,
-                           swl_plural(report->rejected_facts));
-    if (report->far_from_declared && !report->change_count)
-        swl_find_in_device(model, SWL_FINDING_NOTE, device,
-                           "has a counter%s that runs at %s, %+.0f ppm from the declared %s; "
-                           "times use the measured rate, but correct the declared one",
-                           counter, swl_show_hz(report->measured_hz).text,
-                           (report->measured_hz / declared_hz - 1) * 1e6,
-                           swl_show_hz(declared_hz).text);
-}
-
 static bool has_unplaced_stamps(const struct swl_model *model,
                                 const struct swl_timeline_device *device)
 {
@@ -108,9 +49,7 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
         doubt_lane(model, &device->lanes[i]);
     for (size_t i = 0; i < device->epoch_count; i++) {
         const struct swl_timeline_epoch *epoch = &device->epochs[i];
-        for (size_t j = 0; j < epoch->clock_count; j++)
-            if (epoch->clocks[j])
-                doubt_clock(model, epoch, j);
+        swl_doubt_clocks(model, epoch);
         if (epoch->meta.untraced)
             swl_find_in_device(model, SWL_FINDING_LOSS, device,
                                "had %" PRIu32 " context%s that found no free lane and went "
@@ -161,20 +100,6 @@ void swl_doubts_gather(struct swl_model *model)
 
 void swl_doubts_after_walk(struct swl_model *model)
 {
-    for (const struct swl_timeline_epoch *epoch = model->epochs;
-         epoch < model->epochs + model->epoch_count; epoch++) {
-        if (epoch->ambiguous_stamps)
-            swl_find_in_device(model, SWL_FINDING_CLOCK, epoch->device,
-                               "has %s stamp%s that more than one wrap of its %" PRIu32
-                               "-bit counter would fit; call swl_lane_poll() when idle, or extend "
-                               "the counter in the port",
-                               swl_show_count(epoch->ambiguous_stamps).text,
-                               swl_plural(epoch->ambiguous_stamps), epoch->meta.counter.bits);
-        if (epoch->steps_back)
-            swl_find_in_device(model, SWL_FINDING_NOTE, epoch->device,
-                               "has a counter that stepped back %s time%s, which reads as no time "
-                               "passing; run `swimlane probe` on it",
-                               swl_show_count(epoch->steps_back).text,
-                               swl_plural(epoch->steps_back));
-    }
+    for (size_t i = 0; i < model->epoch_count; i++)
+        swl_doubt_stamps(model, &model->epochs[i]);
 }

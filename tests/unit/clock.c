@@ -39,8 +39,11 @@ Test(clock, wandering_counter_is_one_segment_with_a_tight_true_bound)
         double length_ns = world_scale(&world, 2 * MS, 3 * SECOND);
         world_wander(&world, 0, length_ns, 1);
         world_add_facts(&world, 0, length_ns, PERIOD_NS, width_ns);
+        /* A few facts cannot tell a counter that is slower than declared from one that sleeps. */
         if (seed % 3 == 0)
             world.counter.declared_hz = seed % 2 ? 0 : world.counter.declared_hz * 3;
+        if (seed % 6 == 0 && world.facts.count < 8)
+            world.counter.declared_hz /= 9;
         const struct swl_clock_report *report = world_solve(&world);
         cr_assert(report->placed && !report->change_count, "seed %u", seed);
         check_stretch(&world, 0, length_ns, 2 * hand_bound_ns(&world, width_ns, length_ns));
