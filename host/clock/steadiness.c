@@ -20,7 +20,10 @@ static bool was_asked(const struct swl_clock *clock, const struct swl_corridor *
     return points->lower_count >= CONVINCING_FACTS && clock->asked_facts * 4 >= clock->lowers.count;
 }
 
-/* Whether `upper` was seen so soon, in the middle of a gap, that it would have shown a stop. */
+/*
+ * Whether `upper`, a marker between two answers, was seen so soon that it would have shown a stop.
+ * One just before an answer may have been batched until the core woke, and shows nothing.
+ */
 static bool is_witness(const struct swl_clock *clock, struct swl_point upper,
                        const struct swl_point *gap)
 {
@@ -28,6 +31,8 @@ static bool is_witness(const struct swl_clock *clock, struct swl_point upper,
     double share = (double)(upper.ticks - gap[0].ticks) / ticks;
     double lost_ns = ns - ticks * 1e9 / (double)clock->declared_hz;
     double late_ns = (double)(upper.ns - gap[0].ns) - share * ns;
+    if (clock->counter.eager)
+        return upper.ticks + clock->step_ticks != gap[1].ticks && late_ns < lost_ns / 2;
     return share >= 0.25 && share <= 0.75 && late_ns < lost_ns / 8;
 }
 

@@ -42,6 +42,7 @@ struct swl_counter_info {
     uint32_t bits;        /* 0 = nothing is known of this epoch's counter; read it as 64 */
     uint32_t step_ticks;
     bool per_lane;
+    bool eager; /* a reader has found that its lanes publish each marker at once */
 };
 
 #endif

@@ -14,14 +14,15 @@ static int compare_counter(const void *number, const void *item)
     return (a > b) - (a < b);
 }
 
-static int solve(const struct swl_catalog_epoch *listed, uint32_t number, uint64_t first_ticks,
-                 struct swl_clock **out, struct swl_error *error)
+static int solve(const struct swl_timeline_epoch *epoch, const struct swl_catalog_epoch *listed,
+                 uint32_t number, uint64_t first_ticks, struct swl_clock **out,
+                 struct swl_error *error)
 {
     const struct swl_catalog_counter *counter =
         listed->counters.count ? bsearch(&number, listed->counters.items, listed->counters.count,
                                          sizeof *counter, compare_counter)
                                : NULL;
-    int rc = swl_clock_open(&listed->meta.counter, out, error);
+    int rc = swl_clock_open(&epoch->meta.counter, out, error);
     if (rc == 0 && counter)
         rc = swl_clock_add(*out, counter->facts.items, counter->facts.count, error);
     return rc < 0 ? rc : swl_clock_solve(*out, (struct swl_device_time){ first_ticks }, error);
@@ -53,7 +54,7 @@ static int attach(struct swl_model *model, const struct swl_catalog_device *list
     bool own = epoch->meta.counter.per_lane;
     struct swl_clock **clock = &epoch->clocks[own ? lane - lane->device->lanes : 0];
     int rc = *clock ? 0
-                    : solve(&listed->epochs.items[epoch - lane->device->epochs],
+                    : solve(epoch, &listed->epochs.items[epoch - lane->device->epochs],
                             own ? lane->meta.lane : 0, trail->survey.first_ticks, clock, error);
     if (rc < 0)
         return rc;
@@ -92,7 +93,7 @@ static int finish_epoch(struct swl_timeline_epoch *epoch, const struct swl_catal
                         struct swl_error *error)
 {
     if (epoch->clock_count && !epoch->meta.counter.per_lane && !epoch->clocks[0]) {
-        int rc = solve(listed, 0, 0, &epoch->clocks[0], error);
+        int rc = solve(epoch, listed, 0, 0, &epoch->clocks[0], error);
         if (rc < 0)
             return rc;
     }
@@ -102,11 +103,24 @@ static int finish_epoch(struct swl_timeline_epoch *epoch, const struct swl_catal
     return 0;
 }
 
+static bool is_eager(const struct swl_model *model, const struct swl_timeline_device *device)
+{
+    for (const struct swl_timeline_lane *lane = device->lanes;
+         lane < device->lanes + device->lane_count; lane++)
+        for (size_t i = 0; i < lane->track_count; i++)
+            if (model->trails[lane->tracks[i].index].survey.flags & SWL_LANE_BATCHED)
+                return false;
+    return true;
+}
+
 static int solve_device(struct swl_model *model, const struct swl_timeline_device *device,
                         const struct swl_catalog_device *listed, struct swl_error *error)
 {
     struct swl_timeline_epoch *epochs = &model->epochs[device->epochs - model->epochs];
+    bool eager = is_eager(model, device);
     int rc = 0;
+    for (size_t i = 0; i < device->epoch_count; i++)
+        epochs[i].meta.counter.eager = eager;
     for (size_t i = 0; i < device->epoch_count && rc == 0 && !device->meta.host_clock; i++)
         rc = make_room(&epochs[i], error);
     for (size_t i = 0; i < device->lane_count && rc == 0; i++)

@@ -246,6 +246,7 @@ static void follow(unsigned seed, struct tally *tallies)
         world->counter.bits = (uint32_t)ceil(log2(world->hz * world_scale(world, 0.12, 20)));
     if (run.habit == STEADY || world_between(world, 0, 4) < 1)
         world->counter.declared_hz = (uint64_t)(world->hz * world_scale(world, 0.05, 20));
+    world->counter.eager = run.evidence != PASSIVE_BATCHED;
     script(&run);
     record(&run);
     check(&run, &tallies[run.habit]);
