@@ -1,0 +1,32 @@
+# The scripted device: `play` records any script, and `programs` holds random ones against a model.
+script_port := -DSWL_PORT='"script/port.h"'
+script_sources := $(addprefix tests/script/,device.c text.c) $(collector_sources)
+play_sources := tests/script/play.c $(script_sources)
+programs_sources := $(filter-out %/play.c,$(wildcard tests/script/*.c)) $(collector_sources)
+script_libs := -Wl,--wrap=clock_gettime $(host_libs)
+
+build/script/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(host_flags) -Itests $(script_port) -O2 -g -MMD -MP -c $< -o $@
+
+build/script/play: $(play_sources:%.c=build/script/%.o) build/libswimlane.a
+	$(CC) $^ $(script_libs) -o $@
+
+build/script/programs: $(programs_sources:%.c=build/script/%.o) build/libswimlane.a
+	$(CC) $^ $(script_libs) -o $@
+
+build/script/programs-asan: $(programs_sources:%.c=build/script/%.o) build/asan/libswimlane.a
+	$(CC) $(sanitize) $^ $(script_libs) -o $@
+
+build/lint/tests/script/%: lint_flags += $(script_port)
+
+test-programs: build/script/programs-asan
+	timeout 600 $< check 0 300
+	timeout 600 $< damage
+
+test-programs-long: build/script/programs
+	$< check $(or $(PROGRAMS),1000 100000)
+
+system-test-programs: build/script/play
+
+.PHONY: test-programs test-programs-long
