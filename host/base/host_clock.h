@@ -2,9 +2,17 @@
 #ifndef SWL_BASE_HOST_CLOCK_H
 #define SWL_BASE_HOST_CLOCK_H
 
-#include "capture/meta.h"
+#include "clock/time.h"
 
 #include <stddef.h>
+
+#define SWL_BOOT_ID_PREFIX "linux-boot-id:"
+
+/* The host's clocks, read together. Only `raw` has the time namespace's offset removed. */
+struct swl_clocks_meta {
+    struct swl_host_time raw;
+    int64_t monotonic_ns, boot_ns, wall_ns;
+};
 
 struct swl_host_time swl_host_now(void);
 

@@ -68,25 +68,9 @@ static char *spell(const char *text, size_t length, bool for_terminal)
     return copy;
 }
 
-json_t *swl_json_text(const char *bytes, size_t length)
+char *swl_text_valid(const char *bytes, size_t length)
 {
-    json_t *string = json_stringn(bytes, length);
-    if (string)
-        return string;
-    char *spelled = spell(bytes, length, false);
-    string = json_string(spelled);
-    free(spelled);
-    return string;
-}
-
-json_t *swl_json_u64(uint64_t value)
-{
-    return json_sprintf("%" PRIu64, value);
-}
-
-json_t *swl_json_i64(int64_t value)
-{
-    return json_sprintf("%" PRId64, value);
+    return spell(bytes, length, false);
 }
 
 char *swl_text_printable(const char *text)

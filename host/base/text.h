@@ -2,15 +2,10 @@
 #ifndef SWL_BASE_TEXT_H
 #define SWL_BASE_TEXT_H
 
-#include <jansson.h>
-#include <stdint.h>
+#include <stddef.h>
 
-/* A new JSON string. Bytes that are no UTF-8 are spelled \xNN. */
-json_t *swl_json_text(const char *bytes, size_t length);
-
-/* A new JSON string of decimal digits: the form of ticks, absolute times and task ids. */
-json_t *swl_json_u64(uint64_t value);
-json_t *swl_json_i64(int64_t value);
+/* A copy, for the caller to free, with bytes that are no UTF-8 spelled \xNN. */
+char *swl_text_valid(const char *bytes, size_t length);
 
 /*
  * A copy, for the caller to free, that a terminal only shows: controls and stray bytes are spelled

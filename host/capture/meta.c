@@ -1,6 +1,5 @@
 #include "capture/meta.h"
 
-#include "base/text.h"
 #include "capture/format.h"
 #include "swl_region.h"
 #include "json/fields.h"

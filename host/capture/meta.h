@@ -7,13 +7,12 @@
 #define SWL_CAPTURE_META_H
 
 #include "base/error.h"
-#include "clock/time.h"
+#include "base/host_clock.h"
 
 #include <jansson.h>
 
 #define SWL_HOST_CLOCK_KIND "host_monotonic_raw_ns"
 #define SWL_DEVICE_CLOCK_KIND "device_syscnt_cycles"
-#define SWL_BOOT_ID_PREFIX "linux-boot-id:"
 
 /* The first chunk of every file. */
 struct swl_capture_meta {
@@ -70,12 +69,6 @@ struct swl_names_meta {
     uint32_t category_count; /* all of the table's so far */
     const char *const *categories;
     uint32_t missing; /* entries for which the table had no room */
-};
-
-/* The host's clocks, read together. Only `raw` has the time namespace's offset removed. */
-struct swl_clocks_meta {
-    struct swl_host_time raw;
-    int64_t monotonic_ns, boot_ns, wall_ns;
 };
 
 /* The device finished, or can no longer be read. */

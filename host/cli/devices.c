@@ -1,9 +1,9 @@
 /* `swimlane devices`: the PCI devices, and whether each could hold a region. */
 #include "base/quantity.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/table.h"
 #include "runner/pci.h"
+#include "json/value.h"
 
 #include <stdlib.h>
 #include <string.h>

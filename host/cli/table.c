@@ -41,9 +41,7 @@ static char *harmless_text(const char *format, va_list arguments)
     char *bytes;
     if (vasprintf(&bytes, format, arguments) < 0)
         bytes = NULL;
-    json_t *valid = needed(swl_json_text(bytes, strlen(needed(bytes))));
-    char *text = needed(swl_text_printable(json_string_value(valid)));
-    json_decref(valid);
+    char *text = needed(swl_text_printable(needed(bytes)));
     free(bytes);
     return text;
 }

@@ -55,10 +55,7 @@ static char *name_rank(const struct swl_timeline_rank *rank)
     if (rank->meta.rank >= 0)
         return swl_text_format("rank %d", rank->meta.rank);
     const char *file = basename(rank->path);
-    json_t *text = swl_json_text(file, strlen(file));
-    char *name = text ? strdup(*file ? json_string_value(text) : "capture") : NULL;
-    json_decref(text);
-    return name;
+    return *file ? swl_text_valid(file, strlen(file)) : strdup("capture");
 }
 
 char *swl_caption_rank(const struct swl_chart *chart, const struct swl_timeline_rank *rank)

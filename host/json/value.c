@@ -1,9 +1,33 @@
 #include "json/value.h"
 
 #include "base/quantity.h"
+#include "base/text.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+json_t *swl_json_text(const char *bytes, size_t length)
+{
+    json_t *string = json_stringn(bytes, length);
+    if (string)
+        return string;
+    char *spelled = swl_text_valid(bytes, length);
+    string = json_string(spelled);
+    free(spelled);
+    return string;
+}
+
+json_t *swl_json_u64(uint64_t value)
+{
+    return json_sprintf("%" PRIu64, value);
+}
+
+json_t *swl_json_i64(int64_t value)
+{
+    return json_sprintf("%" PRId64, value);
+}
 
 json_t *swl_json_join(json_t *object, json_t *more)
 {

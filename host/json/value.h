@@ -2,13 +2,18 @@
 #ifndef SWL_JSON_VALUE_H
 #define SWL_JSON_VALUE_H
 
-#include "base/text.h"
-
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define SWL_EXACT_IN_DOUBLE (INT64_C(1) << 53)
+
+/* A string. Bytes that are no UTF-8 are spelled \xNN. */
+json_t *swl_json_text(const char *bytes, size_t length);
+
+/* A string of decimal digits: the form of ticks, absolute times and task ids. */
+json_t *swl_json_u64(uint64_t value);
+json_t *swl_json_i64(int64_t value);
 
 /* Adds the members of `more` to `object` and returns that. Takes over both. */
 json_t *swl_json_join(json_t *object, json_t *more);

@@ -1,6 +1,6 @@
 #include "record/labels.h"
 
-#include "base/text.h"
+#include "json/value.h"
 
 #include <string.h>
 

@@ -1,5 +1,4 @@
 /* Reads the records file of simpler's dialects B and C. Keys may come in any order. */
-#include "base/text.h"
 #include "base/text_map.h"
 #include "input/simpler/simpler.h"
 #include "json/reader.h"

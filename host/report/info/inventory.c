@@ -1,7 +1,6 @@
 #include "report/info/inventory.h"
 
 #include "base/array.h"
-#include "base/text.h"
 #include "capture/format.h"
 #include "clock/clock.h"
 #include "report/place.h"

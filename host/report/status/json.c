@@ -1,5 +1,4 @@
 /* The status report, as schema/status.json has it. */
-#include "base/text.h"
 #include "report/info/inventory.h"
 #include "report/place.h"
 #include "report/status/status.h"
