@@ -28,6 +28,7 @@ static const struct swl_field capture_fields[] = {
     SWL_FIELD("labels", swl_capture_meta, labels, SWL_FIELD_TEXTS),
     SWL_FIELD("categories", swl_capture_meta, categories, SWL_FIELD_TEXT),
     SWL_FIELD("producer", swl_capture_meta, producer, SWL_FIELD_TEXT),
+    SWL_FIELD("stated_times", swl_capture_meta, stated_times, SWL_FIELD_BOOL, .sparse = true),
     { 0 },
 };
 
@@ -59,8 +60,9 @@ static const struct swl_field lane_fields[] = {
     SWL_FIELD("lane", swl_lane_meta, lane, SWL_FIELD_COUNT, .required = true,
               .most = SWL_MAX_LANES - 1),
     SWL_FIELD("name", swl_lane_meta, name, SWL_FIELD_TEXT),
-    SWL_FIELD("role", swl_lane_meta, role, SWL_FIELD_CHOICE,
-              SWL_WORDS("worker", "scheduler", "interrupt", "transfer", "host_thread")),
+    SWL_FIELD(
+        "role", swl_lane_meta, role, SWL_FIELD_CHOICE,
+        SWL_WORDS("worker", "scheduler", "interrupt", "transfer", "host_thread", "annotation")),
     { 0 },
 };
 

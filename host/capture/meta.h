@@ -13,6 +13,12 @@
 
 #define SWL_HOST_CLOCK_KIND "host_monotonic_raw_ns"
 #define SWL_DEVICE_CLOCK_KIND "device_syscnt_cycles"
+/* The instance of a trace that is stamped in Unix time. Its zero keeps such times within range. */
+#define SWL_WALL_CLOCK "wall-clock"
+#define SWL_WALL_CLOCK_ZERO_NS INT64_C(1500000000000000000)
+
+/* A role that no collector gives: the lane repeats what others do, and is no work. */
+#define SWL_ANNOTATION 5
 
 /* The first chunk of every file. */
 struct swl_capture_meta {
@@ -27,6 +33,8 @@ struct swl_capture_meta {
     json_t *labels;         /* an object of strings; borrowed */
     const char *categories; /* as --categories gave them */
     const char *producer;   /* "swimlane VERSION", or the tool whose file was imported */
+    /* All its devices' ticks are nanoseconds of one clock, by another tool's word: no bound. */
+    bool stated_times;
 };
 
 struct swl_device_meta {
@@ -53,7 +61,7 @@ struct swl_epoch_meta {
 struct swl_lane_meta {
     uint32_t device, lane;
     const char *name;
-    uint32_t role; /* enum swl_role */
+    uint32_t role; /* enum swl_role, or SWL_ANNOTATION */
 };
 
 struct swl_name_meta {

@@ -57,7 +57,9 @@ static void print_capture(const struct swl_timeline *timeline)
     fact(&table, "run", meta->run_id);
     fact(&table, "host", meta->host_name);
     fact(&table, "host clock",
-         swl_phrase(SWL_HOST_CLOCK_KIND ", %s", meta->host_instance ?: "boot ID unknown").text);
+         swl_phrase("%s%s", meta->stated_times ? "" : SWL_HOST_CLOCK_KIND ", ",
+                    meta->host_instance ?: "boot ID unknown")
+             .text);
     if (rank->wall_offset_ns && timeline->end_ns > timeline->begin_ns)
         fact(&table, "time",
              swl_phrase("%s from %s", swl_show_ns(timeline->end_ns - timeline->begin_ns).text,
@@ -150,10 +152,13 @@ static void print_device(const struct swl_timeline *timeline,
     putchar('\n');
     cli_paragraph(stdout, CLI_BOLD, "device %" PRIu32 ": %s%s", device->meta.device,
                   device->meta.name, device->vanished ? " (vanished)" : "");
-    if (device->meta.host_clock)
+    if (device->rank->meta.stated_times)
+        cli_paragraph(stdout, CLI_PLAIN, "  times are the trace's own, which states no bound");
+    else if (device->meta.host_clock)
         cli_paragraph(stdout, CLI_PLAIN, "  stamped with the host clock");
-    for (size_t i = 0; !device->meta.host_clock && i < device->epoch_count; i++)
-        print_epoch(timeline, &device->epochs[i]);
+    else
+        for (size_t i = 0; i < device->epoch_count; i++)
+            print_epoch(timeline, &device->epochs[i]);
     for (const struct swl_timeline_lane *lane = device->lanes;
          lane < device->lanes + device->lane_count; lane++) {
         cli_cell(&table, "%" PRIu32, lane->meta.lane);

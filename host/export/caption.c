@@ -62,7 +62,9 @@ char *swl_caption_rank(const struct swl_chart *chart, const struct swl_timeline_
 {
     const char *host = rank->meta.host_name;
     char joined[64] = "";
-    if (rank->join_error_ns > 0)
+    if (rank->meta.stated_times)
+        strcpy(joined, " (imported; no bound is known)");
+    else if (rank->join_error_ns > 0)
         snprintf(joined, sizeof joined, " (joined to ±%s)",
                  swl_show_bound(rank->join_error_ns).text);
     char *name = name_rank(rank), *caption = NULL;
@@ -81,7 +83,7 @@ char *swl_caption_group(const struct swl_group *group)
     if (group->unplaced)
         return swl_text_format("device %u, epoch %u (unplaced, starts at 0): %s", device->device,
                                group->unplaced->meta.epoch, name);
-    if (group->error_ns > 0)
+    if (group->error_ns > 0 && !group->device->rank->meta.stated_times)
         snprintf(bound, sizeof bound, " (error bound ±%s)", swl_show_bound(group->error_ns).text);
     if (device->host_clock)
         return swl_text_format("host spans%s", bound);

@@ -76,6 +76,20 @@ static void arrange(struct swl_chart *chart, const uint32_t *order)
     }
 }
 
+/* Only a rank on whose own clock the axis is can tell. */
+static int64_t find_wall_ns(const struct swl_chart *chart)
+{
+    for (size_t i = 0; chart->axis && i < chart->timeline->rank_count; i++) {
+        const struct swl_timeline_rank *rank = &chart->timeline->ranks[i];
+        int64_t ns;
+        if (rank->wall_offset_ns && rank->meta.host_instance &&
+            !strcmp(rank->meta.host_instance, chart->axis) &&
+            !__builtin_add_overflow(chart->base_ns, rank->wall_offset_ns, &ns))
+            return SWL_MAX(ns, 0);
+    }
+    return 0;
+}
+
 bool swl_chart_init(struct swl_chart *chart, const struct swl_timeline *timeline)
 {
     size_t count = timeline->track_count;
@@ -91,6 +105,7 @@ bool swl_chart_init(struct swl_chart *chart, const struct swl_timeline *timeline
             chart->base_ns = timeline->begin_ns;
         }
     }
+    chart->wall_ns = find_wall_ns(chart);
     if (ready) {
         qsort_r(order, count, sizeof *order, compare_tracks, (void *)timeline);
         arrange(chart, order);
@@ -169,8 +184,8 @@ const char *swl_chart_reset(const struct swl_chart *chart, const struct swl_trac
     const struct swl_timeline_epoch *next = track->epoch + 1;
     int64_t from_ns, to_ns;
     swl_timeline_window(chart->timeline, track, &from_ns, &to_ns);
-    if (next == device->epochs + device->epoch_count || !track->lane->selected ||
-        track->until_ns < from_ns || track->until_ns > to_ns)
+    if (next == device->epochs + device->epoch_count || next->meta.cause == SWL_EPOCH_FIRST ||
+        !track->lane->selected || track->until_ns < from_ns || track->until_ns > to_ns)
         return NULL;
     return next->meta.cause == SWL_EPOCH_WIPE ? "reset, memory wiped" : "reset";
 }

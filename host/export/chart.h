@@ -33,6 +33,7 @@ struct swl_strip {
 struct swl_chart {
     const struct swl_timeline *timeline;
     int64_t base_ns;  /* its start, on the axis */
+    int64_t wall_ns;  /* its start in Unix time; 0 if that is not known */
     const char *axis; /* NULL if nothing is placed */
     SWL_ARRAY(struct swl_group) groups;
     SWL_ARRAY(struct swl_strip) strips;

@@ -138,10 +138,11 @@ static void print_times(struct swl_output *output, const struct swl_span *span)
         [SWL_SPAN_KEYED] = ",keyed,",
         [SWL_SPAN_WAIT] = ",wait,",
     };
+    bool bounded = span->error_ns >= 0 && !span->track->lane->device->rank->meta.stated_times;
     char *at = swl_output_room(output, SWL_OUTPUT_ROOM);
     at = put_signed(at, span->track->timed, span->begin.ns);
     at = put_signed(at, span->track->timed, span->end.ns);
-    at = put_signed(at, span->error_ns >= 0, span->error_ns);
+    at = put_signed(at, bounded, span->error_ns);
     output->at = stpcpy(stpcpy(at, swl_span_state_name(span->state)), kinds[span->kind]);
 }
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 from collections import Counter
 from decimal import Decimal
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -244,3 +245,18 @@ def test_capture_travels_through_a_pipe():
     done = subprocess.run(f"{SWIMLANE} record -d sim:tasks=7 -o - | {SWIMLANE} check /dev/stdin",
                           shell=True, capture_output=True, text=True, check=True)
     assert "56 markers kept" in done.stdout
+
+
+def test_exports_tell_the_wall_clock_of_their_events():
+    before_ns = time.time_ns()
+    record("sim")
+    after_ns = time.time_ns()
+    swimlane("export", "a.swl", "-o", "a.json")
+    chrome = json.loads(Path("a.json").read_text())
+    first_us = min(event["ts"] for event in chrome["traceEvents"] if event["ph"] == "X")
+    first_ns = chrome["baseTimeNanoseconds"] + round(first_us * 1000)
+    assert before_ns < first_ns < after_ns
+
+    swimlane("export", "a.swl", "-o", "a.pftrace")
+    answers = perfetto.query("a.pftrace", first=("ns", "SELECT to_realtime(min(ts)) AS ns FROM slice"))
+    assert answers["first"] == [{"ns": first_ns}]

@@ -195,8 +195,10 @@ static void print_member(struct swl_output *output, const char *key, char *text)
 static void print_ending(struct swl_output *output, const struct swl_chart *chart)
 {
     const struct swl_timeline *timeline = chart->timeline;
-    swl_output_format(output,
-                      "\n],\n\"otherData\":{\"time_unit\":\"us\",\"base_ns\":\"%" PRId64 "\"",
+    swl_output_text(output, "\n],\n");
+    if (chart->wall_ns) /* as PyTorch gives it */
+        swl_output_format(output, "\"baseTimeNanoseconds\":%" PRId64 ",\n", chart->wall_ns);
+    swl_output_format(output, "\"otherData\":{\"time_unit\":\"us\",\"base_ns\":\"%" PRId64 "\"",
                       chart->base_ns);
     if (chart->axis)
         print_member(output, "clock", strdup(chart->axis));

@@ -58,6 +58,7 @@ enum perfetto_field {
 
 enum perfetto_value {
     FLAG_STATE_CLEARED = 1,
+    CLOCK_WALL = 1,      /* CLOCK_REALTIME */
     CLOCK_HOST = 5,      /* CLOCK_MONOTONIC_RAW */
     CLOCK_OF_STEPS = 64, /* the first id that is private to a sequence */
     ORDERING_EXPLICIT = 3,

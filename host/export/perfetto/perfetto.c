@@ -97,14 +97,22 @@ static void intern(struct perfetto *trace, uint32_t sequence, unsigned table, ui
     finish_writing(trace, start, close_packet(packet, at, sequence));
 }
 
-/* Every sequence starts at the base, since no snapshot may go back in time. */
-static char *put_snapshot(char *at, uint64_t base_ns)
+static char *put_clock(char *at, unsigned id, uint64_t ns)
 {
+    char *clock = swl_proto_open(at, SNAPSHOT_CLOCK);
+    at = swl_proto_number(clock, CLOCK_ID, id);
+    return swl_proto_close(clock, swl_proto_number(at, CLOCK_TIMESTAMP, ns));
+}
+
+/* Every sequence starts at the base, since no snapshot may go back in time. */
+static char *put_snapshot(char *at, const struct perfetto *trace)
+{
+    uint64_t base_ns = trace->base_ns;
     char *snapshot = swl_proto_open(at, PACKET_CLOCK_SNAPSHOT);
-    char *clock = swl_proto_open(snapshot, SNAPSHOT_CLOCK);
-    at = swl_proto_number(clock, CLOCK_ID, CLOCK_HOST);
-    at = swl_proto_close(clock, swl_proto_number(at, CLOCK_TIMESTAMP, base_ns));
-    clock = swl_proto_open(at, SNAPSHOT_CLOCK);
+    at = put_clock(snapshot, CLOCK_HOST, base_ns);
+    if (trace->chart->wall_ns && !trace->last_sequence_id)
+        at = put_clock(at, CLOCK_WALL, (uint64_t)trace->chart->wall_ns);
+    char *clock = swl_proto_open(at, SNAPSHOT_CLOCK);
     at = swl_proto_number(clock, CLOCK_ID, CLOCK_OF_STEPS);
     at = swl_proto_number(at, CLOCK_TIMESTAMP, base_ns);
     at = swl_proto_close(clock, swl_proto_number(at, CLOCK_IS_INCREMENTAL, true));
@@ -115,7 +123,7 @@ static uint32_t start_sequence(struct perfetto *trace, uint64_t default_uuid)
 {
     char *packet = swl_proto_open(swl_output_room(trace->output, FIXED_BYTES), TRACE_PACKET);
     char *at = swl_proto_number(packet, PACKET_SEQUENCE_FLAGS, FLAG_STATE_CLEARED);
-    char *defaults = swl_proto_open(put_snapshot(at, trace->base_ns), PACKET_DEFAULTS);
+    char *defaults = swl_proto_open(put_snapshot(at, trace), PACKET_DEFAULTS);
     at = swl_proto_number(defaults, DEFAULTS_CLOCK, CLOCK_OF_STEPS);
     char *event = swl_proto_open(at, DEFAULTS_EVENT);
     at = swl_proto_close(event, swl_proto_number(event, EVENT_TRACK, default_uuid));

@@ -37,8 +37,8 @@ const char *swl_finding_word(enum swl_finding_kind kind)
 
 const char *swl_role_word(uint32_t role)
 {
-    static const char *const words[] = { "worker", "scheduler", "interrupt", "transfer",
-                                         "host_thread" };
+    static const char *const words[] = { "worker",   "scheduler",   "interrupt",
+                                         "transfer", "host_thread", "annotation" };
     return words[role < SWL_COUNT(words) ? role : 0];
 }
 
@@ -111,12 +111,13 @@ static json_t *solution_json(const struct swl_timeline_epoch *epoch, size_t inde
         clock ? swl_timeline_stamped(epoch, index) : (struct swl_host_range){ 0 };
     static const struct swl_clock_report host = { .placed = true, .measured_hz = 1e9 };
     const struct swl_clock_report *report = clock ? swl_clock_report(clock) : &host;
+    bool bounded = report->placed && !epoch->device->rank->meta.stated_times;
     /* clang-format off */
     return json_pack("{sb so so so sI so so}",
         "placed", report->placed,
         "measured_hz", rate_json(report->measured_hz),
-        "error_ns", swl_json_integer_if(report->placed, clock ? swl_clock_median_error_ns(clock, range) : 0),
-        "max_error_ns", swl_json_integer_if(report->placed, clock ? swl_clock_max_error_ns(clock, range) : 0),
+        "error_ns", swl_json_integer_if(bounded, clock ? swl_clock_median_error_ns(clock, range) : 0),
+        "max_error_ns", swl_json_integer_if(bounded, clock ? swl_clock_max_error_ns(clock, range) : 0),
         "facts", count_of(report->facts),
         "segments", segments_json(report),
         "changes", changes_json(report));
@@ -143,14 +144,14 @@ static json_t *epoch_json(const struct swl_timeline_epoch *epoch)
     while (first < epoch->clock_count && !epoch->clocks[first])
         first++;
     json_t *row = solution_json(epoch, first);
-    if (first == epoch->clock_count && !epoch->device->meta.host_clock)
+    bool counts_ns = epoch->device->meta.host_clock || epoch->device->rank->meta.stated_times;
+    if (first == epoch->clock_count && !counts_ns)
         row = swl_json_join(row, json_pack("{sb sn sn sn}", "placed", false, "measured_hz",
                                            "error_ns", "max_error_ns"));
     /* clang-format off */
     return swl_json_join(swl_json_join(json_pack("{sI so ss sI sI sI}",
         "epoch", (json_int_t)epoch->meta.epoch,
-        "instance", swl_json_bytes(epoch->device->meta.host_clock ? epoch->device->rank->axis
-                                                                  : epoch->meta.instance),
+        "instance", swl_json_bytes(counts_ns ? epoch->device->rank->axis : epoch->meta.instance),
         "began_with", swl_cause_word(epoch->meta.cause),
         "declared_hz", count_of(epoch->meta.counter.declared_hz),
         "steps_back", count_of(epoch->steps_back),
