@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "capture/meta.h"
 #include "capture/reader.h"
-#include "json/reader.h"
+#include "json/value.h"
 
 #include <string.h>
 #include <xxhash.h>

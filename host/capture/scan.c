@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "capture/bundle.h"
-#include "json/reader.h"
+#include "json/value.h"
 
 #include <inttypes.h>
 #include <stdio.h>

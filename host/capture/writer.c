@@ -5,7 +5,7 @@
 #include "capture/bundle.h"
 #include "capture/checksum.h"
 #include "capture/facts.h"
-#include "json/writer.h"
+#include "json/value.h"
 
 #include <errno.h>
 #include <stdlib.h>

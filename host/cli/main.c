@@ -106,7 +106,8 @@ int64_t cli_time_ns(const char *option, const char *text)
 {
     int64_t ns;
     if (!swl_parse_time(text, &ns))
-        cli_usage_error("%s: '%s' is no time; write it like 1.5s, 20ms, 3us or 40ns", option, text);
+        cli_usage_error("%s: '%s' is no time; write it like 1.5s, 20ms, 3us, 40ns, 5m or 1h30m",
+                        option, text);
     return ns;
 }
 
@@ -121,7 +122,7 @@ uint64_t cli_size_bytes(const char *option, const char *text)
 uint64_t cli_count(const char *option, const char *text, uint64_t most)
 {
     uint64_t count;
-    if (!swl_parse_count(text, &count) || count > most)
+    if (!swl_parse_shown_count(text, &count) || count > most)
         cli_usage_error("%s: '%s' is no whole number from 0 to %" PRIu64, option, text, most);
     return count;
 }

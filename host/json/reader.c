@@ -1,6 +1,7 @@
 #include "json/reader.h"
 
 #include "base/quantity.h"
+#include "base/text.h"
 #include "json/tokens.h"
 
 #include <errno.h>
@@ -20,9 +21,10 @@ struct swl_json_in {
     size_t held_values, held_bytes; /* in the value or the members being gathered */
 };
 
-static int open_on(struct swl_tokens *tokens, const char *path, struct swl_json_in **out,
-                   struct swl_error *error)
+/* Takes over `fd`. */
+static int open_on(int fd, const char *path, struct swl_json_in **out, struct swl_error *error)
 {
+    struct swl_tokens *tokens = swl_tokens_open(fd);
     if (!tokens || !(*out = malloc(sizeof **out))) {
         swl_tokens_close(tokens);
         return swl_fail_memory(error);
@@ -36,7 +38,7 @@ int swl_json_open(int fd, const char *path, struct swl_json_in **out, struct swl
     int copy = lseek(fd, 0, SEEK_SET) < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
     if (copy < 0)
         return swl_fail(error, SWL_ERROR_SYSTEM, "%s: cannot read it: %s", path, strerror(errno));
-    return open_on(swl_tokens_of_file(copy), path, out, error);
+    return open_on(copy, path, out, error);
 }
 
 int swl_json_open_path(const char *path, struct swl_json_in **out, struct swl_error *error)
@@ -46,7 +48,7 @@ int swl_json_open_path(const char *path, struct swl_json_in **out, struct swl_er
         return swl_fail(error, SWL_ERROR_SYSTEM,
                         "%s: cannot open it: %s; check the path and its permissions", path,
                         strerror(errno));
-    return open_on(swl_tokens_of_file(fd), path, out, error);
+    return open_on(fd, path, out, error);
 }
 
 bool swl_json_check(struct swl_json_in *in, int rc)
@@ -177,9 +179,9 @@ static int64_t spelled_otherwise(struct swl_json_in *in, struct swl_token token,
     int64_t value = 0;
     if (!swl_json_whole(number, &value) || (value < 0 && !is_signed))
         swl_json_fail(in, SWL_ERROR_FORMAT,
-                      "%s must be a whole number %s, written with all its digits%s%.40s", what,
+                      "%s must be a whole number %s, written with all its digits%s%.*s", what,
                       is_signed ? "of 64 bits" : "from 0 to 2^64 - 1", *token.text ? ", not " : "",
-                      token.text);
+                      swl_text_fit(token.text, 40), token.text);
     json_decref(number);
     return in->status ? 0 : value;
 }
@@ -279,22 +281,6 @@ json_t *swl_json_value(struct swl_json_in *in)
     json_t *value = in->status ? NULL : json_incref(json_array_get(holder, 0));
     json_decref(holder);
     return value;
-}
-
-int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error)
-{
-    struct swl_json_in *in;
-    struct swl_error why;
-    *out = NULL;
-    int rc = open_on(swl_tokens_of_text(text, bytes), "", &in, &why);
-    if (rc == 0) {
-        json_t *value = swl_json_value(in);
-        if ((rc = swl_json_finish(in)) < 0)
-            json_decref(value);
-        else
-            *out = value;
-    }
-    return rc == SWL_ERROR_MEMORY ? swl_fail_memory(error) : 0;
 }
 
 /* The limit of size holds for each item of a list, and not for the list. */

@@ -18,9 +18,6 @@ int swl_json_open(int fd, const char *path, struct swl_json_in **out, struct swl
 /* Likewise, but it opens the file, and closes it with the reader. */
 int swl_json_open_path(const char *path, struct swl_json_in **out, struct swl_error *error);
 
-/* A small document in memory, whole. NULL if it is not valid; only want of memory is a failure. */
-int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error);
-
 /* The members of a file that `keys`, ending with NULL, name. A list may be of any length. */
 int swl_json_load_members(const char *path, const char *const *keys, json_t **out,
                           struct swl_error *error);

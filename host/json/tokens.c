@@ -8,7 +8,6 @@
 #include <yajl/yajl_parse.h>
 #include <zlib.h>
 
-#define BLOCK_BYTES 32768
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct queued {
@@ -18,7 +17,7 @@ struct queued {
 };
 
 struct swl_tokens {
-    gzFile file; /* NULL: all the text is the one block */
+    gzFile file;
     yajl_handle parser;
     struct swl_error failure;
     bool started, ended;
@@ -28,8 +27,7 @@ struct swl_tokens {
     size_t next, barren_bytes;
     uint64_t line, column; /* passed before the block */
     size_t place, failure_place, block_bytes;
-    const unsigned char *block;
-    unsigned char buffer[];
+    unsigned char block[32768];
 };
 
 static int add(void *context, enum swl_token_kind kind, const void *text, size_t length)
@@ -103,35 +101,15 @@ static const yajl_callbacks callbacks = {
     .yajl_end_array = on_close,
 };
 
-static struct swl_tokens *create(size_t buffer_bytes)
+struct swl_tokens *swl_tokens_open(int fd)
 {
-    struct swl_tokens *tokens = calloc(1, sizeof *tokens + buffer_bytes);
-    if (tokens && (tokens->parser = yajl_alloc(&callbacks, NULL, tokens)))
+    struct swl_tokens *tokens = calloc(1, sizeof *tokens);
+    if (tokens && (tokens->parser = yajl_alloc(&callbacks, NULL, tokens)) &&
+        (tokens->file = gzdopen(fd, "rb")))
         return tokens;
-    free(tokens);
+    close(fd);
+    swl_tokens_close(tokens);
     return NULL;
-}
-
-struct swl_tokens *swl_tokens_of_file(int fd)
-{
-    struct swl_tokens *tokens = create(BLOCK_BYTES);
-    if (!tokens || !(tokens->file = gzdopen(fd, "rb"))) {
-        close(fd);
-        swl_tokens_close(tokens);
-        return NULL;
-    }
-    tokens->block = tokens->buffer;
-    return tokens;
-}
-
-struct swl_tokens *swl_tokens_of_text(const void *text, size_t bytes)
-{
-    struct swl_tokens *tokens = create(0);
-    if (tokens) {
-        tokens->block = text;
-        tokens->block_bytes = bytes;
-    }
-    return tokens;
 }
 
 static void advance(const struct swl_tokens *tokens, size_t bytes, uint64_t *line, uint64_t *column)
@@ -168,12 +146,13 @@ static void read_block(struct swl_tokens *tokens)
 {
     if (!tokens->started) {
         unsigned char lead[sizeof BYTE_ORDER_MARK - 1] = "";
+        tokens->started = true;
         if (gzread(tokens->file, lead, sizeof lead) < 0 ||
             memcmp(lead, BYTE_ORDER_MARK, sizeof lead) != 0)
             gzrewind(tokens->file);
     }
     advance(tokens, tokens->block_bytes, &tokens->line, &tokens->column);
-    int count = gzread(tokens->file, tokens->buffer, BLOCK_BYTES), cause;
+    int count = gzread(tokens->file, tokens->block, sizeof tokens->block), cause;
     tokens->block_bytes = (size_t)SWL_MAX(count, 0);
     tokens->ended = count <= 0;
     if (count < 0) {
@@ -185,11 +164,7 @@ static void read_block(struct swl_tokens *tokens)
 static void refill(struct swl_tokens *tokens)
 {
     tokens->next = tokens->queue.count = tokens->texts.count = 0;
-    if (tokens->file)
-        read_block(tokens);
-    else
-        tokens->ended = tokens->started;
-    tokens->started = true;
+    read_block(tokens);
     yajl_status status = tokens->ended
                              ? yajl_complete_parse(tokens->parser)
                              : yajl_parse(tokens->parser, tokens->block, tokens->block_bytes);

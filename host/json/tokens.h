@@ -30,10 +30,8 @@ struct swl_token {
 
 struct swl_tokens;
 
-/* Each gives NULL when memory is out. The first takes over `fd`, and reads through gzip if need be.
- */
-struct swl_tokens *swl_tokens_of_file(int fd);
-struct swl_tokens *swl_tokens_of_text(const void *text, size_t bytes);
+/* Takes over `fd`, and reads it through gzip if need be. NULL when memory is out. */
+struct swl_tokens *swl_tokens_open(int fd);
 
 /* The next token, without taking it. A failure comes only after all tokens before it. */
 int swl_tokens_peek(struct swl_tokens *tokens, struct swl_token *token, struct swl_error *error);

@@ -8,6 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+char *swl_json_format(json_t *value, enum swl_json_style style)
+{
+    char *text = json_dumps(value, style);
+    json_decref(value);
+    return text;
+}
+
+int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error)
+{
+    json_error_t cause;
+    *out = json_loadb(text, bytes, 0, &cause);
+    return !*out && json_error_code(&cause) == json_error_out_of_memory ? swl_fail_memory(error)
+                                                                        : 0;
+}
+
 json_t *swl_json_text(const char *bytes, size_t length)
 {
     json_t *string = json_stringn(bytes, length);

@@ -2,11 +2,29 @@
 #ifndef SWL_JSON_VALUE_H
 #define SWL_JSON_VALUE_H
 
+#include "base/error.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define SWL_EXACT_IN_DOUBLE (INT64_C(1) << 53)
+
+/* All but the last are ASCII, so that no name can hold a control that a terminal would obey. */
+enum swl_json_style {
+    SWL_JSON_LINE = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9),
+    SWL_JSON_INDENTED = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15),
+    SWL_JSON_MEMBERS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED, /* without the braces */
+    SWL_JSON_STORED = JSON_COMPACT,
+};
+
+/*
+ * One value to text and back. These two stand apart from the reader and the writer, so that the
+ * recording library needs neither yajl nor zlib. The first takes over `value`, and the caller frees
+ * the text. The second gives NULL for what is not valid, and fails only for want of memory.
+ */
+char *swl_json_format(json_t *value, enum swl_json_style style);
+int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error);
 
 /* A string. Bytes that are no UTF-8 are spelled \xNN. */
 json_t *swl_json_text(const char *bytes, size_t length);

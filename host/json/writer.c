@@ -13,13 +13,6 @@ void swl_json_print(struct swl_output *output, json_t *value, enum swl_json_styl
     json_decref(value);
 }
 
-char *swl_json_format(json_t *value, enum swl_json_style style)
-{
-    char *text = json_dumps(value, style);
-    json_decref(value);
-    return text;
-}
-
 char *swl_json_quote(const char *text)
 {
     return swl_json_format(swl_json_bytes(text), SWL_JSON_LINE);

@@ -1,20 +1,11 @@
-/* The one place where JSON values become text. */
+/* Writes JSON of any size to an output. */
 #ifndef SWL_JSON_WRITER_H
 #define SWL_JSON_WRITER_H
 
 #include "base/output.h"
 #include "json/value.h"
 
-/* All but the last are ASCII, so that no name can hold a control that a terminal would obey. */
-enum swl_json_style {
-    SWL_JSON_LINE = JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9),
-    SWL_JSON_INDENTED = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15),
-    SWL_JSON_MEMBERS = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_EMBED, /* without the braces */
-    SWL_JSON_STORED = JSON_COMPACT,
-};
-
-/* Each takes over `value`; NULL counts as out of memory. The caller frees the text. */
-char *swl_json_format(json_t *value, enum swl_json_style style);
+/* Takes over `value`; NULL counts as out of memory. */
 void swl_json_print(struct swl_output *output, json_t *value, enum swl_json_style style);
 
 /* Any bytes as a string with its quotes, for exports too large to be built as values. */

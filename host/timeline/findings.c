@@ -1,5 +1,6 @@
 #include "timeline/findings.h"
 
+#include "base/text.h"
 #include "base/text_map.h"
 
 #include <inttypes.h>
@@ -57,7 +58,7 @@ void swl_find_in_lane(struct swl_model *model, enum swl_finding_kind kind,
     if (rank->device_count > 1)
         snprintf(device, sizeof device, "device %" PRIu32 ", ", lane->meta.device);
     if (*lane->meta.name)
-        snprintf(name, sizeof name, " (%.64s)", lane->meta.name);
+        snprintf(name, sizeof name, " (%.*s)", swl_text_fit(lane->meta.name, 64), lane->meta.name);
     snprintf(subject, sizeof subject, "%s: %slane %" PRIu32 "%s ", rank->path, device,
              lane->meta.lane, name);
     va_list arguments;

@@ -1,6 +1,7 @@
 /* Turns the lossless JSON form back into captures. Keys may come in any order. */
 #include "input/forms.h"
 
+#include "base/text.h"
 #include "capture/json_form.h"
 #include "capture/pack.h"
 #include "json/reader.h"
@@ -39,7 +40,8 @@ static uint64_t read_word(struct swl_json_in *in, const char *const *words, cons
     int index = swl_word_index(words, word);
     if (index < 0)
         swl_json_fail(in, SWL_ERROR_FORMAT,
-                      "there is no %s \"%.40s\"; correct it, or upgrade Swimlane", what, word);
+                      "there is no %s \"%.*s\"; correct it, or upgrade Swimlane", what,
+                      swl_text_fit(word, 40), word);
     return index < 0 ? 0 : (uint64_t)index;
 }
 
@@ -213,7 +215,7 @@ static int write_chunk(struct converter *converter, const json_t *members)
     default:
         return envelope.must_understand
                    ? swl_fail(converter->error, SWL_ERROR_FORMAT,
-                              "it cannot be read without its chunks of type \"%.40s\", which this "
+                              "it cannot be read without its chunks of type \"%.*s\", which this "
                               "program does not know; upgrade Swimlane",
                               envelope.type)
                    : 0;
@@ -239,7 +241,7 @@ static void read_chunk(struct converter *converter)
     swl_json_begin_members(in);
     for (const char *key; entered && (key = swl_json_key(in));) {
         if (!strcmp(key, "entries"))
-            read_rows(converter, members, "entries", read_entries);
+            read_rows(converter, members, "entries", swl_text_fit(read_entries, 40), read_entries);
         else if (!strcmp(key, "facts"))
             read_rows(converter, members, "facts", read_facts);
         else

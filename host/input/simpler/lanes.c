@@ -2,6 +2,7 @@
 #include "input/simpler/lanes.h"
 
 #include "base/order.h"
+#include "base/text.h"
 #include "base/text_map.h"
 #include "swl_region.h"
 #include "json/value.h"
@@ -156,7 +157,8 @@ static int write_lane(const struct layout *layout, uint32_t lane, struct swl_wri
     uint32_t thread = lane - layout->cores;
     char name[64];
     if (lane < layout->cores)
-        snprintf(name, sizeof name, "%.40s %u", core_type(layout->capture, lane), lane);
+        snprintf(name, sizeof name, "%.*s %u", swl_text_fit(core_type(layout->capture, lane), 40),
+                 core_type(layout->capture, lane), lane);
     else if (thread < layout->schedulers)
         snprintf(name, sizeof name, "scheduler %u", thread);
     else
