@@ -217,7 +217,7 @@ static int write_chunk(struct converter *converter, const json_t *members)
                    ? swl_fail(converter->error, SWL_ERROR_FORMAT,
                               "it cannot be read without its chunks of type \"%.*s\", which this "
                               "program does not know; upgrade Swimlane",
-                              envelope.type)
+                              swl_text_fit(envelope.type, 40), envelope.type)
                    : 0;
     }
 }
@@ -241,7 +241,7 @@ static void read_chunk(struct converter *converter)
     swl_json_begin_members(in);
     for (const char *key; entered && (key = swl_json_key(in));) {
         if (!strcmp(key, "entries"))
-            read_rows(converter, members, "entries", swl_text_fit(read_entries, 40), read_entries);
+            read_rows(converter, members, "entries", read_entries);
         else if (!strcmp(key, "facts"))
             read_rows(converter, members, "facts", read_facts);
         else
