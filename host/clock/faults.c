@@ -112,23 +112,33 @@ static bool is_outvoted(const struct swl_counter_info *counter, const struct rea
     return (answers ? answers : sightings) < 0;
 }
 
-bool swl_faults_find(const struct swl_counter_info *counter, const struct swl_fact *facts,
-                     size_t count, struct swl_counter_faults *faults)
+static bool find_foreign_register(const struct swl_counter_info *counter,
+                                  const struct swl_fact *facts, size_t count, bool *foreign)
 {
-    struct readings readings = { 0 };
-    *faults = (struct swl_counter_faults){ 0 };
-    if (!count)
+    size_t direct = 0;
+    for (size_t i = 0; i < count; i++)
+        direct += facts[i].source == SWL_FACT_DIRECT;
+    if (!direct || direct == count)
         return true;
-    if (!(readings.items = calloc(count, sizeof(const struct swl_fact *))))
+    struct readings readings = { calloc(direct, sizeof(const struct swl_fact *)), 0 };
+    if (!readings.items)
         return false;
     for (size_t i = 0; i < count; i++)
         if (facts[i].source == SWL_FACT_DIRECT)
             readings.items[readings.count++] = &facts[i];
     qsort(readings.items, readings.count, sizeof(const struct swl_fact *), compare_times);
-    faults->stands_still = stands_still(counter, facts, count);
-    faults->counts_down = counts_down(counter, facts, count);
-    faults->foreign_register =
-        readings.count && !faults->counts_down && is_outvoted(counter, &readings, facts, count);
+    *foreign = is_outvoted(counter, &readings, facts, count);
     free(readings.items);
     return true;
+}
+
+bool swl_faults_find(const struct swl_counter_info *counter, const struct swl_fact *facts,
+                     size_t count, struct swl_counter_faults *faults)
+{
+    *faults = (struct swl_counter_faults){
+        .stands_still = count && stands_still(counter, facts, count),
+        .counts_down = count && counts_down(counter, facts, count),
+    };
+    return faults->counts_down ||
+           find_foreign_register(counter, facts, count, &faults->foreign_register);
 }

@@ -305,6 +305,11 @@ static bool link_chains(struct unwrapping *work, const struct chain *before,
     const struct swl_fact *from = before->last.fact, *to = after->last.fact;
     struct rates rates = { 0, swl_clock_fastest_ticks_per_ns(work->clock) };
     struct advances advances = advances_at(work, from, to, rates);
+    /* Between two well-tried rates, the counter is taken to have been no faster than either. */
+    if (advances.count > 1 && before->odds < SURVIVAL_ODDS && after->odds < SURVIVAL_ODDS) {
+        rates.most = fmax(before->rates.most, after->rates.most);
+        advances = advances_at(work, from, to, rates);
+    }
     int64_t resumed_ticks = before->last.ticks + advances.first_ticks;
     *offset_ticks = resumed_ticks - after->last.ticks;
     return advances.count == 1 || add_blind(work->clock, from->after.ns, to->by.ns, resumed_ticks);
@@ -355,6 +360,9 @@ static bool count_facts(struct unwrapping *work)
         struct chain backward = new_chain(&work->facts[first], rates), forward = backward;
         bool whole = follow_backward(work, &backward, first, done);
         end = follow_forward(work, &forward, first);
+
+        backward.odds *= forward.odds;
+        forward.odds = backward.odds;
 
         int64_t offset_ticks = 0;
         if (!done)

@@ -190,7 +190,9 @@ static bool compete(struct swl_sampler *sampler, struct candidate *offer, enum r
     }
     if (gain > 0)
         *holder = *offer;
-    sampler->roles[last] = *offer;
+    /* An answer that was watched is offered after markers that were seen later. */
+    if (!sampler->roles[last].serial || offer->fact.by.ns >= sampler->roles[last].fact.by.ns)
+        sampler->roles[last] = *offer;
     return true;
 }
 

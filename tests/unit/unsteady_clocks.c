@@ -218,7 +218,7 @@ static void check(struct run *run, struct tally *tally)
         int64_t off_ns = placed.ns - world_host(world, stamp->ns).ns;
         tally->stamps++;
         tally->sure += sure;
-        tally->tight += sure && placed.error_ns < 2 * MS;
+        tally->tight += sure && (double)placed.error_ns < 2 * MS;
         if (sure && (!report->placed || llabs(off_ns) > placed.error_ns)) {
             cr_log_error("seed %u, habit %d, evidence %d, %u bits, declared %.2f: at %.1f of %.1f "
                          "ms, off by %jd ns with a bound of %jd; %ju contradictions",
