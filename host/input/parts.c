@@ -119,10 +119,32 @@ static bool add_part(struct swl_gathering *gathering, size_t index, struct found
     return true;
 }
 
+/* While a full part gives up the capture's name, it has two. It goes by that of the newest. */
+static bool is_second_name(struct swl_gathering *gathering, size_t index, struct found *found)
+{
+    const struct swl_input *input = &gathering->inputs->captures.items[index];
+    struct swl_gathered *gathered = &gathering->gathered.items[index];
+    for (size_t i = 0; found->id && found->id == gathered->id && i < input->parts.count; i++) {
+        struct swl_part *part = &input->parts.items[i];
+        if (part->number != found->part.number || !strcmp(part->path, found->part.path))
+            continue;
+        if (!strcmp(found->part.path, found->home)) {
+            free(part->path);
+            part->path = found->part.path;
+            found->part.path = NULL;
+            gathered->has_newest = true;
+        }
+        return true;
+    }
+    return false;
+}
+
 static int place(struct swl_gathering *gathering, struct found *found, bool once,
                  struct swl_error *error)
 {
     size_t index = index_of(gathering, found->home);
+    if (index != SWL_MAP_NONE && is_second_name(gathering, index, found))
+        return 0;
     if (index == SWL_MAP_NONE || !belongs(gathering, index, found)) {
         index = gathering->inputs->captures.count;
         if (!add_capture(gathering, found->home))
@@ -199,6 +221,19 @@ static void sort_parts(struct swl_input *input)
         newest->number = input->parts.count > 1 ? newest[-1].number + 1 : 0;
 }
 
+/* Under --keep the parts after one that was found early may be evicted before they are found. */
+static void forget_evicted(struct swl_input *input)
+{
+    struct swl_part *parts = input->parts.items;
+    size_t first = input->parts.count - 1;
+    while (first && (parts[first - 1].number + 1 == parts[first].number ||
+                     !access(parts[first - 1].path, F_OK)))
+        first--;
+    for (size_t i = 0; i < first; i++)
+        free(parts[i].path);
+    memmove(parts, parts + first, (input->parts.count -= first) * sizeof *parts);
+}
+
 static int complete(struct swl_gathering *gathering, size_t index, struct swl_error *error)
 {
     struct swl_input *input = &gathering->inputs->captures.items[index];
@@ -214,6 +249,7 @@ static int complete(struct swl_gathering *gathering, size_t index, struct swl_er
         absent = rc ? 0 : absent + 1;
     }
     sort_parts(input);
+    forget_evicted(input);
     if (input->parts.count > 1)
         return 0;
     /* An older part that is read alone goes by its own name. */
