@@ -132,6 +132,8 @@ static int check_run(const struct swl_source *source, const struct swl_source *e
                      struct swl_error *error)
 {
     const struct swl_capture_meta *own = meta_of(source), *run = meta_of(elected);
+    if (own->stated_times != run->stated_times)
+        return 0;
     if (own->run_id && run->run_id && strcmp(own->run_id, run->run_id) != 0)
         return swl_fail(error, SWL_ERROR_REFUSED,
                         "%s is from another run ('%s') than %s ('%s'); leave it out, and give "
@@ -168,7 +170,9 @@ static int reject_repeats(struct swl_model *model, struct swl_map *holders, stru
         int32_t rank = meta_of(&sources[i])->rank;
         if (rank < 0 || sources[i].left_out)
             continue;
-        uint32_t other = swl_map_get(holders, (uint64_t)rank, 0), newer = i;
+        /* Another tool's trace of a rank goes beside its capture. */
+        bool stated = meta_of(&sources[i])->stated_times;
+        uint32_t other = swl_map_get(holders, (uint64_t)rank, stated), newer = i;
         if (other != SWL_MAP_NONE) {
             newer = is_newer(&sources[i], &sources[other]) ? i : other;
             struct swl_source *older = &sources[newer == i ? other : i];
@@ -179,7 +183,7 @@ static int reject_repeats(struct swl_model *model, struct swl_map *holders, stru
             if (reject(model, older, error) < 0)
                 return error->code;
         }
-        if (!swl_map_put(holders, (uint64_t)rank, 0, newer))
+        if (!swl_map_put(holders, (uint64_t)rank, stated, newer))
             return swl_fail_memory(error);
     }
     return 0;
