@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,6 +88,15 @@ static bool is_input(const struct stat *file, const struct swl_output_options *o
     return false;
 }
 
+static bool is_being_recorded(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    return locked;
+}
+
 /* Returns an enum target, or a refusal. */
 static int find_target(const char *path, const struct swl_output_options *options,
                        struct swl_error *error)
@@ -104,6 +114,9 @@ static int find_target(const char *path, const struct swl_output_options *option
         return TARGET_STANDARD_OUTPUT;
     if (!S_ISREG(file.st_mode))
         return TARGET_DEVICE;
+    if (is_being_recorded(path))
+        return swl_fail(error, SWL_ERROR_REFUSED,
+                        "%s: a runner is writing this capture; choose another name with -o", path);
     if (!options->force)
         return swl_fail(error, SWL_ERROR_REFUSED,
                         "%s exists; choose another name, or replace it with --force", path);

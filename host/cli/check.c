@@ -12,8 +12,7 @@ static const char help[] =
     "themselves or are ambiguous; and 1 if nothing can be read.\n"
     "\n"
     "Options:\n"
-    "  --json   Print JSON, as schema/check.json describes it\n"
-    "\n"
+    "  --json                Print JSON, as schema/check.json describes it\n" CLI_STRICT_HELP "\n"
     "Examples:\n"
     "  swimlane check run.swl\n"
     "  swimlane check ranks/ && swimlane merge ranks/ -o all.pftrace\n";
@@ -34,7 +33,9 @@ static void print_text(const struct swl_timeline *timeline)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
+    static const struct option options[] = { { "json", no_argument, NULL, 'j' },
+                                             CLI_STRICT_OPTION,
+                                             { 0 } };
     struct swl_timeline_options reading = { .separate_hosts = true, .keep_strangers = true };
     struct swl_timeline *timeline;
     struct swl_error error;

@@ -39,6 +39,17 @@ void cli_register(const struct cli_command *command);
  */
 int cli_option(int argc, char **argv, const char *letters, const struct option *options);
 
+/* For the table and the help of each command that reads. cli_option() takes it itself. */
+#define CLI_OPTION_STRICT 0x2000
+/* clang-format off */
+#define CLI_STRICT_OPTION { "strict", no_argument, NULL, CLI_OPTION_STRICT }
+/* clang-format on */
+#define CLI_STRICT_HELP \
+    "  --strict              Exit 3 if an input is missing, unreadable or damaged\n"
+
+/* Under --strict, a command that would have exited with CLI_FINE then cannot tell. */
+void cli_lack_input(void);
+
 /* Prints the mistake and where to find help, and exits with CLI_USAGE. */
 _Noreturn void cli_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -18,8 +18,7 @@ static const char help[] =
     "and its bound, and how many markers were kept and lost.\n"
     "\n"
     "Options:\n"
-    "  --json   Print JSON, as schema/info.json describes it\n"
-    "\n"
+    "  --json                Print JSON, as schema/info.json describes it\n" CLI_STRICT_HELP "\n"
     "Examples:\n"
     "  swimlane info run.swl\n"
     "  swimlane info --json run.swl\n";
@@ -195,7 +194,9 @@ static int report(struct swl_timeline *timeline, bool json)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
+    static const struct option options[] = { { "json", no_argument, NULL, 'j' },
+                                             CLI_STRICT_OPTION,
+                                             { 0 } };
     struct swl_timeline_options reading = { .separate_hosts = true, .keep_strangers = true };
     struct swl_timeline *timeline;
     bool json = false;

@@ -15,6 +15,7 @@
 
 static const struct cli_command *commands[16], *running;
 static size_t command_count;
+static bool strict, lacks_input;
 
 void cli_register(const struct cli_command *command)
 {
@@ -88,7 +89,9 @@ int cli_option(int argc, char **argv, const char *letters, const struct option *
     char quiet[64];
     int stops = *letters == '+';
     snprintf(quiet, sizeof quiet, "%s:%s", stops ? "+" : "", letters + stops);
-    int option = getopt_long(argc, argv, quiet, options, NULL);
+    int option;
+    while ((option = getopt_long(argc, argv, quiet, options, NULL)) == CLI_OPTION_STRICT)
+        strict = true;
     if (option == ':')
         cli_usage_error("%s needs a value", argv[optind - 1]);
     if (option != '?')
@@ -100,6 +103,11 @@ int cli_option(int argc, char **argv, const char *letters, const struct option *
     if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
         cli_usage_error("%s has no option -%c", running->name, optopt);
     cli_usage_error("%s has no option %s", running->name, argv[optind - 1]);
+}
+
+void cli_lack_input(void)
+{
+    lacks_input = true;
 }
 
 int64_t cli_time_ns(const char *option, const char *text)
@@ -183,5 +191,5 @@ int main(int argc, char **argv)
         fprintf(stderr, "swimlane: cannot write to standard output: %s\n", strerror(errno));
         return status ? status : CLI_FAILED;
     }
-    return status;
+    return !status && strict && lacks_input ? CLI_CANNOT_TELL : status;
 }

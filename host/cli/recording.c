@@ -59,7 +59,18 @@ static bool can_be_read_back(const char *path)
     return path && (stat(path, &file) || S_ISREG(file.st_mode));
 }
 
-/* Says what `check` would. Of a large capture, only what shows without reading every marker. */
+/* Only its stamps show whether a narrow counter's wraps can be told. */
+static bool has_narrow_counter(const struct swl_timeline *timeline)
+{
+    const struct swl_timeline_rank *rank = timeline->ranks;
+    for (size_t i = 0; i < rank->device_count; i++)
+        for (size_t j = 0; j < rank->devices[i].epoch_count; j++)
+            if (rank->devices[i].epochs[j].meta.counter.bits % 64)
+                return true;
+    return false;
+}
+
+/* Says what `check` would. The markers are read again only where that can find something. */
 static int read_back(const char *path, struct swl_recording_progress *progress,
                      struct swl_error *error)
 {
@@ -71,7 +82,7 @@ static int read_back(const char *path, struct swl_recording_progress *progress,
     int rc = swl_timeline_open(&path, 1, &reading, &timeline, error);
     if (rc < 0)
         return rc;
-    if ((rc = swl_read_through(timeline, error)) == 0)
+    if (!has_narrow_counter(timeline) || (rc = swl_read_through(timeline, error)) == 0)
         cli_warn_findings(timeline);
     progress->exact &= timeline->markers.exact;
     swl_timeline_close(timeline);

@@ -19,8 +19,7 @@ static const char help[] =
     "  -d, --device DEVICE   Look at this device, and watch any open span for --stuck-after\n"
     "  --stuck-after TIME    Call a lane stuck after so long a silence in a span (default 1s)\n"
     "  --all                 List every rank, lane and span\n"
-    "  --json                Print JSON, as schema/status.json describes it\n"
-    "\n"
+    "  --json                Print JSON, as schema/status.json describes it\n" CLI_STRICT_HELP "\n"
     "Examples:\n"
     "  swimlane status ranks/\n"
     "  swimlane status -d shm:/dev/shm/npu0\n";
@@ -88,6 +87,7 @@ static int run(int argc, char **argv)
         { "stuck-after", required_argument, NULL, 's' },
         { "all", no_argument, NULL, 'a' },
         { "json", no_argument, NULL, 'j' },
+        CLI_STRICT_OPTION,
         { 0 },
     };
     struct request request = { .stuck_after_ns = 1000000000 };
