@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "timeline/clock_doubts.h"
 #include "timeline/findings.h"
+#include "timeline/piles.h"
 
 #include <inttypes.h>
 
@@ -11,13 +12,13 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
     uint32_t flags = 0;
     for (size_t i = 0; i < lane->track_count; i++)
         flags |= model->trails[lane->tracks[i].index].survey.flags;
-    if (markers->lost)
+    if (markers->lost && !swl_piles_explain(model, lane))
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
                          "lost %s of its %s markers; use a larger ring, record fewer --categories, "
                          "or wait for room with --block",
                          swl_show_count(markers->lost).text,
                          swl_show_count(markers->lost + markers->kept + markers->evicted).text);
-    else if (markers->lost_args)
+    if (!markers->lost && markers->lost_args)
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
                          "lost %s argument%s; use a larger ring, or wait for room with --block",
                          swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args));

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 
 import pytest
+from handmade import begin, capture, end, loss
 from harness import (BUILD, PROGRAMS, named, open_spans, record, recording, report, spans, swimlane,
                      wait_until)
 
@@ -44,13 +45,13 @@ def test_span_open_at_a_fork_is_whole_in_the_parent_alone():
         ("0", "outer", "closed"), ("1", "inner", "closed"), ("1", "outer", "partial")]
 
 
-@pytest.mark.parametrize("end", ["kill", "exec", "_exit"])
-def test_process_that_is_gone_is_not_stuck_while_its_job_lives(end):
+@pytest.mark.parametrize("death", ["kill", "exec", "_exit"])
+def test_process_that_is_gone_is_not_stuck_while_its_job_lives(death):
     def has_ended():
         done = swimlane("export", "a.swl", "-f", "csv", "-o", "-", status=None)
         return any("doomed" in row and "partial" in row for row in done.stdout.splitlines())
 
-    with lingering("children", 1, end) as runner:
+    with lingering("children", 1, death) as runner:
         runner.stdout.readline()
         wait_until(has_ended)
         assert open_spans("a.swl") == [] and runner.poll() is None
@@ -74,6 +75,36 @@ def test_job_that_is_stopped_by_a_signal_still_shows_where_it_hung():
         runner.send_signal(signal.SIGTERM)
         runner.wait()
     assert [span["name"] for span in open_spans("a.swl")] == ["hung"]
+
+
+@pytest.mark.parametrize("mistake, fix, advice, depth, name", [
+    (["forget", 2000], "end", "give every begin its end", "500", "'step'"),
+    (["jump", 2000, 3], "unwind", "swl_unwind()", "500", "'parse'")])
+def test_spans_that_pile_up_are_named_and_the_advice_works(mistake, fix, advice, depth, name):
+    _, said = run_job(*mistake)
+    found = swimlane("check", "a.swl", status=3)
+    for text in said, found.stdout + found.stderr:
+        assert depth in text and name in text and advice in text and "larger" not in text
+    rows, _ = run_job(*mistake, fix, options=["--force"])
+    assert states(rows)["step", "closed"] == 2000
+    assert report("check", "a.swl")["markers"]["lost"] == 0
+
+
+def test_pile_that_fills_a_small_ring_is_named_too():
+    _, said = run_job("forget", 2000, device="host:lanes=1,ring=4K", options=["--block"])
+    assert "'step'" in said and "give every begin its end" in said
+
+
+def test_ordinary_loss_is_not_blamed_on_a_pile():
+    said = record("sim:lanes=1,tasks=20000,task_ns=0,ring=512").stderr
+    assert "larger" in said and "depth" not in said
+
+
+def test_pile_that_was_unwound_too_late_is_named():
+    capture("a.json", [*(begin("parse", 1000 + level) for level in range(500)), loss(2000, 200),
+                       *(end("parse", 3000 + level) for level in range(500))])
+    found = swimlane("check", "a.json", status=3)
+    assert "depth of 500 open spans, 500 of them 'parse'" in found.stdout + found.stderr
 
 
 def test_unwinding_also_ends_spans_that_were_dropped():
