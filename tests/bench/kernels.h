@@ -2,7 +2,6 @@
 #ifndef SWL_BENCH_KERNELS_H
 #define SWL_BENCH_KERNELS_H
 
-#include "mixed.h"
 #include "swl_collector.h"
 #include "workload.h"
 
@@ -32,5 +31,11 @@ SWL_INLINE void run_mixed(struct swl_lane *lanes, uint64_t first, uint64_t tiles
     MIXED_WORKLOAD(first, tiles, lanes, swl_begin_task, swl_begin, swl_end, begin_transfer,
                    swl_end_keyed)
 }
+
+#ifdef MIXED
+#define run_workload run_mixed
+#else
+#define run_workload run_flat
+#endif
 
 #endif

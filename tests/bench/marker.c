@@ -12,7 +12,13 @@
 
 static __attribute__((noinline)) void stamp_bare(uint64_t *stamps, uint64_t tasks)
 {
+#ifdef MIXED
+#define STAMP(lane, ...) (void)(lane), *stamps++ = __rdtsc()
+    static const char lanes[LANES];
+    MIXED_WORKLOAD(0, tasks, lanes, STAMP, STAMP, STAMP, STAMP, STAMP)
+#else
     WORKLOAD(0, tasks, *stamps++ = __rdtsc(), *stamps++ = __rdtsc())
+#endif
 }
 
 static int by_value(const void *a, const void *b)
@@ -28,7 +34,7 @@ static double median(double *values, size_t count)
 
 int main(int argc, char **argv)
 {
-    static uint64_t stamps[2 * ROUND_TASKS];
+    static uint64_t stamps[ROUND_MARKERS];
     static double traced[MAX_ROUNDS], consumed[MAX_ROUNDS], ratios[MAX_ROUNDS];
     volatile uint64_t tasks = ROUND_TASKS; /* no constant for the compiler to unroll by */
     size_t rounds = argc > 2 ? strtoul(argv[2], NULL, 10) : 0;
@@ -49,7 +55,7 @@ int main(int argc, char **argv)
     }
     printf("{\"markers\": %zu, \"ring_bytes\": %" PRIu64 ", \"marker_ns\": %f, \"consume_ns\": %f, "
            "\"ratio\": %f}\n",
-           rounds * 2 * ROUND_TASKS, tracer_stop(), median(traced, rounds) * 5e8 / ROUND_TASKS,
-           median(consumed, rounds) * 5e8 / ROUND_TASKS, median(ratios, rounds));
+           rounds * ROUND_MARKERS, tracer_stop(), median(traced, rounds) * 1e9 / ROUND_MARKERS,
+           median(consumed, rounds) * 1e9 / ROUND_MARKERS, median(ratios, rounds));
     return 0;
 }

@@ -24,11 +24,12 @@ def measure_lane() -> None:
 
 def measure_drain() -> None:
     with scratch() as folder:
-        turns = json.loads(run(BUILD / "bench" / "drain", "turns", folder / "a.swl").output)
-        assert not turns["dropped"]
-        figure("drain_ratio", turns["emit_seconds"] / turns["drain_seconds"],
-               f"times a flat-out lane, at {turns['markers'] / turns['drain_seconds'] / 1e6:.0f} M "
-               "markers/s into a file; target at least 3")
+        for name, program in ("drain_ratio", "drain"), ("drain_ratio_mixed", "drain-mixed"):
+            turns = json.loads(run(BUILD / "bench" / program, "turns", folder / "a.swl").output)
+            assert not turns["dropped"]
+            figure(name, turns["emit_seconds"] / turns["drain_seconds"],
+                   f"times a flat-out core, at {turns['markers'] / turns['drain_seconds'] / 1e6:.0f} M "
+                   "markers/s into a file" + "; target at least 3" * (program == "drain"))
         live = json.loads(run(BUILD / "bench" / "drain", "live", folder / "a.swl").output)
         figure("flat_out_lost_markers", live["dropped"],
                f"of {live['markers'] / 1e6:.0f} M in 5 s through a 16 MiB ring; target 0")

@@ -1,4 +1,4 @@
-"""The same workload through Swimlane, barectf and LTTng-UST, each with its events counted."""
+"""Both workloads through Swimlane, barectf and LTTng-UST, each with its events counted."""
 
 import os
 import shutil
@@ -45,24 +45,24 @@ def figures_of(times: Figures, trace: Path, read_seconds: float, code_bytes: int
             "drain ns a marker": times["consume_ns"], "read ns a marker": read_seconds * 1e9 / markers}
 
 
-def measure_swimlane(folder: Path) -> Figures:
+def measure_swimlane(folder: Path, suffix: str) -> Figures:
     capture = folder / "a.swl"
-    times = timed("gcc", "batched", ROUNDS, capture)
+    times = timed("gcc" + suffix, "batched", ROUNDS, capture)
     if report("check", capture)["markers"]["kept"] != times["markers"]:
         sys.exit("Swimlane lost markers")
     code = compiled_bytes(folder, '-DSWL_PORT="swl_port_x86_64.h"',
                           *(f"-I{ROOT / part}" for part in ("shared", "firmware/include", "firmware/ports")),
                           *(ROOT / f"firmware/swl_{part}.c" for part in ("device", "lane", "names")))
-    return {"extra instructions": extra_instructions("gcc", "batched"),
+    return {"extra instructions": extra_instructions("gcc" + suffix, "batched"),
             **figures_of(times, capture, best_seconds(SWIMLANE, "check", capture), code)}
 
 
-def measure_barectf(folder: Path) -> Figures:
-    trace, generated = folder / "barectf", BUILD / "bench/barectf"
+def measure_barectf(folder: Path, suffix: str) -> Figures:
+    trace, generated = folder / "barectf", BUILD / f"bench/barectf{suffix}"
     trace.mkdir()
     shutil.copy(generated / "metadata", trace)
-    times = timed("barectf", "", ROUNDS, trace / "stream")
-    return {"extra instructions": extra_instructions("barectf", ""),
+    times = timed("barectf" + suffix, "", ROUNDS, trace / "stream")
+    return {"extra instructions": extra_instructions("barectf" + suffix, ""),
             **figures_of(times, trace, count_seconds(trace, times["markers"]),
                          compiled_bytes(folder, generated / "barectf.c"))}
 
@@ -97,37 +97,40 @@ def children_cpu_ns(pid: int) -> int:
                for child in children for thread in Path(f"/proc/{child}/task").glob("*/schedstat"))
 
 
-def measure_lttng(folder: Path) -> Figures:
+def measure_lttng(folder: Path, suffix: str) -> Figures:
     trace = folder / "lttng"
     with lttng_daemon(folder) as daemon:
         with lttng_session(folder / "counted"):
-            instructions = extra_instructions("lttng", "")
+            instructions = extra_instructions("lttng" + suffix, "")
         with lttng_session(trace):
             before_ns = children_cpu_ns(daemon)
-            times = timed("lttng", "", ROUNDS)
+            times = timed("lttng" + suffix, "", ROUNDS)
             times["consume_ns"] = (children_cpu_ns(daemon) - before_ns) / times["markers"]
     library = Path(run("gcc", "-print-file-name=liblttng-ust.so").output.strip())
     return {"extra instructions": instructions,
             **figures_of(times, trace, count_seconds(trace, times["markers"]), text_bytes(library))}
 
 
-def main(folder: Path) -> None:
-    ours, barectf, lttng = measure_swimlane(folder), measure_barectf(folder), measure_lttng(folder)
-    print(f"| {'':26} | Swimlane | {'barectf':>17} | {'LTTng-UST':>17} |")
+def main(folder: Path, suffix: str) -> None:
+    """`suffix` ends the names of a workload's programs."""
+    ours, barectf, lttng = (measure(folder, suffix) for measure in (measure_swimlane, measure_barectf, measure_lttng))
+    tag = suffix.replace("-", "_")
+    print(f"| {suffix[1:] or 'flat':26} | Swimlane | {'barectf':>17} | {'LTTng-UST':>17} |")
     for key, own in ours.items():
         cells = [f"{peer[key]:.5g}" if key == "code bytes" else f"{peer[key]:.2f}" for peer in (ours, barectf, lttng)]
         print(f"| {key:26} | {cells[0]:>8} | {cells[1]:>8} ({barectf[key] / own:5.1f}x) | "
               f"{cells[2]:>8} ({lttng[key] / own:5.1f}x) |")
-    figure("barectf_extra_instructions", barectf["extra instructions"], "target: five times ours or more")
-    figure("lttng_time_ratio", lttng["time over the bare loop's"], "times the bare loop's")
+    figure(f"barectf_extra_instructions{tag}", barectf["extra instructions"], "target: five times ours or more")
+    figure(f"lttng_time_ratio{tag}", lttng["time over the bare loop's"], "times the bare loop's")
     count_ns = min(barectf["read ns a marker"], lttng["read ns a marker"])
     markers = timed("none", "", ROUNDS)["markers"]
     for name, target, options in ("summary", 20, ""), ("export", 5, "-f perfetto -o /dev/null"):
         seconds = best_seconds(SWIMLANE, name, folder / "a.swl", *options.split())
-        figure(f"{name}_vs_babeltrace2", count_ns * markers / 1e9 / seconds,
+        figure(f"{name}_vs_babeltrace2{tag}", count_ns * markers / 1e9 / seconds,
                f"times as fast as it counts the quicker peer's events; target at least {target}")
 
 
 if __name__ == "__main__":
-    with scratch() as work:
-        main(work)
+    for workload in "", "-mixed":
+        with scratch() as work:
+            main(work, workload)

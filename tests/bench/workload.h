@@ -1,9 +1,11 @@
 /*
- * The workload that every tracer is measured on: a begin with a 64-bit task id, and an end. The
+ * The flat workload: a begin with a 64-bit task id, and an end. The
  * barriers stand for the kernel's own code, so a tracer's state is reloaded for each marker.
  */
 #ifndef SWL_BENCH_WORKLOAD_H
 #define SWL_BENCH_WORKLOAD_H
+
+#include "mixed.h"
 
 #include <stdint.h>
 #include <time.h>
@@ -17,7 +19,17 @@
         __asm__ volatile("" ::: "memory");                                       \
     }
 
-#define ROUND_TASKS 20000u
+/* A program is built for that workload, or with -DMIXED for the other, whose tasks are tiles. */
+#ifdef MIXED
+#define LANES MIXED_LANES
+#define TASK_MARKERS TILE_MARKERS
+#else
+#define LANES 1
+#define TASK_MARKERS 2
+#endif
+
+#define ROUND_MARKERS 40000u
+#define ROUND_TASKS (ROUND_MARKERS / TASK_MARKERS)
 
 static inline double seconds_on(clockid_t clock)
 {

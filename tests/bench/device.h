@@ -1,25 +1,22 @@
-/* One lane of the real collector in this process's memory, and the real recorder for it. */
-#ifndef SWL_BENCH_ONE_LANE_H
-#define SWL_BENCH_ONE_LANE_H
+/* The workload's lanes of the real collector in this process's memory, and the real recorder. */
+#ifndef SWL_BENCH_DEVICE_H
+#define SWL_BENCH_DEVICE_H
 
+#include "kernels.h"
 #include "record/recorder.h"
-#include "swl_collector.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMES(CATEGORY, NAME) CATEGORY(WORK, "work") NAME(TASK, WORK, "task")
-SWL_NAMES(names, NAMES);
-
-struct one_lane {
-    _Alignas(128) struct swl_lane lane;
+struct device {
+    _Alignas(128) struct swl_lane lanes[LANES];
     _Alignas(128) void *region;
     struct swl_recording *recording;
     struct swl_error error;
 };
 
-static inline void must(struct one_lane *device, int rc)
+static inline void must(struct device *device, int rc)
 {
     if (rc < 0) {
         fprintf(stderr, "failed with %d: %s\n", rc, device->error.message);
@@ -27,16 +24,16 @@ static inline void must(struct one_lane *device, int rc)
     }
 }
 
-static inline void one_lane_start(struct one_lane *device, uint32_t ring_bytes, uint32_t mode,
-                                  const char *path)
+static inline void device_start(struct device *device, uint32_t ring_bytes, uint32_t mode,
+                                const char *path)
 {
     struct swl_recording_options options = { .path = path ? path : "/dev/null",
                                              .force = true,
                                              .meta = { .rank = -1, .world_size = -1 } };
-    struct swl_layout layout = { .lanes = 1, .ring_bytes = ring_bytes };
+    struct swl_layout layout = { .lanes = LANES, .ring_bytes = ring_bytes };
     struct swl_transport *transport = NULL;
     struct swl_error *error = &device->error;
-    size_t bytes = ring_bytes + 8192;
+    size_t bytes = (size_t)LANES * ring_bytes + 8192;
     if (!(device->region = aligned_alloc(4096, bytes)))
         abort();
     memset(device->region, 0, bytes);
@@ -48,21 +45,23 @@ static inline void one_lane_start(struct one_lane *device, uint32_t ring_bytes, 
     must(device,
          swl_recording_add(device->recording, transport, &(struct swl_source_options){ 0 }, error));
     must(device, swl_recording_start(device->recording, error));
-    must(device, swl_lane_open(&device->lane, device->region, 0, 0, mode, "lane"));
+    for (uint32_t i = 0; i < LANES; i++)
+        must(device, swl_lane_open(&device->lanes[i], device->region, i, 0, mode, "lane"));
 }
 
 /* Returns how long the runner may rest. */
-static inline int64_t one_lane_drain(struct one_lane *device)
+static inline int64_t device_drain(struct device *device)
 {
     int64_t rest_ns = 0;
     must(device, swl_recording_poll(device->recording, &rest_ns, &device->error));
     return rest_ns;
 }
 
-static inline struct swl_recording_progress one_lane_stop(struct one_lane *device)
+static inline struct swl_recording_progress device_stop(struct device *device)
 {
     struct swl_recording_progress progress;
-    swl_lane_close(&device->lane);
+    for (uint32_t i = 0; i < LANES; i++)
+        swl_lane_close(&device->lanes[i]);
     swl_device_finish(device->region);
     must(device, swl_recording_finish(device->recording, "finished", -1, &device->error));
     swl_recording_progress(device->recording, &progress);
