@@ -4,7 +4,7 @@ from measure import BUILD, figure, median_error_ns, run, scratch, swimlane
 
 DAY = 86_400
 
-for sync, target in ("direct", 1000), ("poll", 1000), ("passive", 200_000):
+for sync, target in ("direct", 150), ("poll", 300), ("passive", 5000):
     with scratch() as folder:
         swimlane("record", "-d", f"sim:lanes=1,tasks=2000,task_ns=1000000,sync={sync}", "-o", folder / "a.swl")
         figure(f"{sync}_median_error_ns", median_error_ns(folder / "a.swl", "compute"), f"target at most {target}")

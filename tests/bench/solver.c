@@ -15,7 +15,9 @@ int main(int argc, char **argv)
     struct swl_error error;
     struct timespec used;
     int64_t end_ns = argc == 2 ? strtoll(argv[1], NULL, 10) * 1000000000 : 0;
-    int rc = swl_clock_open(&(struct swl_counter_info){ 50000000, 64, 1, false }, &clock, &error);
+    int rc = swl_clock_open(
+        &(struct swl_counter_info){ .declared_hz = 50000000, .bits = 64, .step_ticks = 1 }, &clock,
+        &error);
     for (int64_t ns = PERIOD_NS; !rc && ns < end_ns; ns += PERIOD_NS) {
         double wander_ns = 1e6 * sin((double)ns / 1e11); /* 10 ppm */
         struct swl_fact fact = { { (uint64_t)((double)ns + wander_ns) / 20 },
