@@ -12,7 +12,7 @@ SWL_PUBLIC __attribute__((noinline)) struct swl_device_slot *swl_region_visit(co
     /* The header is read after its magic. Pairs with the release of whoever formatted. */
     swl_port_acquire();
     swl_port_invalidate(region, sizeof *region); /* it may span two lines */
-    if (region->abi_version != SWL_ABI_VERSION || region->required_features)
+    if (region->abi_version != SWL_ABI_VERSION || region->required_features & ~SWL_FEATURES)
         return NULL;
     struct swl_device_slot *device = swl_device_slot_of(region);
     swl_port_invalidate(device, sizeof *device);
@@ -43,6 +43,11 @@ SWL_PUBLIC int swl_device_start(void *region, const struct swl_counter *counter)
         return SWL_NO_REGION;
     if (bits < 16 || bits > 64)
         return SWL_OUT_OF_RANGE;
+#ifdef SWL_PORT_STARTS
+    swl_port_start();
+#endif
+    if (swl_is_frozen(device))
+        return SWL_FROZEN;
     const uint32_t words[] = { bits, counter->step_ticks ? counter->step_ticks : 1, counter->flags,
                                (uint32_t)counter->hz, (uint32_t)(counter->hz >> 32) };
     describe(device, words);
@@ -60,7 +65,7 @@ SWL_PUBLIC int swl_device_start(void *region, const struct swl_counter *counter)
 SWL_PUBLIC void swl_device_finish(void *region)
 {
     struct swl_device_slot *device = swl_region_visit(region);
-    if (!device)
+    if (!device || swl_is_frozen(device))
         return;
     /* Each lane's close ended in a release. Pairs with the runner's drain after it sees this word.
      */

@@ -2,6 +2,7 @@
 #include "swl_slots.h"
 
 #define HEADER_WORDS (sizeof(struct swl_region_header) / 4)
+#define REQUIRED_WORD (offsetof(struct swl_region_header, required_features) / 4)
 #define OPTIONAL_WORD (offsetof(struct swl_region_header, optional_features) / 4)
 
 union planned_header {
@@ -11,7 +12,6 @@ union planned_header {
 
 SWL_PRIVATE bool is_formatted_as(const uint32_t *words, const union planned_header *plan)
 {
-    swl_port_invalidate(words, sizeof *plan);
     for (uint32_t i = 0; i < HEADER_WORDS; i++)
         if (i != OPTIONAL_WORD && swl_port_load(&words[i]) != plan->words[i])
             return false;
@@ -25,17 +25,27 @@ SWL_PRIVATE void store_magic(uint32_t *words, uint32_t magic)
     swl_port_release();
 }
 
-SWL_PUBLIC int swl_region_format(void *memory, size_t bytes, const struct swl_layout *layout)
+SWL_PUBLIC __attribute__((noinline)) int
+swl_region_format_with(void *memory, size_t bytes, const struct swl_layout *layout,
+                       const struct swl_region_options *options)
 {
+    uint32_t full = options ? options->full : 0;
     union planned_header plan;
     uint32_t *words = (uint32_t *)memory;
     if (!memory)
         return SWL_NO_REGION;
-    if (!swl_layout_plan(layout, &plan.header) ||
+    if ((options && options->size != sizeof *options) || full > SWL_FULL_OVERWRITE ||
+        !swl_layout_plan(layout, &plan.header) ||
         ((uintptr_t)memory & (plan.header.line_bytes - 1)))
         return SWL_BAD_LAYOUT;
     if (swl_region_bytes(&plan.header) > bytes)
         return SWL_TOO_SMALL;
+    swl_port_invalidate(words, sizeof plan);
+    if (full == SWL_FULL_OVERWRITE)
+        plan.header.required_features = SWL_FEATURE_OVERWRITE;
+    else if (!full && swl_port_load(words) == SWL_REGION_MAGIC)
+        plan.header.required_features =
+            swl_port_load(&words[REQUIRED_WORD]) & SWL_FEATURE_OVERWRITE;
     if (is_formatted_as(words, &plan))
         return SWL_OK;
 
@@ -47,4 +57,9 @@ SWL_PUBLIC int swl_region_format(void *memory, size_t bytes, const struct swl_la
     swl_port_release();
     store_magic(words, SWL_REGION_MAGIC);
     return SWL_OK;
+}
+
+SWL_PUBLIC int swl_region_format(void *memory, size_t bytes, const struct swl_layout *layout)
+{
+    return swl_region_format_with(memory, bytes, layout, NULL);
 }

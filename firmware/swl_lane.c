@@ -6,7 +6,15 @@
 /* The longest marker, a loss and a wait record, a context for each, and padding. */
 #define MARKER_RESERVE_BYTES 128u
 
+/* How much room an overwriting lane grants itself at a time: no ring is larger. */
+#define FAR_BYTES SWL_MAX_RING_BYTES
+
 #define SWL_APART SWL_PRIVATE __attribute__((noinline))
+
+SWL_INLINE uint32_t *words_on(uint32_t *words, intptr_t bytes)
+{
+    return (uint32_t *)(void *)((char *)words + bytes);
+}
 
 SWL_INLINE int32_t depth_of(const struct swl_lane *lane)
 {
@@ -46,10 +54,12 @@ SWL_INLINE void step_sequence(struct swl_status_slot *status)
     swl_port_release();
 }
 
-SWL_APART void clear_state(struct swl_status_slot *status, uint32_t bit)
+SWL_PUBLIC __attribute__((noinline)) void swl_status_change(struct swl_status_slot *status,
+                                                            uint32_t clear, uint32_t set)
 {
-    step_sequence(status);
-    swl_port_store(&status->state, status->state & ~bit);
+    if (!(status->sequence & 1)) /* odd, if a fault came in the middle of a change */
+        step_sequence(status);
+    swl_port_store(&status->state, (status->state & ~clear) | set);
     step_sequence(status);
 }
 
@@ -106,12 +116,21 @@ SWL_APART void review_categories(struct swl_lane *lane)
         lane->limit = lane->cursor - 1;
 }
 
+/* An overwriting lane always has room. It comes here often enough to tell before its head wraps. */
+SWL_INLINE void take_room(struct swl_lane *lane)
+{
+    uint32_t position = position_of(lane);
+    lane->room_end = position + FAR_BYTES;
+    if (position >= FAR_BYTES)
+        swl_status_change(lane->status, 0, SWL_STATE_FAR);
+}
+
 /* Returns whether the runner has yet to consume something. */
 SWL_INLINE bool read_tail(struct swl_lane *lane)
 {
     const struct swl_region_header *region = lane->region;
-    const uint32_t *word = (const uint32_t *)((const char *)lane->status -
-                                              (region->device_offset - region->host_offset));
+    const uint32_t *word =
+        words_on(&lane->status->head, -(intptr_t)(region->device_offset - region->host_offset));
     swl_port_invalidate(word, 4);
     uint32_t tail = swl_port_load(word);
     /* The runner has copied what it frees. Pairs with swl_lanes_write_tail(). */
@@ -123,16 +142,24 @@ SWL_INLINE bool read_tail(struct swl_lane *lane)
     return tail != position_of(lane);
 }
 
+/* The head lands before the block that it gives up is overwritten. Pairs with swl_laps_trim(). */
+SWL_INLINE void enter_block(const struct swl_lane *lane)
+{
+    if (lane->region->required_features)
+        swl_port_release();
+}
+
 /* Pads the block, publishes it, and stands at the start of the next. */
 SWL_INLINE void turn_block(struct swl_lane *lane, uint32_t left)
 {
     uint32_t ring_bytes = lane->region->ring_bytes;
     if (left)
         *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
-    lane->cursor = (uint32_t *)((char *)lane->cursor + left);
+    lane->cursor = words_on(lane->cursor, (intptr_t)left);
     publish(lane, running_flags(lane));
+    enter_block(lane);
     if (!(position_of(lane) & (ring_bytes - 1))) {
-        lane->cursor = (uint32_t *)((char *)lane->cursor - ring_bytes);
+        lane->cursor = words_on(lane->cursor, -(intptr_t)ring_bytes);
         lane->head_bias += ring_bytes;
     }
 }
@@ -162,7 +189,7 @@ SWL_APART void put(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high, uin
     *at++ = tag;
     *at++ = word;
     for (uint32_t *end = at + 2 * SWL_TAG_VALUES(tag); at != end; at += 2)
-        *(volatile swl_ring_value *)at = *values++;
+        *(volatile swl_ring_value *)(void *)at = *values++;
     lane->limit = lane->cursor = at;
 }
 
@@ -196,6 +223,10 @@ SWL_INLINE bool find_room(struct swl_lane *lane, struct swl_ticks *now)
 {
     /* The tail is read while there still is enough for the fast path to get a whole block. */
     while (spare_bytes(lane) < 8 * (int32_t)lane->region->block_bytes) {
+        if (lane->region->required_features) {
+            take_room(lane);
+            break;
+        }
         bool undrained = read_tail(lane);
         if (spare_bytes(lane) >= 0)
             break;
@@ -279,7 +310,7 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
         if (status->state & (SWL_STATE_DROPPING | SWL_STATE_FRESH)) {
             uint32_t name = status->state & SWL_STATE_FRESH ? SWL_LAUNCH_NAME(status->launch) : 0;
             put(lane, SWL_TAG(SWL_RECORD_LOSS, 1, name), came.high, came.low, &value);
-            clear_state(status, SWL_STATE_DROPPING | SWL_STATE_FRESH);
+            swl_status_change(status, SWL_STATE_DROPPING | SWL_STATE_FRESH, 0);
         }
         value = now.low | (uint64_t)now.high << 32;
         if (now.low != came.low)
@@ -337,14 +368,17 @@ SWL_PUBLIC void swl_lane_slow(struct swl_lane *__restrict lane, uint32_t tag, ui
         return;
     }
     uint32_t *block = lane->limit;
-    lane->limit = (uint32_t *)((char *)block + lane->region->block_bytes);
-    *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0); /* after a full block, the context replaces it */
+    lane->limit = words_on(block, (intptr_t)lane->region->block_bytes);
+    if (lane->cursor != block)
+        *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
     publish_to(lane, block, running_flags(lane));
+    enter_block(lane);
     uint32_t *at = write_context(lane, block, ticks_high);
     ((volatile uint32_t *)at)[0] = tag;
     ((volatile uint32_t *)at)[1] = word;
-    ((swl_ring_value *)at)[1] = *values; /* beyond a plain marker's end, and harmless there */
-    lane->cursor = (uint32_t *)((char *)at + SWL_TAG_BYTES(tag));
+    ((swl_ring_value *)(void *)at)[1] =
+        *values; /* beyond a plain marker's end, and harmless there */
+    lane->cursor = words_on(at, (intptr_t)SWL_TAG_BYTES(tag));
     count_nesting(lane, SWL_TAG_KIND(tag));
     if (swl_lane_is_eager(lane))
         swl_lane_publish(lane, block, lane->cursor, 0);
@@ -390,7 +424,7 @@ SWL_INLINE void resume(struct swl_lane *lane, uint32_t index)
     swl_port_invalidate(lane->status, sizeof *lane->status);
     uint32_t head = lane->status->head & ~SWL_HEAD_FLAGS;
     /* At a lap's start the cursor stands at the ring's end, as after filling it. */
-    lane->cursor = (uint32_t *)(ring + ((head - 1) & (region->ring_bytes - 1)) + 1);
+    lane->cursor = (uint32_t *)(void *)(ring + ((head - 1) & (region->ring_bytes - 1)) + 1);
     swl_port_invalidate(lane->cursor - 1, 4);
     lane->limit = NULL;
     lane->head_bias = head - (uint32_t)(uintptr_t)lane->cursor;
@@ -407,6 +441,8 @@ SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index
     lane->status = NULL;
     if (!device || !device->epoch)
         return SWL_NO_REGION;
+    if (swl_is_frozen(device))
+        return SWL_FROZEN;
     if (index >= header->lane_count || table >= header->table_count)
         return SWL_OUT_OF_RANGE;
 
@@ -423,8 +459,8 @@ SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index
     write_label((struct swl_lane_label *)label, mode & 0xff, name);
     swl_port_store(&status->context, SWL_CONTEXT(device->epoch, table));
     swl_port_store(&status->launch, status->launch + 1);
-    swl_port_store(&status->state, (status->state & SWL_STATE_DROPPING) | SWL_STATE_OPEN |
-                                       SWL_STATE_FRESH |
+    swl_port_store(&status->state, (status->state & (SWL_STATE_DROPPING | SWL_STATE_FAR)) |
+                                       SWL_STATE_OPEN | SWL_STATE_FRESH |
                                        (mode & SWL_BATCHED ? SWL_STATE_BATCHED : 0));
     swl_lane_flush(lane); /* its answer ends the change; the old one may be another epoch's */
     return SWL_OK;
@@ -437,5 +473,5 @@ SWL_PUBLIC void swl_lane_close(struct swl_lane *lane)
     lane->categories = 0;
     lane->status = NULL;
     if (status)
-        clear_state(status, SWL_STATE_OPEN);
+        swl_status_change(status, SWL_STATE_OPEN, 0);
 }

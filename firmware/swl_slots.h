@@ -4,9 +4,12 @@
 
 #include "swl_collector.h"
 
+/* For the rest of each of the collector's sources, which may be compiled as C++. */
+SWL_C_BEGIN
+
 SWL_INLINE void *swl_region_at(const struct swl_region_header *region, uint32_t offset)
 {
-    return (char *)region + offset;
+    return (char *)(uintptr_t)region + offset;
 }
 
 SWL_INLINE struct swl_device_slot *swl_device_slot_of(const struct swl_region_header *region)
@@ -42,6 +45,11 @@ SWL_INLINE uint32_t swl_list_hash(const struct swl_name_entry *list, uint32_t *e
     return hash;
 }
 
+SWL_INLINE bool swl_is_frozen(const struct swl_device_slot *device)
+{
+    return device->finished_epoch == ~device->epoch;
+}
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -49,6 +57,10 @@ extern "C" {
 /* The device's slot as memory has it now, or NULL if this is no region of ours. */
 SWL_PUBLIC struct swl_device_slot *swl_region_visit(const void *memory)
     SWL_SYMBOL(swl_region_visit);
+
+/* Clears and then sets bits of a lane's state. */
+SWL_PUBLIC void swl_status_change(struct swl_status_slot *status, uint32_t clear, uint32_t set)
+    SWL_SYMBOL(swl_status_change);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,7 @@ release := swimlane-$(VERSION)
 symbol_list := host/package/libswimlane.map
 public_symbols := $(shell sed -n 's/^ *\(swl_.*\);/\1/p' $(symbol_list))
 collector_files := $(wildcard shared/*.h firmware/*.[ch] firmware/include/*.h firmware/ports/*.h)
-public_headers := $(wildcard host/include/*.h) $(patsubst %,shared/swl_%.h,layout record region) \
+public_headers := $(wildcard host/include/*.h) $(patsubst %,shared/swl_%.h,compiler layout record region) \
 	$(patsubst %,firmware/include/swl_%.h,collector lane port) \
 	firmware/ports/swl_port_host.h firmware/ports/swl_port_threads.h
 

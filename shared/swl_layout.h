@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+SWL_C_BEGIN
+
 /* What the owner of the memory chooses. Zero means the default. */
 struct swl_layout {
     uint32_t lanes;
@@ -15,6 +17,18 @@ struct swl_layout {
     uint32_t tables;      /* one for each separately built image; default 1 */
     uint32_t table_bytes; /* default 4096 */
 };
+
+/*
+ * The size of a region, as a constant expression: with the layout's defaults, and with all of its
+ * fields that count. The memory is to be aligned to a line.
+ */
+#define SWL_REGION_BYTES(lanes, ring_bytes) SWL_REGION_BYTES_WITH(lanes, ring_bytes, 0, 0, 0)
+#define SWL_REGION_BYTES_WITH(lanes, ring_bytes, line_bytes, tables, table_bytes)                 \
+    SWL_REGION_BYTES_(sizeof(char) * (lanes), ring_bytes, (line_bytes) > 64 ? (line_bytes) : 64u, \
+                      (tables) > 0 ? (tables) : 1u, (table_bytes) > 0 ? (table_bytes) : 4096u)
+#define SWL_REGION_BYTES_(lanes, ring_bytes, slot, tables, table_bytes) \
+    ((lanes) * (ring_bytes) +                                           \
+     (slot) * (3 + 3 * (lanes) + (tables) * (2 + ((table_bytes) + (slot)-1) / (slot))))
 
 SWL_SHARED_INLINE bool swl_is_power_of_two_in(uint32_t value, uint32_t least, uint32_t most)
 {
@@ -64,5 +78,7 @@ SWL_SHARED_INLINE uint64_t swl_region_bytes(const struct swl_region_header *head
         rings += rings;
     return header->rings_offset + rings;
 }
+
+SWL_C_END
 
 #endif

@@ -10,27 +10,17 @@
 #ifndef SWL_REGION_H
 #define SWL_REGION_H
 
+#include "swl_compiler.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define SWL_STATIC_ASSERT(test) static_assert(test, #test)
-#else
-#define SWL_STATIC_ASSERT(test) _Static_assert(test, #test)
-#endif
-
-#ifdef __CUDACC__
-#define SWL_SHARED_INLINE static inline __host__ __device__
-#else
-#define SWL_SHARED_INLINE static inline
-#endif
-
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "Swimlane's region is little-endian and this target is not; build for a little-endian mode"
-#endif
-
 #define SWL_REGION_MAGIC 0x4e4c5753u /* "SWLN" */
 #define SWL_ABI_VERSION 1u
+
+/* Required features. */
+#define SWL_FEATURE_OVERWRITE 1u /* lanes never read the tail, and a full ring keeps the newest */
+#define SWL_FEATURES SWL_FEATURE_OVERWRITE
 
 #define SWL_MAX_LANES 16384u
 #define SWL_MAX_TABLES 64u
@@ -90,7 +80,7 @@ struct swl_tail_slot {
 /* Device slot 0. Writer: the core that starts the collector. */
 struct swl_device_slot {
     uint32_t epoch;          /* counts cold starts; 0 = none yet. Publishes the counter's fields */
-    uint32_t finished_epoch; /* equals epoch once the device has finished */
+    uint32_t finished_epoch; /* epoch once the device has finished; ~epoch once it is frozen */
     uint32_t counter_epoch;  /* the first epoch for which the counter's fields hold */
     uint32_t counter_bits;
     uint32_t counter_step_ticks;
@@ -121,7 +111,10 @@ struct swl_table_slot {
 #define SWL_STATE_OPEN 1u
 #define SWL_STATE_DROPPING 2u /* there is loss that no record in the ring tells of yet */
 #define SWL_STATE_BATCHED 4u
-#define SWL_STATE_FRESH 8u        /* no record in the ring tells of this launch yet */
+#define SWL_STATE_FRESH 8u /* no record in the ring tells of this launch yet */
+#define SWL_STATE_FROZEN 16u
+#define SWL_STATE_FAR \
+    32u /* it has overwritten its way past 2^30 bytes, so its head may have wrapped */
 #define SWL_STATE_DROPPED_SHIFT 8 /* above the flags: how many dropped begins are still open */
 
 /* Device slot of a lane: its status line. Writer: the lane. */

@@ -41,9 +41,11 @@ struct swl_selftest_tally {
 };
 
 /* Both halves change every time, so that halves of two different values never pass for one. */
+SWL_C_BEGIN
 SWL_SHARED_INLINE uint64_t swl_selftest_pattern(uint32_t number)
 {
     return number | (uint64_t)~number << 32;
 }
+SWL_C_END
 
 #endif

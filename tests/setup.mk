@@ -1,6 +1,6 @@
 # `make setup GOAL...` installs the Debian 12 packages that those goals need; alone, all of them.
 build_packages := build-essential pkg-config libjansson-dev libyajl-dev libxxhash-dev zlib1g-dev \
-	libpci-dev
+	libpci-dev libelf-dev
 demo_packages := clang lld qemu-system-arm
 test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libcriterion-dev \
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \

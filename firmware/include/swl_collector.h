@@ -15,6 +15,12 @@
 #include "swl_lane.h"
 #include "swl_layout.h"
 
+#if !defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && !defined(SWL_NO_SCOPE)
+#error "SWL_SCOPE needs the cleanup attribute of GCC or Clang; define SWL_NO_SCOPE to do without it"
+#endif
+
+SWL_C_BEGIN
+
 /* A name's number in its table, with its category's number above bit 16. */
 typedef uint32_t swl_name;
 
@@ -33,16 +39,23 @@ struct swl_name_entry {
     SWL_STATIC_ASSERT(table##_names_ + 0u <= SWL_MAX_NAMES);                                      \
     /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is being declared */                        \
     static const struct swl_name_entry __attribute__((unused)) table[] = {                        \
-        LIST(SWL_CATEGORY_ENTRY_, SWL_NAME_ENTRY_) { 0, NULL }                                    \
+        LIST(SWL_CATEGORY_ENTRY_, SWL_NAME_ENTRY_) SWL_LIST_END_                                    \
     }
 /* clang-format on */
 #define SWL_NO_CATEGORY_(id, text)
 #define SWL_NO_NAME_(id, category, text)
 #define SWL_CATEGORY_NUMBER_(id, text) id,
 #define SWL_NAME_NUMBER_(id, category, text) id##_number_,
-#define SWL_NAME_CONSTANT_(id, category, text) id = (int)id##_number_ | (int)(category) << 16,
-#define SWL_CATEGORY_ENTRY_(id, text) { (uint32_t)(id) | SWL_ENTRY_CATEGORY, text },
-#define SWL_NAME_ENTRY_(id, category, text) { (uint32_t)(category), text },
+#define SWL_NAME_CONSTANT_(id, category, text) id = +id##_number_ | +(category) << 16,
+#define SWL_CATEGORY_ENTRY_(id, text) { (0u + (id)) | SWL_ENTRY_CATEGORY, text },
+#define SWL_NAME_ENTRY_(id, category, text) { 0u + (category), text },
+/* clang-format off */
+#ifdef __cplusplus
+#define SWL_LIST_END_ { 0, nullptr }
+#else
+#define SWL_LIST_END_ { 0, NULL }
+#endif
+/* clang-format on */
 
 /* What the setup functions return. */
 enum swl_result {
@@ -52,6 +65,7 @@ enum swl_result {
     SWL_TOO_SMALL = -3,    /* the layout needs more memory than was given */
     SWL_OUT_OF_RANGE = -4, /* the region has no such lane or table, or the counter no such width */
     SWL_TABLE_TAKEN = -5,  /* another list was published in that table since the device started */
+    SWL_FROZEN = -6,       /* the region holds what led to a fault, until swl_device_thaw() */
     SWL_UNPUBLISHED = -6,  /* no table has been given that list since the device started */
 };
 
@@ -61,6 +75,17 @@ struct swl_counter {
     uint32_t bits;       /* 16 to 64; default the port's */
     uint32_t step_ticks; /* how far it jumps at once; default 1 */
     uint32_t flags;      /* SWL_COUNTER_PER_LANE if lanes do not share one counter */
+};
+
+/* What a full ring does. Zero: what the region that is there already does, or else drop. */
+enum swl_full {
+    SWL_FULL_DROP = 1,  /* keeps the oldest markers until a runner has them */
+    SWL_FULL_OVERWRITE, /* keeps the newest */
+};
+
+struct swl_region_options {
+    uint32_t size; /* of this struct */
+    uint32_t full; /* enum swl_full */
 };
 
 /* For swl_lane_open(), beside a role: publish once a block instead of after every marker. */
@@ -76,6 +101,11 @@ extern "C" {
  */
 SWL_PUBLIC int swl_region_format(void *memory, size_t bytes, const struct swl_layout *layout)
     SWL_SYMBOL(swl_region_format);
+
+/* The same, with options. */
+SWL_PUBLIC int swl_region_format_with(void *memory, size_t bytes, const struct swl_layout *layout,
+                                      const struct swl_region_options *options)
+    SWL_SYMBOL(swl_region_format_with);
 
 /* Begins an epoch. One core calls it once for each cold start, before all that follows. */
 SWL_PUBLIC int swl_device_start(void *region, const struct swl_counter *counter)
@@ -125,6 +155,16 @@ SWL_PUBLIC void swl_unwind(struct swl_lane *lane, uint32_t depth) SWL_SYMBOL(swl
 
 /* Ends the launch. Any core may then open the lane again. Spans still open never end. */
 SWL_PUBLIC void swl_lane_close(struct swl_lane *lane) SWL_SYMBOL(swl_lane_close);
+
+/*
+ * For a fault handler on the lane's core. Publishes all that is written and stops the lane, with
+ * its spans left open. From then on, also after a warm reset, starting the device and opening any
+ * lane return SWL_FROZEN, so that the history stays.
+ */
+SWL_PUBLIC void swl_lane_freeze(struct swl_lane *lane) SWL_SYMBOL(swl_lane_freeze);
+
+/* Lets swl_device_start() succeed again. Call it once the history is saved, or not wanted. */
+SWL_PUBLIC void swl_device_thaw(void *region) SWL_SYMBOL(swl_device_thaw);
 
 #ifdef __cplusplus
 }
@@ -205,7 +245,7 @@ SWL_INLINE void swl_arg(struct swl_lane *lane, swl_name owner, swl_name name, in
 #define SWL_SCOPE_TASK(lane, name, task) \
     SWL_SCOPE_(__COUNTER__, swl_scope_open(lane, name, 1, task))
 
-struct swl_scope {
+struct SWL_PAIR swl_scope {
     struct swl_lane *lane;
     swl_name name;
 };
@@ -231,16 +271,18 @@ struct swl_scope_guard {
 #ifdef __CUDACC__
     __host__ __device__
 #endif
-        ~swl_scope_guard()
+        SWL_UNTRACED ~swl_scope_guard()
     {
         swl_scope_close(&scope);
     }
 };
 #define SWL_SCOPE_(n, opened) const swl_scope_guard SWL_JOIN_(swl_scope_, n) = { opened }
-#else
+#elif !defined(SWL_NO_SCOPE)
 #define SWL_SCOPE_(n, opened)                                                           \
     __attribute__((cleanup(swl_scope_close), unused)) const struct swl_scope SWL_JOIN_( \
         swl_scope_, n) = (opened)
 #endif
+
+SWL_C_END
 
 #endif

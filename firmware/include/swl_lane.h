@@ -8,6 +8,8 @@
 
 #include <stdbool.h>
 
+SWL_C_BEGIN
+
 /* Owned by the one context that writes the lane. Zeroed, it is a lane whose markers do nothing. */
 struct swl_lane {
     uint32_t *cursor;
@@ -97,9 +99,9 @@ SWL_INLINE void swl_lane_write(struct swl_lane *lane, uint32_t tag, struct swl_t
     ((volatile uint32_t *)at)[0] = tag;
     ((volatile uint32_t *)at)[1] = ticks.low;
     if (count > 0)
-        ((swl_ring_value *)at)[1] = first;
+        ((swl_ring_value *)(void *)at)[1] = first;
     if (count > 1)
-        ((swl_ring_value *)at)[2] = second, ((swl_ring_value *)at)[3] = third;
+        ((swl_ring_value *)(void *)at)[2] = second, ((swl_ring_value *)(void *)at)[3] = third;
     lane->cursor = next;
     lane->nesting += (uint32_t)((kind == SWL_RECORD_BEGIN) - (kind == SWL_RECORD_END));
     if (swl_lane_is_eager(lane))
@@ -147,5 +149,7 @@ SWL_INLINE void swl_lane_mark(struct swl_lane *lane, uint32_t kind, uint32_t cou
 #define swl_lane_write_rare swl_lane_write_slowly
 
 #endif
+
+SWL_C_END
 
 #endif

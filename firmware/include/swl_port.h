@@ -10,6 +10,8 @@
  *   swl_port_release()           earlier stores and write-backs land before later stores
  *   swl_port_acquire()           earlier loads complete before later loads and stores
  *   swl_port_relax()             one turn of a wait loop
+ * with SWL_PORT_STARTS, where the counter has to be switched on:
+ *   swl_port_start()             called by swl_device_start()
  * and, with SWL_PORT_CACHED, where the runner does not see this core's cache:
  *   swl_port_write_back(at, n)   starts to write those bytes' lines to memory
  *   swl_port_invalidate(at, n)   later loads of those bytes come from memory
@@ -17,10 +19,14 @@
 #ifndef SWL_PORT_H
 #define SWL_PORT_H
 
+#include "swl_compiler.h"
+
 #include <stdint.h>
 
+SWL_C_BEGIN
+
 /* A reading of the counter. Two halves are cheaper than one 64-bit value on most targets. */
-struct swl_ticks {
+struct SWL_PAIR swl_ticks {
     uint32_t low;
     uint32_t high;
 };
@@ -45,9 +51,9 @@ struct swl_ticks {
 
 /* How the collector's functions are declared, unless the port's compiler needs otherwise. */
 #ifndef SWL_INLINE
-#define SWL_INLINE static inline __attribute__((always_inline))
-#define SWL_PRIVATE static
-#define SWL_PUBLIC __attribute__((visibility("default")))
+#define SWL_INLINE static inline __attribute__((always_inline)) SWL_UNTRACED
+#define SWL_PRIVATE static SWL_UNTRACED
+#define SWL_PUBLIC __attribute__((visibility("default"))) SWL_UNTRACED
 #define SWL_SYMBOL(function) __asm__(#function "_" SWL_PORT_NAME)
 #endif
 
@@ -75,5 +81,7 @@ SWL_INLINE void swl_port_store(uint32_t *word, uint32_t value)
     *(volatile uint32_t *)word = value;
 }
 #endif
+
+SWL_C_END
 
 #endif

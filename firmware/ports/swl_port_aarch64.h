@@ -4,7 +4,7 @@
 
 #define SWL_PORT_COUNTER_BITS 64
 
-static inline struct swl_ticks swl_port_counter(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter(void)
 {
     uint64_t count;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(count));
@@ -13,7 +13,7 @@ static inline struct swl_ticks swl_port_counter(void)
 }
 
 /* No memory barrier orders the read of a register; it takes an instruction barrier on each side. */
-static inline struct swl_ticks swl_port_counter_ordered(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter_ordered(void)
 {
     __asm__ volatile("dsb ld; isb" ::: "memory");
     struct swl_ticks ticks = swl_port_counter();
@@ -22,12 +22,12 @@ static inline struct swl_ticks swl_port_counter_ordered(void)
 }
 
 /* Outer shareable, since the runner is not one of these cores. */
-static inline void swl_port_acquire(void)
+static inline SWL_UNTRACED void swl_port_acquire(void)
 {
     __asm__ volatile("dmb oshld" ::: "memory");
 }
 
-static inline void swl_port_relax(void)
+static inline SWL_UNTRACED void swl_port_relax(void)
 {
     __asm__ volatile("yield");
 }
@@ -35,7 +35,7 @@ static inline void swl_port_relax(void)
 #ifndef SWL_PORT_CACHED
 #define SWL_PORT_NAME "aarch64"
 
-static inline void swl_port_release(void)
+static inline SWL_UNTRACED void swl_port_release(void)
 {
     __asm__ volatile("dmb oshst" ::: "memory");
 }
@@ -43,18 +43,18 @@ static inline void swl_port_release(void)
 #include "swl_port_lines.h"
 #define SWL_PORT_NAME "aarch64_cached"
 
-static inline void swl_port_release(void)
+static inline SWL_UNTRACED void swl_port_release(void)
 {
     __asm__ volatile("dsb sy" ::: "memory");
 }
 
-static inline void swl_port_write_back(const volatile void *at, uint32_t bytes)
+static inline SWL_UNTRACED void swl_port_write_back(const volatile void *at, uint32_t bytes)
 {
     SWL_FOR_EACH_LINE (line, at, bytes)
         __asm__ volatile("dc cvac, %0" ::"r"(line) : "memory");
 }
 
-static inline void swl_port_invalidate(const volatile void *at, uint32_t bytes)
+static inline SWL_UNTRACED void swl_port_invalidate(const volatile void *at, uint32_t bytes)
 {
     SWL_FOR_EACH_LINE (line, at, bytes)
         __asm__ volatile("dc civac, %0" ::"r"(line) : "memory");

@@ -25,7 +25,7 @@ void swl_port_host_adopt(const void *lane, uint32_t tag, uint32_t word, const vo
 }
 #endif
 
-static inline struct swl_ticks swl_port_counter(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
@@ -37,7 +37,7 @@ static inline struct swl_ticks swl_port_counter(void)
 }
 
 /* The kernel's read already waits for earlier loads, and a store cannot pass its result. */
-static inline struct swl_ticks swl_port_counter_ordered(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter_ordered(void)
 {
     return swl_port_counter();
 }

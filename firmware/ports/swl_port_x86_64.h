@@ -5,31 +5,31 @@
 #define SWL_PORT_NAME "x86_64"
 #define SWL_PORT_COUNTER_BITS 64
 
-static inline struct swl_ticks swl_port_counter(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter(void)
 {
     struct swl_ticks ticks;
     __asm__ volatile("rdtsc" : "=a"(ticks.low), "=d"(ticks.high));
     return ticks;
 }
 
-static inline struct swl_ticks swl_port_counter_ordered(void)
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter_ordered(void)
 {
     struct swl_ticks ticks;
     __asm__ volatile("lfence; rdtsc; lfence" : "=a"(ticks.low), "=d"(ticks.high)::"memory");
     return ticks;
 }
 
-static inline void swl_port_release(void)
+static inline SWL_UNTRACED void swl_port_release(void)
 {
     __asm__ volatile("" ::: "memory");
 }
 
-static inline void swl_port_acquire(void)
+static inline SWL_UNTRACED void swl_port_acquire(void)
 {
     __asm__ volatile("" ::: "memory");
 }
 
-static inline void swl_port_relax(void)
+static inline SWL_UNTRACED void swl_port_relax(void)
 {
     __asm__ volatile("pause");
 }

@@ -63,6 +63,10 @@ static const struct swl_field lane_fields[] = {
     SWL_FIELD(
         "role", swl_lane_meta, role, SWL_FIELD_CHOICE,
         SWL_WORDS("worker", "scheduler", "interrupt", "transfer", "host_thread", "annotation")),
+    SWL_FIELD("evicted", swl_lane_meta, history.evicted, SWL_FIELD_COUNT, .sparse = true,
+              .most = UINT32_MAX),
+    SWL_FIELD("lapped", swl_lane_meta, history.lapped, SWL_FIELD_BOOL, .sparse = true),
+    SWL_FIELD("frozen", swl_lane_meta, history.frozen, SWL_FIELD_BOOL, .sparse = true),
     { 0 },
 };
 

@@ -58,10 +58,18 @@ struct swl_epoch_meta {
     uint32_t untraced;         /* contexts that found no free lane */
 };
 
+/* What became of a lane's ring. A count of what it overwrote is a lower bound. */
+struct swl_lane_history {
+    uint64_t evicted; /* overwritten before anybody came to read them */
+    bool lapped;      /* it overwrote markers that a runner had yet to copy: they are lost */
+    bool frozen;      /* by swl_lane_freeze() */
+};
+
 struct swl_lane_meta {
     uint32_t device, lane;
     const char *name;
     uint32_t role; /* enum swl_role, or SWL_ANNOTATION */
+    struct swl_lane_history history;
 };
 
 struct swl_name_meta {
@@ -85,6 +93,8 @@ struct swl_device_end_meta {
     bool vanished;
     const char *detail;
 };
+
+#define SWL_END_DUMP "dump" /* the reason of a capture that was read from one */
 
 /* For swl_writer_end(). */
 struct swl_end_meta {

@@ -46,12 +46,14 @@ int swl_attach_inspect(struct swl_source_state *source, const struct swl_source_
     if (look != SWL_LOOKS_VALID && look != SWL_LOOKS_BLANK && source->transport->is_file)
         return error->code;
     int rc = swl_geometry_plan(source->transport, &options->layout, &source->planned, error);
+    source->planned.required_features = options->overwrite ? SWL_FEATURE_OVERWRITE : 0;
     if (rc == 0 && look == SWL_LOOKS_VALID && !is_as_planned(source, &header) &&
         holds_markers(source, &header))
         return swl_fail(error, SWL_ERROR_REFUSED,
-                        "%s: it holds undrained markers in another layout (lanes=%u,ring=%u); "
+                        "%s: it holds undrained markers in another layout (lanes=%u,ring=%u%s); "
                         "record it without lanes= first, or remove it",
-                        source->transport->name, header.lane_count, header.ring_bytes);
+                        source->transport->name, header.lane_count, header.ring_bytes,
+                        header.required_features ? ",full=overwrite" : "");
     return rc;
 }
 

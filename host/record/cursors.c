@@ -25,6 +25,7 @@ int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error)
         lane->lost_args_bias = header->lost_args - left.lost_args_reported;
         lane->status = (struct swl_status_slot){ 0 };
         lane->labelled_launch = 0;
+        lane->laps.has_copied = lane->laps.loss_unplaced = false;
         lane->status_torn = lane->head_doubted = lane->history_read = false;
         if (source->epochs.all.count && swl_cursors_write_tail(source, i))
             return SWL_REGION_GONE;
@@ -45,19 +46,70 @@ bool swl_cursors_have_news(const struct swl_source_state *source)
     return false;
 }
 
+uint32_t swl_cursors_oldest(const struct swl_source_state *source, uint32_t index, uint32_t head)
+{
+    const struct swl_region_header *geometry = &source->geometry;
+    const struct swl_tail_slot *slot = swl_source_slot(source, swl_source_tail_at(source, index));
+    /* The lane may be writing anywhere in the head's block. */
+    uint32_t behind = geometry->ring_bytes - geometry->block_bytes + head % geometry->block_bytes;
+    uint32_t undrained = head - swl_source_block_start(source, slot->tail);
+    if (!(source->lanes.items[index].pending.state & SWL_STATE_FAR))
+        behind = SWL_MIN(behind, head);
+    if (!swl_source_overwrites(source) && undrained <= geometry->ring_bytes)
+        behind = SWL_MAX(behind, undrained);
+    return head - behind;
+}
+
+uint32_t swl_cursors_next(const struct swl_source_state *source, uint32_t index)
+{
+    const struct swl_source_lane *lane = &source->lanes.items[index];
+    uint32_t head = swl_source_head(lane), position = lane->decoder.position;
+    if (!swl_source_can_be_lapped(source))
+        return position;
+    uint32_t oldest = swl_cursors_oldest(source, index, head);
+    bool is_start = !position && !lane->laps.has_copied && lane->pending.state & SWL_STATE_FAR;
+    return head - position > head - oldest || is_start ? oldest : position;
+}
+
+/* Up to the ring's end, or in a dump that was cut, up to its last whole block. */
+static uint32_t present_bytes(const struct swl_source_state *source, uint32_t index)
+{
+    uint64_t start = swl_source_ring_at(source, index, 0), dumped = source->transport->dumped_bytes;
+    uint64_t bytes = dumped ? dumped - SWL_MIN(start, dumped) : UINT64_MAX;
+    return swl_source_block_start(source, (uint32_t)SWL_MIN(bytes, source->geometry.ring_bytes));
+}
+
+uint32_t swl_cursors_missing_bytes(const struct swl_source_state *source, uint32_t index,
+                                   uint32_t position, uint32_t end)
+{
+    uint32_t ring_bytes = source->geometry.ring_bytes, at = position & (ring_bytes - 1);
+    return at < present_bytes(source, index) ? 0 : SWL_MIN(end - position, ring_bytes - at);
+}
+
+uint32_t swl_cursors_piece_bytes(const struct swl_source_state *source, uint32_t index,
+                                 uint32_t position, uint32_t end)
+{
+    const struct swl_region_header *geometry = &source->geometry;
+    uint32_t most = (uint32_t)SWL_MIN(source->session->chunk_bytes, SWL_MAX_BLOCK_BYTES);
+    uint32_t blocks = SWL_MAX(swl_source_block_start(source, most), geometry->block_bytes);
+    uint32_t bytes =
+        SWL_MIN(end - position, swl_source_block_start(source, position) + blocks - position);
+    return SWL_MIN(bytes, present_bytes(source, index) - (position & (geometry->ring_bytes - 1)));
+}
+
 /* The context that holds for the first undrained record, or 0. */
 static uint32_t first_context(struct swl_source_state *source, uint32_t index)
 {
     const struct swl_source_lane *lane = &source->lanes.items[index];
     const uint32_t *words = source->session->copy;
-    uint32_t start = swl_source_block_start(source, lane->decoder.position), context = 0;
+    uint32_t position = swl_cursors_next(source, index);
+    uint32_t start = swl_source_block_start(source, position), context = 0;
     uint32_t bytes = SWL_MIN(swl_source_head(lane) - start, source->geometry.block_bytes);
-    if (swl_source_head(lane) == lane->decoder.position ||
+    if (swl_source_head(lane) == position ||
         swl_source_read(source, swl_source_ring_at(source, index, start), source->session->copy,
                         bytes))
         return 0;
-    for (uint32_t at = 0; at < bytes && at <= lane->decoder.position - start;
-         at += SWL_TAG_BYTES(words[at / 4]))
+    for (uint32_t at = 0; at < bytes && at <= position - start; at += SWL_TAG_BYTES(words[at / 4]))
         if (SWL_TAG_KIND(words[at / 4]) == SWL_RECORD_CONTEXT)
             context = words[at / 4];
     return context;
@@ -67,7 +119,9 @@ static uint32_t first_context(struct swl_source_state *source, uint32_t index)
 uint32_t swl_cursors_epochs_behind(struct swl_source_state *source)
 {
     uint32_t most = 0, epoch = source->device.epoch;
-    for (uint32_t i = 0; i < source->geometry.lane_count && !source->session->look_only; i++) {
+    if (source->session->look_only && !swl_source_can_be_lapped(source))
+        return 0;
+    for (uint32_t i = 0; i < source->geometry.lane_count; i++) {
         uint32_t context = first_context(source, i);
         uint32_t behind = (epoch - SWL_CONTEXT_EPOCH(context)) % SWL_CONTEXT_EPOCHS;
         if (context && behind < epoch)

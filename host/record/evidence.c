@@ -16,7 +16,8 @@ static int offer(struct swl_source_state *source, uint32_t index, const struct s
     struct swl_sampler **sampler = fact->source == SWL_FACT_DIRECT
                                        ? &source->evidence.readings
                                        : &source->lanes.items[header.counter].sampler;
-    if (source->host_clock)
+    /* A counter that stops at every drain has no rate on the host's clock. */
+    if (source->host_clock || source->transport->halts)
         return 0;
     if (!*sampler)
         *sampler = swl_sampler_open(&header, &epoch->counter);

@@ -37,6 +37,11 @@ static int begin_epochs(struct swl_source_state *source, struct swl_error *error
                  "%s declares no rate, so under --block a lane waits up to 2^32 ticks for a runner "
                  "that has died; give `hz` to swl_device_start()",
                  source->transport->name);
+    if (!first && source->session->block && swl_source_overwrites(source))
+        swl_warn(
+            &source->session->warner,
+            "%s overwrites a full ring, so --block makes no lane wait; format it with full=drop",
+            source->transport->name);
     swl_evidence_forget(source);
     source->dormant = source->gone = source->vanished = false;
     source->finish_seen = source->finished = false;

@@ -42,6 +42,22 @@ int swl_geometry_plan(const struct swl_transport *transport, const struct swl_la
     return rc < 0 ? rc : check_size(transport, swl_region_bytes(header), error);
 }
 
+static struct swl_layout layout_of(const struct swl_region_header *header)
+{
+    return (struct swl_layout){ header->lane_count, header->ring_bytes,  header->block_bytes,
+                                header->line_bytes, header->table_count, header->table_bytes };
+}
+
+bool swl_geometry_is_sound(const struct swl_region_header *header)
+{
+    struct swl_layout layout = layout_of(header);
+    struct swl_region_header planned;
+    bool within = swl_layout_plan(&layout, &planned);
+    planned.required_features = header->required_features;
+    planned.optional_features = header->optional_features;
+    return within && !memcmp(&planned, header, sizeof planned);
+}
+
 static int validate(const struct swl_transport *transport, const struct swl_region_header *header,
                     struct swl_error *error)
 {
@@ -50,18 +66,16 @@ static int validate(const struct swl_transport *transport, const struct swl_regi
                         "%s: the region has ABI version %u and this runner knows version %u; use "
                         "a runner at least as new as the firmware's collector",
                         transport->name, header->abi_version, SWL_ABI_VERSION);
-    if (header->required_features)
+    if (header->required_features & ~SWL_FEATURES)
         return swl_fail(error, SWL_ERROR_FORMAT,
                         "%s: the region needs features (0x%x) that this runner lacks; upgrade it",
-                        transport->name, header->required_features);
-    struct swl_layout layout = { header->lane_count, header->ring_bytes,  header->block_bytes,
-                                 header->line_bytes, header->table_count, header->table_bytes };
+                        transport->name, header->required_features & ~SWL_FEATURES);
+    struct swl_layout layout = layout_of(header);
     struct swl_region_header planned;
     int rc = plan(transport, &layout, SWL_ERROR_LIMIT, &planned, error);
     if (rc < 0)
         return rc;
-    planned.optional_features = header->optional_features;
-    if (memcmp(&planned, header, sizeof planned) != 0)
+    if (!swl_geometry_is_sound(header))
         return swl_fail(error, SWL_ERROR_FORMAT,
                         "%s: the region's header is corrupt: its offsets do not follow from its "
                         "sizes; restart the producer on cleared memory",
@@ -81,8 +95,11 @@ static enum swl_region_look describe_foreign(const struct swl_transport *transpo
     }
     swl_error_set(why, SWL_ERROR_FORMAT,
                   "%s: no Swimlane region: found %s(\"%s\") where the magic \"SWLN\" should be; "
-                  "check the path and offset=",
-                  transport->name, hex, text);
+                  "%s",
+                  transport->name, hex, text,
+                  !memcmp(bytes, "\177ELF", 4)
+                      ? "a core dump needs no recording: name it to `status`, `summary` or `export`"
+                      : "check the path and offset=");
     return SWL_LOOKS_FOREIGN;
 }
 
@@ -116,7 +133,10 @@ enum swl_region_look swl_geometry_read(struct swl_transport *transport,
     if (transport->read(transport, 0, &magic, sizeof magic) < 0 ||
         transport->read(transport, 0, header, sizeof *header) < 0)
         return found(transport, SWL_LOOKS_DEAD,
-                     "the memory cannot be read: it was truncated, or the device is gone", why);
+                     transport->failure[0]
+                         ? transport->failure
+                         : "the memory cannot be read: it was truncated, or the device is gone",
+                     why);
     if (magic != header->magic || is_blank(header))
         return found(transport, SWL_LOOKS_BLANK,
                      "found only zeros where a region should start; start the producer, or check "

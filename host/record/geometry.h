@@ -24,4 +24,7 @@ int swl_geometry_plan(const struct swl_transport *transport, const struct swl_la
 /* 0, or -1 if a copy failed. */
 int swl_geometry_format(struct swl_transport *transport, const struct swl_region_header *header);
 
+/* Whether its sizes are within the limits, and its offsets follow from them. */
+bool swl_geometry_is_sound(const struct swl_region_header *header);
+
 #endif

@@ -4,18 +4,6 @@
 
 #define MAX_HISTORY_BYTES (16u << 20)
 
-/* As much as one copy takes from `position` towards `end`: whole blocks, and never round the end.
- */
-static uint32_t piece_bytes(const struct swl_source_state *source, uint32_t position, uint32_t end)
-{
-    const struct swl_region_header *geometry = &source->geometry;
-    uint32_t most = (uint32_t)SWL_MIN(source->session->chunk_bytes, SWL_MAX_BLOCK_BYTES);
-    uint32_t blocks = SWL_MAX(swl_source_block_start(source, most), geometry->block_bytes);
-    uint32_t bytes =
-        SWL_MIN(end - position, swl_source_block_start(source, position) + blocks - position);
-    return SWL_MIN(bytes, geometry->ring_bytes - (position & (geometry->ring_bytes - 1)));
-}
-
 /* Whether what was just copied from `position` on can have been overwritten meanwhile. */
 static int check_history(struct swl_source_state *source, uint32_t index, uint32_t position,
                          bool *intact)
@@ -25,7 +13,8 @@ static int check_history(struct swl_source_state *source, uint32_t index, uint32
     if (swl_source_read(source, swl_source_status_at(source, index), &head, 4) ||
         swl_source_read(source, swl_source_tail_at(source, index), &tail, 4))
         return SWL_REGION_GONE;
-    *intact = position - swl_source_block_start(source, tail) < geometry->ring_bytes ||
+    *intact = (!swl_source_overwrites(source) &&
+               position - swl_source_block_start(source, tail) < geometry->ring_bytes) ||
               swl_source_block_start(source, head) + geometry->block_bytes - position <=
                   geometry->ring_bytes;
     return 0;
@@ -52,7 +41,8 @@ static int read_history(struct swl_source_state *source, uint32_t index, struct 
     /* Positions start at 0, and nothing lies before that. */
     decoder->position = swl_source_block_start(source, end - SWL_MIN(reach, end));
     while (rc == 0 && decoder->position != end) {
-        uint32_t from = decoder->position, bytes = piece_bytes(source, from, end);
+        uint32_t from = decoder->position,
+                 bytes = swl_cursors_piece_bytes(source, index, from, end);
         bool intact;
         if (from <
             swl_source_block_start(source, tail)) /* the tail's block is safe; copy it apart */
@@ -69,11 +59,17 @@ static int read_history(struct swl_source_state *source, uint32_t index, struct 
     return rc;
 }
 
-static struct swl_decoding decoding_of(const struct swl_source_state *source)
+static int decode_piece(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
+                        struct swl_error *error)
 {
-    return (struct swl_decoding){ &source->epochs, swl_source_writer(source),
-                                  source->geometry.block_bytes, source->unseen_since,
-                                  source->seen_by };
+    struct swl_source_lane *lane = &source->lanes.items[index];
+    struct swl_decoding decoding = swl_source_decoding(source);
+    int rc = swl_source_can_be_lapped(source) ? swl_laps_trim(source, index, &piece, error) : 0;
+    if (rc != 0 || !piece.bytes)
+        return rc;
+    return lane->widening.stretches
+               ? swl_widen_decode(source, index, piece, error)
+               : swl_decode(&lane->decoder, &decoding, piece.words, piece.bytes, error);
 }
 
 static int drain_piece(struct swl_source_state *source, uint32_t index, struct swl_error *error)
@@ -82,8 +78,13 @@ static int drain_piece(struct swl_source_state *source, uint32_t index, struct s
     struct swl_transport *transport = source->transport;
     struct swl_stream *stream = &lane->decoder.stream;
     uint32_t *copy = source->session->copy, from = lane->decoder.position;
-    uint32_t bytes = piece_bytes(source, from, swl_source_head(lane));
-    int rc = (transport->read_still ? transport->read_still : transport->read)(
+    struct swl_decoding decoding = swl_source_decoding(source);
+    uint32_t bytes = swl_cursors_missing_bytes(source, index, from, swl_source_head(lane));
+    if (bytes)
+        return swl_decode_skip(&lane->decoder, &decoding, from + bytes, error);
+    bytes = swl_cursors_piece_bytes(source, index, from, swl_source_head(lane));
+    bool still = transport->read_still && !swl_source_overwrites(source);
+    int rc = (still ? transport->read_still : transport->read)(
                  transport, swl_source_ring_at(source, index, from), copy, bytes) < 0
                  ? SWL_REGION_GONE
                  : swl_follow_confirm(source, error);
@@ -93,8 +94,7 @@ static int drain_piece(struct swl_source_state *source, uint32_t index, struct s
     }
     if (rc != 0)
         return rc;
-    struct swl_decoding decoding = decoding_of(source);
-    if ((rc = swl_decode(&lane->decoder, &decoding, copy, bytes, error)) ||
+    if ((rc = decode_piece(source, index, (struct swl_piece){ copy, bytes }, error)) ||
         (rc = swl_cursors_write_tail(source, index)))
         return rc;
     stream->header.drained_ns = source->seen_by.ns;
@@ -108,7 +108,7 @@ static int drain_piece(struct swl_source_state *source, uint32_t index, struct s
 static int doubt_head(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
-    struct swl_decoding decoding = decoding_of(source);
+    struct swl_decoding decoding = swl_source_decoding(source);
     bool aligned = !(lane->head & SWL_HEAD_FLAGS & ~SWL_HEAD_MORE);
     lane->head_doubted = !lane->head_doubted;
     if (lane->head_doubted)
@@ -122,9 +122,13 @@ static int doubt_head(struct swl_source_state *source, uint32_t index, struct sw
 static int drain_lane(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
+    bool aligned = !(lane->head & SWL_HEAD_FLAGS & ~SWL_HEAD_MORE);
+    int rc =
+        aligned && swl_source_can_be_lapped(source) ? swl_laps_catch_up(source, index, error) : 0;
     uint32_t waiting = swl_source_head(lane) - lane->decoder.position;
-    int rc = 0;
-    if (waiting > source->geometry.ring_bytes || (lane->head & SWL_HEAD_FLAGS & ~SWL_HEAD_MORE))
+    if (rc != 0)
+        return rc;
+    if (waiting > source->geometry.ring_bytes || !aligned)
         return doubt_head(source, index, error);
     lane->head_doubted = false;
     if (!lane->history_read && (rc = read_history(source, index, error)))

@@ -22,6 +22,14 @@ static void warn_of_markers(const struct swl_source_state *source)
     if (!lossy)
         return;
     const struct swl_markers_header *totals = &source->lanes.items[worst].decoder.stream.header;
+    if (source->lanes.items[worst].laps.lapped) {
+        swl_warn(&source->session->warner,
+                 "%s: %zu lane%s overwrote markers before they were copied, %s at least; use a "
+                 "ring larger than %s",
+                 source->transport->name, lossy, lossy > 1 ? "s" : "", swl_show_count(lost).text,
+                 swl_show_bytes(source->geometry.ring_bytes).text);
+        return;
+    }
     if (lossy > 1)
         snprintf(others, sizeof others, ", and %zu more lane%s lost %s", lossy - 1,
                  lossy > 2 ? "s" : "", swl_show_count(lost - totals->lost).text);
@@ -37,7 +45,8 @@ static void warn_of_markers(const struct swl_source_state *source)
 static void warn_of_corruption(const struct swl_source_state *source)
 {
     for (size_t lane = 0; lane < source->lanes.count; lane++) {
-        if (source->lanes.items[lane].decoder.stream.header.flags & SWL_LANE_UNCOUNTED) {
+        if (source->lanes.items[lane].decoder.stream.header.flags & SWL_LANE_UNCOUNTED &&
+            !source->lanes.items[lane].laps.lapped) {
             swl_warn(&source->session->warner,
                      "%s: lane %zu lost an unknown number of markers, since its memory was "
                      "overwritten or wiped; look for stray writes to the region",

@@ -14,6 +14,7 @@
 #define CLOCKS_NS 30000000000
 #define ACTIVE_REST_NS 1000000
 #define IDLE_REST_NS 5000000
+#define HALTING_REST_NS 10000000
 #define IDLE_AFTER_NS 1500000000
 #define FIRST_CHUNK_BYTES (8u << 10)
 #define CHUNK_BYTES (64u << 10)
@@ -273,6 +274,9 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
             recording->active = now;
     *rest_ns = now.ns - recording->active.ns < IDLE_AFTER_NS ? ACTIVE_REST_NS : IDLE_REST_NS;
     for (size_t i = 0; i < recording->sources.count; i++)
+        if (recording->sources.items[i]->transport->halts)
+            *rest_ns = HALTING_REST_NS;
+    for (size_t i = 0; i < recording->sources.count; i++)
         *rest_ns = rest_of(recording->sources.items[i], elapsed_ns, *rest_ns);
     if (rc == 0 && now.ns - recording->flushed.ns >= FLUSH_NS)
         rc = swl_recording_flush(recording, error);
@@ -301,6 +305,7 @@ static void add_up(struct swl_recording *recording)
             totals.kept += stream->header.kept;
             totals.lost += stream->header.lost;
             totals.inexact |= stream->header.flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED);
+            totals.inexact |= source->lanes.items[lane].laps.evicted > 0;
             totals.silent_since_ns =
                 SWL_MIN(totals.silent_since_ns, silent_since_ns(source, stream));
         }

@@ -23,6 +23,7 @@ struct swl_recording_options {
 
 struct swl_source_options {
     struct swl_layout layout; /* with lanes: the runner formats, unless it is laid out so already */
+    bool overwrite;           /* and then its lanes keep the newest markers */
     bool host_clock;          /* host spans: no facts, and nobody waits for it to finish */
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/host_clock.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* One copy of all that the device writes. Pairs with the release in swl_lane_publish(). */
@@ -77,6 +78,8 @@ int swl_source_poll(struct swl_source_state *source, struct swl_error *error)
     int rc = swl_attach_try(source, error);
     if (rc == 0 && source->attached)
         rc = poll_attached(source, error);
+    if (source->transport->rest)
+        source->transport->rest(source->transport);
     if (rc == SWL_REGION_GONE)
         return lose_region(source, error);
     if (rc == 0 && source->dormant && !source->absence_told && !source->owns_memory) {
@@ -147,6 +150,22 @@ int swl_source_flush(struct swl_source_state *source, struct swl_error *error)
     return rc;
 }
 
+static int tell_of_halts(const struct swl_source_state *source, struct swl_error *error)
+{
+    static const char text[] =
+        "its GDB server reads only a halted target, so it was halted for every drain. Times are "
+        "the device's own, at its declared rate; a counter that runs on in a halt adds the halts "
+        "to the spans around them";
+    char note[sizeof text + 32];
+    if (!source->transport->halts || !source->epochs.all.count)
+        return 0;
+    snprintf(note, sizeof note, "device %u: %s", source->number, text);
+    if (!source->session->look_only)
+        swl_warn(&source->session->warner, "%s: %s", source->transport->name, text);
+    return swl_writer_meta(swl_source_writer(source), swl_text_meta_json(SWL_META_NOTE, note),
+                           error);
+}
+
 int swl_source_finish(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_epoch *current = swl_epochs_current(&source->epochs);
@@ -161,7 +180,8 @@ int swl_source_finish(struct swl_source_state *source, struct swl_error *error)
                  source->transport->name);
     else if (!source->epochs.all.count && !source->host_clock)
         swl_warn(warner, "nobody wrote a region: %s", source->absence.message);
-    if ((rc = swl_evidence_release(source, swl_host_now(), error)) < 0 ||
+    if ((rc = tell_of_halts(source, error)) < 0 ||
+        (rc = swl_evidence_release(source, swl_host_now(), error)) < 0 ||
         (rc = swl_source_flush(source, error)) < 0)
         return rc;
     if (current && current->meta.untraced &&
@@ -176,8 +196,10 @@ void swl_source_close(struct swl_source_state *source)
     swl_attach_let_go(source);
     swl_evidence_forget(source);
     swl_tables_forget(source);
-    for (size_t i = 0; i < source->lanes.count; i++)
+    for (size_t i = 0; i < source->lanes.count; i++) {
         swl_stream_free(&source->lanes.items[i].decoder.stream);
+        free(source->lanes.items[i].widening.stretches);
+    }
     free(source->lanes.items);
     free(source->epochs.all.items);
     free(source->evidence.held.items);

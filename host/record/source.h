@@ -8,6 +8,7 @@
 #include "base/list.h"
 #include "record/decode.h"
 #include "record/evidence.h"
+#include "record/laps.h"
 #include "record/parts.h"
 #include "record/recorder.h"
 #include "record/sampler.h"
@@ -37,6 +38,9 @@ struct swl_source_lane {
     uint32_t labelled_launch;
     bool labelled;
     struct swl_lane_label label;
+    struct swl_laps laps;
+    struct swl_lane_history history; /* as the capture has it */
+    struct swl_widening widening;
     struct swl_sampler *sampler; /* lane 0's serves all, unless each has a counter of its own */
     struct swl_lane_evidence evidence;
 };
@@ -85,6 +89,13 @@ void swl_source_close(struct swl_source_state *source);
 /* lanes.c */
 int swl_lanes_drain(struct swl_source_state *source, struct swl_error *error);
 
+/* laps.c */
+/* Before a drain: passes over what the lane has overwritten. */
+int swl_laps_catch_up(struct swl_source_state *source, uint32_t index, struct swl_error *error);
+/* After a copy from the decoder's position: takes off its start what the lane may have reached. */
+int swl_laps_trim(struct swl_source_state *source, uint32_t index, struct swl_piece *piece,
+                  struct swl_error *error);
+
 /* status.c */
 int swl_status_read_all(struct swl_source_state *source);
 int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl_error *error);
@@ -96,6 +107,13 @@ int swl_tables_read(struct swl_source_state *source, struct swl_error *error);
 int swl_tables_restate(struct swl_source_state *source, struct swl_error *error);
 bool swl_tables_have_category(const struct swl_source_state *source, struct swl_word name);
 void swl_tables_forget(struct swl_source_state *source);
+
+/* widen.c */
+int swl_widen_survey(struct swl_source_state *source, struct swl_error *error);
+int swl_widen_decode(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
+                     struct swl_error *error);
+/* A stamp from after the lane's last record. */
+uint64_t swl_widen_later(const struct swl_source_state *source, uint32_t index, uint64_t ticks);
 
 /* follow.c */
 int swl_follow_device(struct swl_source_state *source, const struct swl_device_slot *slot,
@@ -113,6 +131,14 @@ int swl_attach_check(struct swl_source_state *source, const struct swl_runner_sl
 void swl_attach_let_go(struct swl_source_state *source);
 
 /* cursors.c */
+/* Where the blocks start that are whole under that head; and the first of them yet to be read. */
+uint32_t swl_cursors_oldest(const struct swl_source_state *source, uint32_t index, uint32_t head);
+uint32_t swl_cursors_next(const struct swl_source_state *source, uint32_t index);
+/* From `position` towards `end`: what a dump lacks, and else what one copy takes. */
+uint32_t swl_cursors_missing_bytes(const struct swl_source_state *source, uint32_t index,
+                                   uint32_t position, uint32_t end);
+uint32_t swl_cursors_piece_bytes(const struct swl_source_state *source, uint32_t index,
+                                 uint32_t position, uint32_t end);
 int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error);
 bool swl_cursors_have_news(const struct swl_source_state *source);
 uint32_t swl_cursors_epochs_behind(struct swl_source_state *source);
@@ -134,6 +160,24 @@ void swl_evidence_forget(struct swl_source_state *source);
 static inline struct swl_writer *swl_source_writer(const struct swl_source_state *source)
 {
     return source->session->parts.writer;
+}
+
+static inline struct swl_decoding swl_source_decoding(const struct swl_source_state *source)
+{
+    return (struct swl_decoding){ &source->epochs, swl_source_writer(source),
+                                  source->geometry.block_bytes, source->unseen_since,
+                                  source->seen_by };
+}
+
+static inline bool swl_source_overwrites(const struct swl_source_state *source)
+{
+    return source->geometry.required_features & SWL_FEATURE_OVERWRITE;
+}
+
+/* A dump is read from its oldest whole block, whatever a runner has freed. */
+static inline bool swl_source_can_be_lapped(const struct swl_source_state *source)
+{
+    return swl_source_overwrites(source) || source->transport->dumped_bytes;
 }
 
 /* These two return 0 or SWL_REGION_GONE. */

@@ -83,7 +83,8 @@ int swl_status_write_label(struct swl_source_state *source, uint32_t index, stru
     char name[sizeof lane->label.name + 1] = { 0 };
     memcpy(name, lane->label.name, (size_t)swl_text_fit(lane->label.name, sizeof lane->label.name));
     struct swl_lane_meta meta = { source->number, index, *name ? name : NULL,
-                                  lane->label.role <= SWL_HOST_THREAD ? lane->label.role : 0 };
+                                  lane->label.role <= SWL_HOST_THREAD ? lane->label.role : 0,
+                                  .history = lane->history };
     return lane->labelled
                ? swl_writer_meta(swl_source_writer(source), swl_lane_meta_json(&meta), error)
                : 0;
@@ -105,6 +106,17 @@ static int read_label(struct swl_source_state *source, uint32_t index, struct sw
     lane->label = label;
     lane->labelled = true;
     return swl_status_write_label(source, index, error);
+}
+
+static int tell_history(struct swl_source_state *source, uint32_t index, struct swl_error *error)
+{
+    struct swl_source_lane *lane = &source->lanes.items[index];
+    struct swl_lane_history told = lane->history;
+    lane->history = (struct swl_lane_history){ lane->laps.evicted, lane->laps.lapped,
+                                               lane->status.state & SWL_STATE_FROZEN };
+    bool same = told.evicted == lane->history.evicted && told.lapped == lane->history.lapped &&
+                told.frozen == lane->history.frozen;
+    return same ? 0 : swl_status_write_label(source, index, error);
 }
 
 static uint16_t flags_of(const struct swl_source_lane *lane)
@@ -151,11 +163,13 @@ int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl
     if (!lane->status.launch || epoch == SWL_NO_EPOCH)
         return 0;
     if ((rc = swl_decode_enter_epoch(&lane->decoder, swl_source_writer(source), epoch, error)) ||
-        (rc = read_label(source, index, error)) || epoch != stream->header.epoch)
+        (rc = tell_history(source, index, error)) || (rc = read_label(source, index, error)) ||
+        epoch != stream->header.epoch)
         return rc;
 
     struct swl_markers_header before = stream->header;
     describe(lane, &stream->header);
+    stream->header.dropped_ticks = swl_widen_later(source, index, stream->header.dropped_ticks);
     stream->changed |= memcmp(&before, &stream->header, sizeof before) != 0;
     if (stream->header.lost != before.lost || stream->header.lost_args != before.lost_args) {
         stream->header.drained_ns = source->seen_by.ns;

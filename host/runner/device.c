@@ -1,15 +1,19 @@
 #include "runner/device.h"
 
 #include "job/host_region.h"
+#include "runner/gdb_region.h"
 #include "runner/keys.h"
 #include "runner/pci_region.h"
+#include "runner/window.h"
 #include "sim/sim.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#define LAYOUT_KEYS RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_LINE)
+#define LAYOUT_KEYS RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_FULL)
 
 /* What a layout has unless its keys say otherwise. Memory that a device has sized may be scarce. */
 static const struct swl_layout roomy_defaults = { .tables = 4, .table_bytes = 256 << 10 };
@@ -67,6 +71,7 @@ static int read_keys(struct request *request, unsigned allowed, const struct swl
         return rc;
     }
     device->offset = keys->values[RUNNER_KEY_OFFSET];
+    device->source.overwrite = keys->values[RUNNER_KEY_FULL];
     if (request->look_only) {
         device->source.layout = (struct swl_layout){ 0 };
         *bytes = 0;
@@ -81,6 +86,18 @@ static bool is_shorter(const char *path, uint64_t bytes)
     return !stat(path, &file) && file.st_size && (uint64_t)file.st_size < bytes;
 }
 
+static int open_window(struct request *request, struct swl_mapping_options *mapping,
+                       struct runner_device *device, struct swl_error *error)
+{
+    struct runner_keys keys;
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_MAP, RUNNER_KEY_FULL), &tight_defaults,
+                       device, &keys, &mapping->create_bytes, error);
+    mapping->offset = device->offset;
+    if (rc < 0 || (rc = runner_window_describe(&keys, mapping, error)) < 0)
+        return rc;
+    return swl_transport_map(mapping, &device->transport, error);
+}
+
 static int open_shm(struct request *request, struct runner_device *device, struct swl_error *error)
 {
     struct runner_keys keys;
@@ -91,7 +108,9 @@ static int open_shm(struct request *request, struct runner_device *device, struc
     if (!mapping.path || !*mapping.path)
         return swl_fail(error, SWL_ERROR_ARGUMENT, "%s: name a file, as in shm:/dev/shm/npu0",
                         request->text);
-    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_LINE), &roomy_defaults,
+    if (runner_is_window(mapping.path))
+        return open_window(request, &mapping, device, error);
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_FULL), &roomy_defaults,
                        device, &keys, &mapping.create_bytes, error);
     if (!rc && is_shorter(mapping.path, device->offset + mapping.create_bytes) &&
         mapping.create_bytes)
@@ -113,6 +132,17 @@ static int open_pci(struct request *request, struct runner_device *device, struc
     int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_COUNTER_BITS),
                        &tight_defaults, device, &pci.keys, &pci.layout_bytes, error);
     return rc < 0 ? rc : runner_pci_open_region(&pci, &device->transport, error);
+}
+
+static int open_gdb(struct request *request, struct runner_device *device, struct swl_error *error)
+{
+    const char *server = strsep(&request->rest, ",");
+    struct runner_keys keys;
+    uint64_t bytes;
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_ADDRESS, RUNNER_KEY_SYMBOL) | LAYOUT_KEYS,
+                       &tight_defaults, device, &keys, &bytes, error);
+    return rc < 0 ? rc
+                  : runner_gdb_open_region(request->text, server, &keys, &device->transport, error);
 }
 
 static int open_sim(struct request *request, struct runner_device *device, struct swl_error *error)
@@ -139,9 +169,8 @@ static const struct {
     const char *name;
     int (*open)(struct request *request, struct runner_device *device, struct swl_error *error);
 } kinds[] = {
-    [RUNNER_DEVICE_SHM] = { "shm", open_shm },
-    [RUNNER_DEVICE_PCI] = { "pci", open_pci },
-    [RUNNER_DEVICE_SIM] = { "sim", open_sim },
+    [RUNNER_DEVICE_SHM] = { "shm", open_shm },    [RUNNER_DEVICE_PCI] = { "pci", open_pci },
+    [RUNNER_DEVICE_GDB] = { "gdb", open_gdb },    [RUNNER_DEVICE_SIM] = { "sim", open_sim },
     [RUNNER_DEVICE_HOST] = { "host", open_host },
 };
 
@@ -149,6 +178,13 @@ bool runner_device_is(const char *text, enum runner_device_kind kind)
 {
     size_t length = strlen(kinds[kind].name);
     return !strncmp(text, kinds[kind].name, length) && (!text[length] || text[length] == ':');
+}
+
+bool runner_device_is_hardware(const char *text)
+{
+    char path[PATH_MAX] = "";
+    sscanf(text, "shm:%4095[^,]", path);
+    return runner_device_is(text, RUNNER_DEVICE_PCI) || runner_is_window(path);
 }
 
 int runner_device_open(const char *text, bool look_only, struct runner_device *device,
@@ -160,7 +196,7 @@ int runner_device_open(const char *text, bool look_only, struct runner_device *d
     if (!runner_device_is(text, device->kind))
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "'%s' is no device; write shm:PATH, pci:ADDRESS, pci:VENDOR:DEVICE, "
-                        "sim[:KEY=VALUE,...] or host",
+                        "gdb:HOST:PORT, sim[:KEY=VALUE,...] or host",
                         text);
     if (look_only && device->kind >= RUNNER_DEVICE_SIM)
         return swl_fail(error, SWL_ERROR_ARGUMENT,

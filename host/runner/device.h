@@ -7,6 +7,7 @@
 enum runner_device_kind {
     RUNNER_DEVICE_SHM,
     RUNNER_DEVICE_PCI,
+    RUNNER_DEVICE_GDB,
     RUNNER_DEVICE_SIM,
     RUNNER_DEVICE_HOST,
 };
@@ -22,6 +23,9 @@ struct runner_device {
 };
 
 bool runner_device_is(const char *text, enum runner_device_kind kind);
+
+/* Whether opening it takes privileges. */
+bool runner_device_is_hardware(const char *text);
 
 /*
  * `text` has had its % forms expanded. With `look_only` nothing is created, locked or written, and

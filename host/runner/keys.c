@@ -10,9 +10,15 @@ struct rule {
     const char *name;
     uint64_t least, most;
     uint64_t multiple; /* 0 = a power of two */
+    bool is_text;
+    const char *words[2]; /* the value is which of these it is */
 };
 
 static const struct rule rules[RUNNER_KEY_COUNT] = {
+    [RUNNER_KEY_ADDRESS] = { "address", 0, UINT64_MAX, 8 },
+    [RUNNER_KEY_ELF] = { "elf", .is_text = true },
+    [RUNNER_KEY_SYMBOL] = { "symbol", .is_text = true },
+    [RUNNER_KEY_MAP] = { "map", 0, 4, 1 },
     [RUNNER_KEY_OFFSET] = { "offset", 0, UINT64_C(1) << 48, 8 },
     [RUNNER_KEY_LANES] = { "lanes", 1, SWL_MAX_LANES, 1 },
     [RUNNER_KEY_RING] = { "ring", SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES, 0 },
@@ -20,6 +26,7 @@ static const struct rule rules[RUNNER_KEY_COUNT] = {
     [RUNNER_KEY_TABLES] = { "tables", 1, SWL_MAX_TABLES, 1 },
     [RUNNER_KEY_BLOCK] = { "block", SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES, 0 },
     [RUNNER_KEY_LINE] = { "line", SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES, 0 },
+    [RUNNER_KEY_FULL] = { "full", .words = { "drop", "overwrite" } },
     [RUNNER_KEY_BAR] = { "bar", 0, 5, 1 },
     [RUNNER_KEY_INDEX] = { "index", 0, 65535, 1 },
     [RUNNER_KEY_COUNTER] = { "counter", 0, UINT64_C(1) << 48, 4 },
@@ -40,6 +47,14 @@ static int refuse_key(const char *name, unsigned allowed, struct swl_error *erro
 static int parse_value(const struct rule *rule, const char *text, uint64_t *value,
                        struct swl_error *error)
 {
+    if (rule->is_text)
+        return *text ? 0
+                     : swl_fail(error, SWL_ERROR_ARGUMENT, "%s= is empty; give a name", rule->name);
+    if (rule->words[0])
+        return (*value = !strcmp(text, rule->words[1])) || !strcmp(text, rule->words[0])
+                   ? 0
+                   : swl_fail(error, SWL_ERROR_ARGUMENT, "%s='%s' is neither %s nor %s", rule->name,
+                              text, rule->words[0], rule->words[1]);
     if (!swl_parse_size(text, value) || *value < rule->least || *value > rule->most)
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "%s='%s' is no whole number from %" PRIu64 " to %" PRIu64, rule->name, text,
@@ -63,7 +78,8 @@ static int parse_pair(char *pair, unsigned allowed, struct runner_keys *keys,
         if (runner_key_given(keys, key))
             return swl_fail(error, SWL_ERROR_ARGUMENT, "%s= is given twice; keep one", name);
         keys->given |= 1u << key;
-        return parse_value(&rules[key], pair ? pair : "", &keys->values[key], error);
+        keys->texts[key] = pair ? pair : "";
+        return parse_value(&rules[key], keys->texts[key], &keys->values[key], error);
     }
     return refuse_key(name, allowed, error);
 }

@@ -8,6 +8,10 @@
 #include <stdint.h>
 
 enum runner_key {
+    RUNNER_KEY_ADDRESS,
+    RUNNER_KEY_ELF,
+    RUNNER_KEY_SYMBOL,
+    RUNNER_KEY_MAP,
     RUNNER_KEY_OFFSET,
     RUNNER_KEY_LANES,
     RUNNER_KEY_RING,
@@ -15,6 +19,7 @@ enum runner_key {
     RUNNER_KEY_TABLES,
     RUNNER_KEY_BLOCK,
     RUNNER_KEY_LINE,
+    RUNNER_KEY_FULL, /* 0 = drop, 1 = overwrite */
     RUNNER_KEY_BAR,
     RUNNER_KEY_INDEX,
     RUNNER_KEY_COUNTER,
@@ -29,6 +34,7 @@ enum runner_key {
 struct runner_keys {
     unsigned given; /* a bit for each key */
     uint64_t values[RUNNER_KEY_COUNT];
+    const char *texts[RUNNER_KEY_COUNT]; /* as they were given, within the list */
 };
 
 /* Takes `list` apart, which may be NULL. Each value is within its key's limits, or else 0. */

@@ -10,12 +10,12 @@
 
 #include <stdlib.h>
 
-static int open_some_devices(struct runner *self, bool pci, struct swl_error *error)
+static int open_some_devices(struct runner *self, bool hardware, struct swl_error *error)
 {
     int rc = 0;
     for (size_t i = 0; !rc && i < self->plan->devices.count; i++) {
         const char *text = self->plan->devices.items[i];
-        if (runner_device_is(text, RUNNER_DEVICE_PCI) == pci)
+        if (runner_device_is_hardware(text) == hardware)
             rc =
                 runner_device_open(text, self->plan->recording.look_only, &self->devices[i], error);
     }
@@ -38,7 +38,7 @@ static void offer_host_region(struct runner *self)
     }
 }
 
-/* Mapping a BAR is all that is done with privileges. */
+/* Mapping a BAR or a window is all that is done with privileges. */
 static int open_devices(struct runner *self, struct swl_error *error)
 {
     const struct runner_plan *plan = self->plan;

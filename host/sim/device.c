@@ -326,7 +326,10 @@ static int make_region(struct swl_sim_device *device, struct swl_error *error)
     madvise(region, bytes, MADV_DONTFORK);
     device->region = region;
     device->region_bytes = bytes;
-    swl_region_format(region, bytes, &layout);
+    struct swl_region_options options = { sizeof options, device->keys.overwrite
+                                                              ? SWL_FULL_OVERWRITE
+                                                              : SWL_FULL_DROP };
+    swl_region_format_with(region, bytes, &layout, &options);
     return 0;
 }
 

@@ -105,6 +105,15 @@ static int parse_counts(const struct key *key, const char *value, struct swl_sim
     return swl_fail(error, SWL_ERROR_ARGUMENT, "%s=%s: give up or down", key->name, value);
 }
 
+static int parse_full(const struct key *key, const char *value, struct swl_sim_keys *keys,
+                      struct swl_error *error)
+{
+    keys->overwrite = !strcmp(value, "overwrite");
+    if (keys->overwrite || !strcmp(value, "drop"))
+        return 0;
+    return swl_fail(error, SWL_ERROR_ARGUMENT, "%s=%s: give drop or overwrite", key->name, value);
+}
+
 static int parse_sync(const struct key *key, const char *value, struct swl_sim_keys *keys,
                       struct swl_error *error)
 {
@@ -136,6 +145,7 @@ static const struct key known_keys[] = {
     { NUMBER(gap_ns, parse_ns), 0, MAX_NS },
     { NUMBER(ring, parse_bytes), SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES },
     { NUMBER(block, parse_bytes), SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES },
+    { .name = "full", .parse = parse_full },
     { .name = "publish", .parse = parse_publish },
     { NUMBER(hz, parse_hz), 0, MAX_HZ },
     { NUMBER(true_hz, parse_hz), 1, MAX_HZ },

@@ -25,6 +25,7 @@ struct swl_sim_keys {
     int64_t ppm;
     uint64_t slow_lane, halve_at, reset_at, hang_at, barrier_ns;
     uint64_t sleep_ns, sleep_every, halt_at, halt_ns, stop_at;
+    bool overwrite;
     bool batched, counts_down;
     enum swl_sim_sync sync;
     char truth[PATH_MAX];

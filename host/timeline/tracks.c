@@ -90,13 +90,15 @@ static struct swl_marker_totals totals_of(const struct swl_catalog *catalog,
 {
     const struct swl_markers_header *first = &lane->first.header, *last = &lane->last.header;
     uint64_t earlier = first->kept - SWL_MIN(first->kept, first->markers);
+    uint64_t overwritten = lane->meta.history.evicted;
     uint64_t evicted = catalog->meta.part ? SWL_MIN(earlier, last->kept) : 0;
     return (struct swl_marker_totals){
         .kept = last->kept - evicted,
         .lost = last->lost,
-        .evicted = evicted,
+        .evicted = evicted + overwritten,
         .lost_args = last->lost_args,
-        .exact = catalog->complete && !(last->flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED)),
+        .exact = catalog->complete && !overwritten &&
+                 !(last->flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED)),
     };
 }
 
@@ -176,9 +178,12 @@ static void add_device(struct swl_model *model, struct swl_source *source,
 /* The final chunk's totals show whether damage took any lane's last chunk. */
 static bool doubts_tails(const struct swl_catalog *catalog, const struct swl_marker_totals *found)
 {
-    return catalog->damage.count &&
-           !(catalog->complete && catalog->end.kept == found->kept + found->evicted &&
-             catalog->end.lost == found->lost);
+    uint64_t recorded = found->kept + found->evicted;
+    for (size_t i = 0; i < catalog->devices.count; i++)
+        for (size_t j = 0; j < catalog->devices.items[i].lanes.count; j++)
+            recorded -= catalog->devices.items[i].lanes.items[j].meta.history.evicted;
+    return catalog->damage.count && !(catalog->complete && catalog->end.kept == recorded &&
+                                      catalog->end.lost == found->lost);
 }
 
 static int64_t wall_offset_ns(const struct swl_catalog *catalog)

@@ -34,9 +34,17 @@ static void copy_plainly(void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
+/* UIO maps only from a window's start, since the offset of mmap() chooses the window. */
 static size_t into_page(const struct mapping *self)
 {
-    return self->options.offset % (size_t)getpagesize();
+    return self->options.is_uio ? self->options.offset
+                                : self->options.offset % (size_t)getpagesize();
+}
+
+static off_t page_offset(const struct mapping *self)
+{
+    return self->options.is_uio ? (off_t)self->options.uio_map * getpagesize()
+                                : (off_t)(self->options.offset - into_page(self));
 }
 
 static void unmap(struct mapping *self)
@@ -51,7 +59,7 @@ static bool map_bytes(struct mapping *self, uint64_t bytes)
 {
     char *start =
         mmap(NULL, into_page(self) + bytes, PROT_READ | (self->options.look_only ? 0 : PROT_WRITE),
-             MAP_SHARED, self->fd, (off_t)(self->options.offset - into_page(self)));
+             MAP_SHARED, self->fd, page_offset(self));
     if (start == MAP_FAILED)
         return false;
     unmap(self);
@@ -108,7 +116,10 @@ static int write_words(struct swl_transport *transport, uint64_t offset, const v
 static int fail_on(const struct mapping *self, const char *verb, struct swl_error *error)
 {
     int cause = errno;
-    const char *fix = cause == EACCES   ? "run as a user who may read and write it"
+    const char *fix = cause == EACCES ? "run as a user who may read and write it"
+                      : cause == EPERM && self->options.window_bytes
+                          ? "the kernel forbids this under lockdown, for RAM, and for memory that "
+                            "a driver holds: use UIO there"
                       : cause == ENOSPC ? "make room there"
                                         : "check the path";
     swl_error_set(error, SWL_ERROR_SYSTEM, "%s: cannot %s %s: %s; %s", self->transport.name, verb,
@@ -145,7 +156,7 @@ static int lock(struct mapping *self, struct swl_error *error)
 {
     struct flock claim = { .l_type = F_WRLCK, .l_start = (off_t)self->options.offset, .l_len = 1 };
     if (self->options.look_only || fcntl(self->fd, F_OFD_SETLK, &claim) == 0 ||
-        (errno != EAGAIN && errno != EACCES && !is_pinged(self)))
+        (errno != EAGAIN && errno != EACCES && (self->options.window_bytes || !is_pinged(self))))
         return 0;
     return swl_fail(error, SWL_ERROR_REFUSED,
                     "%s: another runner is already draining this region; stop it first, or look "
@@ -168,6 +179,8 @@ static int open_file(struct mapping *self, struct swl_error *error)
     int mode = options->look_only ? O_RDONLY : O_RDWR;
     if (options->create_bytes && !options->device_memory)
         mode |= O_CREAT;
+    if (options->window_bytes)
+        mode |= O_SYNC; /* /dev/mem then maps it uncached */
     self->fd = open(self->path, mode | O_CLOEXEC | O_NONBLOCK, 0666);
     if (self->fd >= 0)
         return lock(self, error);
@@ -227,7 +240,9 @@ static int map_file(struct mapping *self, struct swl_error *error)
     struct stat file;
     if (fstat(self->fd, &file) < 0)
         return fail_on(self, "examine", error);
-    if (!S_ISREG(file.st_mode))
+    if (self->options.window_bytes)
+        file.st_size = (off_t)self->options.window_bytes;
+    else if (!S_ISREG(file.st_mode))
         return swl_fail(error, SWL_ERROR_FORMAT,
                         "%s: %s is no regular file; name the file that holds the region",
                         self->transport.name, self->path);

@@ -13,6 +13,9 @@ struct swl_transport {
     uint64_t bytes; /* how much can be reached; 0 while a file is yet to appear */
     bool slow;    /* each copy costs a driver call, so spinning on a word is out of the question */
     bool is_file; /* what it holds is somebody's data, never the noise of a power-on */
+    bool halts; /* the device stands still from a copy until `rest`, and perhaps its counter too */
+    uint64_t dumped_bytes; /* how many of the region's a dump has; 0 if this is none */
+    char failure[96];      /* why the latest copy failed, if the transport knows */
 
     /* Copies whole words, in no particular order. Successive calls are ordered. 0, or -1. */
     int (*read)(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes);
@@ -23,6 +26,8 @@ struct swl_transport {
     int (*read_counter)(struct swl_transport *transport, struct swl_device_time *at);
     /* Optional: looks again for memory that may have appeared or grown, and updates `bytes`. */
     int (*refresh)(struct swl_transport *transport, struct swl_error *error);
+    /* Optional: no copy will come for a while. */
+    void (*rest)(struct swl_transport *transport);
     /* Frees what is its own, but neither `name` nor the struct. */
     void (*release)(struct swl_transport *transport);
 };
@@ -35,6 +40,9 @@ struct swl_mapping_options {
     bool may_appear;       /* a missing or empty file is waited for */
     bool look_only;        /* map it read-only and take no lock */
     bool device_memory;    /* a BAR: aligned 32-bit accesses only */
+    uint64_t window_bytes; /* the size of a character device; 0 for a regular file */
+    bool is_uio;
+    uint32_t uio_map;
 };
 
 /* Maps a file and locks it against a second runner. A SIGBUS on it becomes a failed copy. */

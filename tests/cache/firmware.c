@@ -72,14 +72,27 @@ static void note_entry(uint32_t kind, const char *text)
     *bytes += (uint32_t)snprintf(entry, TABLE_BYTES - *bytes, "%c%s", kind, text) + 1;
 }
 
+static bool is_frozen(void)
+{
+    return runner_device()->finished_epoch == ~runner_device()->epoch;
+}
+
 static void boot(void)
 {
     const struct swl_name_entry *list = lists[one_in(3)];
     struct swl_counter counter = { .hz = 1000 + random_below(3) };
     device.phase = BOOTING;
     history.formatting = memcmp(memory, &history.header, sizeof history.header) != 0;
-    expect(swl_region_format(cache_view(), MEMORY_BYTES, &device.layout) == SWL_OK,
+    struct swl_region_options options = { sizeof options, history.header.required_features
+                                                              ? SWL_FULL_OVERWRITE
+                                                              : SWL_FULL_DROP };
+    expect(swl_region_format_with(cache_view(), MEMORY_BYTES, &device.layout, &options) == SWL_OK,
            "formatting failed");
+    if (is_frozen()) {
+        expect(swl_device_start(cache_view(), &counter) == SWL_FROZEN, "a frozen device started");
+        swl_device_thaw(cache_view());
+        expect(!is_frozen(), "the thaw did not arrive");
+    }
 
     device.epoch = runner_device()->epoch + 1;
     history.epochs[device.epoch].hz = counter.hz;
@@ -250,6 +263,22 @@ void firmware_interleave(void)
         make_a_call();
 }
 
+/* The fault handlers' work is all that the cores do before their caches are lost. */
+static void freeze(void)
+{
+    device.crash_rate = 0;
+    for (uint32_t i = 0; i < LANES; i++) {
+        running_core = device.lanes[i].core;
+        if (!device.lanes[i].open)
+            continue;
+        swl_lane_freeze(&device.lanes[i].collector);
+        check_totals(i);
+        expect(runner_status(i)->state & SWL_STATE_FROZEN && is_frozen(),
+               "a freeze did not arrive");
+    }
+    cache_lose_all();
+}
+
 static void shut_down(void)
 {
     device.crash_rate = 0;
@@ -277,7 +306,7 @@ static void run_one_boot(void)
     } else {
         while (device.calls_left)
             make_a_call();
-        shut_down();
+        (one_in(4) ? freeze : shut_down)();
     }
     device.adding = device.blank = false;
     memset(device.core_busy, 0, sizeof device.core_busy);
@@ -294,6 +323,7 @@ static void choose_layout(uint32_t line_bytes)
         .table_bytes = TABLE_BYTES,
     };
     swl_layout_plan(&device.layout, &history.header);
+    history.header.required_features = one_in(3) ? SWL_FEATURE_OVERWRITE : 0;
 }
 
 /* Behind the caches' back, memory fills with noise; then the runner may format it. */

@@ -174,18 +174,31 @@ static uint32_t check_record(uint32_t index)
     return SWL_TAG_BYTES(record[0]);
 }
 
+/* A runner that reads this head after a copy keeps all that is less than a lap behind its block. */
+static void check_lap(uint32_t index, uint32_t head)
+{
+    uint32_t behind = header.ring_bytes - header.block_bytes + head % header.block_bytes;
+    for (uint32_t from = head < behind ? 0 : head - behind; from < head; from += header.block_bytes)
+        expect(!memcmp(&lanes[index].ring[from % header.ring_bytes], ring_at(index, from),
+                       head - from < header.block_bytes ? head - from : header.block_bytes),
+               "a block was overwritten before the head said so");
+}
+
 static void check_ring(uint32_t index)
 {
     struct lane *lane = &lanes[index];
     uint32_t head = runner_status(index)->head & ~SWL_HEAD_FLAGS;
     expect(head >= lane->position, "a head went back");
-    expect(head - tail_slot(index)->tail <= header.ring_bytes, "a head overran the tail");
+    expect(header.required_features || head - tail_slot(index)->tail <= header.ring_bytes,
+           "a head overran the tail");
     while (lane->position < head) {
         uint32_t bytes = check_record(index);
         memcpy(&lane->ring[lane->position % header.ring_bytes], ring_at(index, lane->position),
                bytes);
         lane->position += bytes;
     }
+    if (header.required_features)
+        check_lap(index, head);
 }
 
 void runner_inspect(void)
@@ -212,7 +225,8 @@ static void consume(uint32_t index)
 {
     const struct lane *lane = &lanes[index];
     for (uint32_t *tail = &tail_slot(index)->tail; *tail < lane->position; *tail += 4)
-        expect(!memcmp(&lane->ring[*tail % header.ring_bytes], ring_at(index, *tail), 4),
+        expect(header.required_features ||
+                   !memcmp(&lane->ring[*tail % header.ring_bytes], ring_at(index, *tail), 4),
                "a published record changed");
 }
 
