@@ -6,7 +6,8 @@
 
 /* The own host's clock is a counter like any other, and barriers are its facts. */
 struct swl_join {
-    struct swl_clock *clock;
+    struct swl_clock *clock; /* NULL if it only shifts */
+    int64_t shift_ns;
 };
 
 static int64_t earliest_ns(struct swl_placement placement)
@@ -61,6 +62,14 @@ int swl_join_open(const struct swl_meeting *meetings, size_t count, struct swl_j
     return rc;
 }
 
+struct swl_join *swl_join_open_shift(int64_t shift_ns)
+{
+    struct swl_join *join = calloc(1, sizeof *join);
+    if (join)
+        join->shift_ns = shift_ns;
+    return join;
+}
+
 const struct swl_clock *swl_join_clock(const struct swl_join *join)
 {
     return join->clock;
@@ -81,6 +90,8 @@ static struct swl_placement move(const struct swl_join *join, struct swl_clock_c
 struct swl_placement swl_join_place(const struct swl_join *join, struct swl_clock_cursor *cursor,
                                     struct swl_placement own)
 {
+    if (!join->clock)
+        return (struct swl_placement){ swl_saturate(own.ns + join->shift_ns), own.error_ns };
     int64_t first_ns = earliest_ns(move(join, cursor, earliest_ns(own)));
     int64_t ns = move(join, cursor, own.ns).ns;
     int64_t last_ns = latest_ns(move(join, cursor, latest_ns(own)));
@@ -89,6 +100,8 @@ struct swl_placement swl_join_place(const struct swl_join *join, struct swl_cloc
 
 int64_t swl_join_own_ns(const struct swl_join *join, int64_t axis_ns)
 {
+    if (!join->clock)
+        return axis_ns - join->shift_ns;
     return swl_clock_count_at(join->clock, axis_ns).ticks + (int64_t)join->clock->origin;
 }
 

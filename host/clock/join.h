@@ -26,6 +26,9 @@ struct swl_join;
 int swl_join_open(const struct swl_meeting *meetings, size_t count, struct swl_join **out,
                   struct swl_error *error);
 
+/* One that adds a constant and no error, and has no clock. NULL when memory is out. */
+struct swl_join *swl_join_open_shift(int64_t shift_ns);
+
 /*
  * The own host's clock, read as a counter that declares 1 GHz. If it is not `placed`, the join is
  * of no use; if it has changes or rejected facts, the spans may be no barrier.

@@ -7,7 +7,17 @@
 int swl_import_json_form(int fd, const char *path, struct swl_spool *spool,
                          struct swl_error *error);
 
-/* Also reads the side files that lie beside `path`. */
-int swl_import_simpler(int fd, const char *path, struct swl_spool *spool, struct swl_error *error);
+struct swl_named_file {
+    int fd; /* -1 if it is still to be opened */
+    const char *path;
+};
+
+/* The files are the launches of one rank. Also reads the side files that lie beside each. */
+int swl_import_simpler(const struct swl_named_file *files, size_t count, struct swl_spool *spool,
+                       struct swl_error *error);
+
+/* In a folder, a trace that Swimlane exported is passed over, and nothing is added. */
+int swl_import_chrome(int fd, const char *path, bool in_folder, struct swl_spool *spool,
+                      struct swl_error *error);
 
 #endif

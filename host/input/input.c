@@ -20,7 +20,9 @@ struct inputs {
     struct swl_inputs shown;
     struct swl_gathering gathering;
     struct swl_spool spool;
-    size_t found; /* files, readable or not */
+    size_t found;                      /* files, readable or not */
+    bool in_rank;                      /* within one of simpler's folders rankN */
+    struct swl_paths launches, traces; /* met in that folder, and in any, and read after it */
 };
 
 static struct swl_input *add_input(struct inputs *inputs, const char *path)
@@ -90,6 +92,12 @@ static bool is_named(const char *path, const char *pattern)
     return fnmatch(pattern, path, FNM_CASEFOLD) == 0;
 }
 
+static int put_off(struct swl_paths *paths, const char *path, struct swl_error *error)
+{
+    char **place = swl_array_push(paths);
+    return place && (*place = strdup(path)) ? 0 : swl_fail_memory(error);
+}
+
 /* Takes over `fd`. In a folder, what neither is a capture nor is named like one is passed over. */
 static int add_file(struct inputs *inputs, int fd, const char *path, bool once, bool in_folder,
                     struct swl_error *error)
@@ -105,8 +113,18 @@ static int add_file(struct inputs *inputs, int fd, const char *path, bool once, 
                            error);
         break;
     case SWL_FORM_SIMPLER:
-        rc =
-            add_converted(inputs, path, swl_import_simpler(fd, path, &inputs->spool, error), error);
+        rc = inputs->in_rank && fnmatch("*/d+([0-9])/*", path, FNM_EXTMATCH) == 0
+                 ? put_off(&inputs->launches, path, error)
+                 : add_converted(inputs, path,
+                                 swl_import_simpler(&(struct swl_named_file){ fd, path }, 1,
+                                                    &inputs->spool, error),
+                                 error);
+        break;
+    case SWL_FORM_CHROME:
+        rc = in_folder
+                 ? put_off(&inputs->traces, path, error)
+                 : add_converted(inputs, path,
+                                 swl_import_chrome(fd, path, false, &inputs->spool, error), error);
         break;
     case SWL_FORM_SUMMARY:
     case SWL_FORM_FOREIGN:
@@ -149,6 +167,8 @@ static int open_file(struct inputs *inputs, const char *path, const struct stat 
 static int add_member(struct inputs *inputs, const char *path, struct swl_error *error)
 {
     struct stat status;
+    if (is_named(path, "*.new")) /* under --keep, a part that is being started */
+        return 0;
     if (stat(path, &status) < 0)
         return errno == ENOENT && lstat(path, &status) < 0 ? 0
                : is_named(path, "*.swl")                   ? fail_to_open(path, error)
@@ -164,19 +184,54 @@ static bool is_simpler_folder(const char *path)
            stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static int add_launches(struct inputs *inputs, const char *folder, struct swl_error *error)
+{
+    size_t count = inputs->launches.count;
+    const char *name = count == 1 ? inputs->launches.items[0] : folder;
+    struct swl_named_file *files = calloc(count, sizeof *files);
+    if (!files)
+        return swl_fail_memory(error);
+    for (size_t i = 0; i < count; i++)
+        files[i] = (struct swl_named_file){ -1, inputs->launches.items[i] };
+    int rc =
+        add_converted(inputs, name, swl_import_simpler(files, count, &inputs->spool, error), error);
+    free(files);
+    return rc;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): two levels at most */
 static int add_members(struct inputs *inputs, const char *folder, unsigned depth,
                        struct swl_error *error)
 {
     struct swl_paths members = { 0 };
     int rc = swl_list_folder(folder, &members, error);
+    bool is_rank = !inputs->in_rank && fnmatch("*rank+([0-9])*(/)", folder, FNM_EXTMATCH) == 0;
+    inputs->in_rank |= is_rank;
     for (size_t i = 0; rc == 0 && i < members.count; i++) {
         const char *path = members.items[i];
         rc = depth < 2 && is_simpler_folder(path) ? add_members(inputs, path, depth + 1, error)
                                                   : add_member(inputs, path, error);
         rc = settle(inputs, path, rc, error);
     }
+    if (is_rank) {
+        if (rc == 0 && inputs->launches.count)
+            rc = add_launches(inputs, folder, error);
+        swl_paths_free(&inputs->launches);
+        inputs->launches = (struct swl_paths){ 0 };
+        inputs->in_rank = false;
+    }
     swl_paths_free(&members);
+    return rc;
+}
+
+static int add_trace(struct inputs *inputs, const char *path, struct swl_error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_to_open(path, error);
+    int rc = add_converted(inputs, path, swl_import_chrome(fd, path, true, &inputs->spool, error),
+                           error);
+    close(fd);
     return rc;
 }
 
@@ -184,6 +239,13 @@ static int add_folder(struct inputs *inputs, const char *folder, struct swl_erro
 {
     size_t before = inputs->found;
     int rc = add_members(inputs, folder, 0, error);
+    /* Beside captures, Chrome traces are likely to have been made from them. */
+    bool has_captures = inputs->found > before;
+    for (size_t i = 0; rc == 0 && !has_captures && i < inputs->traces.count; i++)
+        rc = settle(inputs, inputs->traces.items[i],
+                    add_trace(inputs, inputs->traces.items[i], error), error);
+    swl_paths_free(&inputs->traces);
+    inputs->traces = (struct swl_paths){ 0 };
     if (rc < 0 || inputs->found > before)
         return rc;
     return swl_fail(error, SWL_ERROR_FORMAT,

@@ -39,16 +39,21 @@ static enum swl_form sniff_keys(struct swl_json_in *in, const char *path, struct
             return SWL_FORM_SUMMARY;
         }
         if (!strcmp(key, "traceEvents"))
-            return foreign(path,
-                           "it is a Chrome trace; name the capture that it was made from, or its "
-                           "`export -f json`",
-                           why);
+            return SWL_FORM_CHROME;
     }
     return swl_json_status(in) ? SWL_FORM_FOREIGN
                                : foreign(path,
-                                         "it is JSON, but neither from `export -f json` nor "
-                                         "simpler's records; name one of those",
+                                         "it is JSON, but neither from `export -f json`, nor "
+                                         "simpler's records, nor a Chrome trace; name one of those",
                                          why);
+}
+
+/* A Chrome trace may be a bare list of events. */
+static bool starts_with_event(struct swl_json_in *in)
+{
+    static const char *const keys[] = { "ph", NULL };
+    return swl_json_enter(in, SWL_TOKEN_LIST) && swl_json_enter(in, SWL_TOKEN_OBJECT) &&
+           swl_json_known_key(in, keys, &(uint32_t){ 0 }) == 0;
 }
 
 static enum swl_form sniff_json(int fd, const char *path, const char *cause, struct swl_error *why)
@@ -56,8 +61,13 @@ static enum swl_form sniff_json(int fd, const char *path, const char *cause, str
     struct swl_json_in *in;
     if (swl_json_open(fd, path, &in, why) < 0)
         return SWL_FORM_FOREIGN;
-    enum swl_form form =
-        swl_json_object(in, "it") ? sniff_keys(in, path, why) : foreign(path, cause, why);
+    swl_json_take_any_bytes(in);
+    enum swl_token_kind first = swl_json_next(in);
+    enum swl_form form = SWL_FORM_CHROME;
+    if (first == SWL_TOKEN_OBJECT && swl_json_object(in, "it"))
+        form = sniff_keys(in, path, why);
+    else if (first != SWL_TOKEN_LIST || !starts_with_event(in))
+        form = foreign(path, cause, why);
     swl_json_close(in);
     return form;
 }

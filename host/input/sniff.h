@@ -11,6 +11,7 @@ enum swl_form {
     SWL_FORM_CAPTURE,
     SWL_FORM_JSON,
     SWL_FORM_SIMPLER,
+    SWL_FORM_CHROME,
     SWL_FORM_SUMMARY, /* of use to `diff` alone; `why` says so */
 };
 

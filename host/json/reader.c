@@ -116,6 +116,46 @@ bool swl_json_list(struct swl_json_in *in, const char *what)
     return enter(in, SWL_TOKEN_LIST, what);
 }
 
+enum swl_token_kind swl_json_next(struct swl_json_in *in)
+{
+    return peek(in).kind;
+}
+
+bool swl_json_enter(struct swl_json_in *in, enum swl_token_kind kind)
+{
+    if (peek(in).kind == kind)
+        return enter(in, kind, "");
+    swl_json_skip(in);
+    return false;
+}
+
+const char *swl_json_scalar(struct swl_json_in *in)
+{
+    struct swl_token token = peek(in);
+    if (token.kind != SWL_TOKEN_STRING && token.kind != SWL_TOKEN_NUMBER &&
+        token.kind != SWL_TOKEN_NULL) {
+        swl_json_skip(in);
+        return NULL;
+    }
+    swl_tokens_take(in->tokens);
+    return token.text;
+}
+
+void swl_json_take_any_bytes(struct swl_json_in *in)
+{
+    swl_tokens_take_any_bytes(in->tokens);
+}
+
+bool swl_json_is_cut(const struct swl_json_in *in)
+{
+    return swl_tokens_are_cut(in->tokens);
+}
+
+bool swl_json_lacks_only_end(const struct swl_json_in *in)
+{
+    return swl_tokens_lack_only_end(in->tokens);
+}
+
 const char *swl_json_key(struct swl_json_in *in)
 {
     struct swl_token token = take(in);

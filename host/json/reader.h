@@ -6,6 +6,7 @@
 #define SWL_JSON_READER_H
 
 #include "base/error.h"
+#include "json/tokens.h"
 #include "json/value.h"
 
 #define SWL_JSON_MAX_VALUES 262144 /* in one value, or in the members gathered of one object */
@@ -26,6 +27,19 @@ int swl_json_load_members(const char *path, const char *const *keys, json_t **ou
  */
 bool swl_json_object(struct swl_json_in *in, const char *what);
 bool swl_json_list(struct swl_json_in *in, const char *what);
+
+/* For documents in which any value may be of another type: these skip it, and do not fail. */
+enum swl_token_kind swl_json_next(struct swl_json_in *in); /* only looks */
+bool swl_json_enter(struct swl_json_in *in, enum swl_token_kind kind);
+const char *
+swl_json_scalar(struct swl_json_in *in); /* a string or a number; "" for null; or NULL */
+
+/* From now on strings need not be UTF-8. */
+void swl_json_take_any_bytes(struct swl_json_in *in);
+
+/* After a failure: whether the file just ends; and whether it does so between a list's items. */
+bool swl_json_is_cut(const struct swl_json_in *in);
+bool swl_json_lacks_only_end(const struct swl_json_in *in);
 
 /* The next key, valid until the next call; or NULL, and the object is left. Take its value next. */
 const char *swl_json_key(struct swl_json_in *in);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -197,6 +198,29 @@ int swl_tokens_peek(struct swl_tokens *tokens, struct swl_token *token, struct s
 void swl_tokens_take(struct swl_tokens *tokens)
 {
     tokens->next += tokens->next < tokens->queue.count;
+}
+
+void swl_tokens_take_any_bytes(struct swl_tokens *tokens)
+{
+    yajl_config(tokens->parser, yajl_dont_validate_strings, 1);
+}
+
+bool swl_tokens_are_cut(const struct swl_tokens *tokens)
+{
+    return tokens->ended && tokens->failure.code == SWL_ERROR_FORMAT;
+}
+
+/* The bracket is missing, or comes after a comma and is the last that the file holds. */
+bool swl_tokens_lack_only_end(const struct swl_tokens *tokens)
+{
+    size_t end = tokens->block_bytes;
+    int cause;
+    gzerror(tokens->file, &cause);
+    while (end && isspace(tokens->block[end - 1]))
+        end--;
+    return tokens->depth == 1 && cause == Z_OK && gzeof(tokens->file) &&
+           (tokens->ended ||
+            (end && end == tokens->failure_place && tokens->block[end - 1] == ']'));
 }
 
 void swl_tokens_close(struct swl_tokens *tokens)

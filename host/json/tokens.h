@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -39,6 +40,11 @@ void swl_tokens_take(struct swl_tokens *tokens);
 
 /* Of the latest token that was looked at, or of the failure; both from 1. */
 void swl_tokens_place(const struct swl_tokens *tokens, uint64_t *line, uint64_t *column);
+
+/* See their namesakes in reader.h. */
+void swl_tokens_take_any_bytes(struct swl_tokens *tokens);
+bool swl_tokens_are_cut(const struct swl_tokens *tokens);
+bool swl_tokens_lack_only_end(const struct swl_tokens *tokens);
 
 void swl_tokens_close(struct swl_tokens *tokens);
 

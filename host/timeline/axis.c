@@ -1,6 +1,7 @@
 /* Which ranks share a host, and so whether their times may lie on one axis. */
 #include "base/quantity.h"
 #include "timeline/findings.h"
+#include "timeline/wall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,8 +35,10 @@ static bool shares_host(struct swl_model *model, const struct swl_timeline_rank 
                         const struct swl_timeline_rank *first)
 {
     const char *own = rank->meta.host_instance, *other = first->meta.host_instance;
-    if (!own || !other)
+    if (swl_is_on_wall_clock(rank) && swl_is_on_wall_clock(first))
         return !model->options.barrier;
+    if (!own || !other)
+        return !model->options.barrier && !rank->meta.stated_times && !first->meta.stated_times;
     if (strcmp(own, other) != 0)
         return false;
     int64_t excess_ns = wall_excess_ns(rank, first);
@@ -62,17 +65,23 @@ static bool assign_host(struct swl_model *model, size_t rank_index)
     return added;
 }
 
-/* Those with a boot ID come first, so that it names the axis; unplaced ones are on no host. */
+/* Those with a boot ID come first, so that it names the axis, and other tools' traces last. */
+static int precedence(const struct swl_timeline_rank *rank)
+{
+    return rank->meta.stated_times ? 2 : !rank->meta.host_instance;
+}
+
+/* Unplaced ranks are on no host. */
 static bool assign_hosts(struct swl_model *model)
 {
     size_t placed = 0;
-    for (int known = 1; known >= 0; known--) {
+    for (int turn = 0; turn < 3; turn++) {
         for (size_t i = 0; i < model->shown.rank_count; i++) {
-            if (!!model->ranks[i].meta.host_instance != known || !has_placed_tracks(model, i))
+            if (precedence(&model->ranks[i]) != turn || !has_placed_tracks(model, i))
                 continue;
             if (!assign_host(model, i))
                 return false;
-            placed++;
+            placed += turn < 2;
         }
     }
     for (size_t i = 0; i < model->shown.rank_count && placed > 1 && !model->options.barrier; i++) {
@@ -90,6 +99,15 @@ static bool assign_hosts(struct swl_model *model)
 static int refuse(const struct swl_model *model, struct swl_error *error)
 {
     const struct swl_host *hosts = model->hosts.items;
+    for (size_t i = 0; i < model->hosts.count; i++) {
+        const struct swl_timeline_rank *rank = &model->ranks[hosts[i].first_rank];
+        if (rank->meta.stated_times && !swl_is_on_wall_clock(rank))
+            return swl_fail(error, SWL_ERROR_REFUSED,
+                            "%s: its times are not Unix time, so they compare with no other "
+                            "input's; add baseTimeNanoseconds to it, join them with --barrier "
+                            "NAME, or export them one by one",
+                            rank->path);
+    }
     return swl_fail(error, SWL_ERROR_REFUSED,
                     "%s (%s) and %s (%s) are from different hosts or boots, whose clocks cannot be "
                     "compared; join them with --barrier NAME, a span that all ranks share, or "
@@ -132,17 +150,46 @@ static void clamp_idle_tracks(struct swl_model *model)
     }
 }
 
+static bool joins_by_wall_clock(const struct swl_model *model)
+{
+    const struct swl_host *hosts = model->hosts.items;
+    return model->hosts.count == 2 && model->ranks[hosts[0].first_rank].wall_offset_ns &&
+           swl_is_on_wall_clock(&model->ranks[hosts[1].first_rank]);
+}
+
+static void note_wall_clocks(struct swl_model *model)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < model->shown.rank_count; i++)
+        count += swl_is_on_wall_clock(&model->ranks[i]);
+    if (count > 1)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "%zu traces share the axis by their wall clocks, with no bound; if their hosts' "
+                 "clocks may differ, join them with --barrier NAME",
+                 count);
+}
+
+static int join_hosts(struct swl_model *model, struct swl_error *error)
+{
+    bool several = model->hosts.count > 1;
+    model->shown.one_axis = !several || model->options.barrier || !model->options.separate_hosts;
+    if (model->options.barrier)
+        return several ? swl_barrier_join(model, error) : 0;
+    if (model->options.separate_hosts)
+        return 0;
+    note_wall_clocks(model);
+    return !several                     ? 0
+           : joins_by_wall_clock(model) ? swl_wall_join(model, error)
+                                        : refuse(model, error);
+}
+
 int swl_axis_choose(struct swl_model *model, struct swl_error *error)
 {
     if (!assign_hosts(model))
         return swl_fail_memory(error);
-    bool several = model->hosts.count > 1;
-    if (several && !model->options.barrier && !model->options.separate_hosts)
-        return refuse(model, error);
-    int rc = several && model->options.barrier ? swl_barrier_join(model, error) : 0;
+    int rc = join_hosts(model, error);
     if (rc < 0)
         return rc;
-    model->shown.one_axis = !several || model->options.barrier;
     for (size_t i = 0; i < model->hosts.count; i++)
         model->hosts.items[i].extent = (struct swl_extent){ INT64_MAX, INT64_MIN };
     for (size_t i = 0; i < model->shown.rank_count; i++)

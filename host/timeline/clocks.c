@@ -72,6 +72,12 @@ static int attach(struct swl_model *model, const struct swl_catalog_device *list
     return 0;
 }
 
+/* Then its ticks are times already, and it has no clock to solve. */
+static bool counts_ns(const struct swl_timeline_device *device)
+{
+    return device->meta.host_clock || device->rank->meta.stated_times;
+}
+
 static int attach_lane(struct swl_model *model, const struct swl_catalog_device *listed,
                        const struct swl_timeline_lane *lane, struct swl_error *error)
 {
@@ -81,7 +87,7 @@ static int attach_lane(struct swl_model *model, const struct swl_catalog_device 
         track->declared_hz = track->epoch->meta.counter.declared_hz;
         track->placed = track->timed = true;
         trail->needs_history = trail->survey.flags & SWL_MARKERS_CARRY_PARTIAL;
-        int rc = lane->device->meta.host_clock ? 0 : attach(model, listed, track, error);
+        int rc = counts_ns(lane->device) ? 0 : attach(model, listed, track, error);
         if (rc < 0)
             return rc;
     }
@@ -121,7 +127,7 @@ static int solve_device(struct swl_model *model, const struct swl_timeline_devic
     int rc = 0;
     for (size_t i = 0; i < device->epoch_count; i++)
         epochs[i].meta.counter.eager = eager;
-    for (size_t i = 0; i < device->epoch_count && rc == 0 && !device->meta.host_clock; i++)
+    for (size_t i = 0; i < device->epoch_count && rc == 0 && !counts_ns(device); i++)
         rc = make_room(&epochs[i], error);
     for (size_t i = 0; i < device->lane_count && rc == 0; i++)
         rc = attach_lane(model, listed, &device->lanes[i], error);

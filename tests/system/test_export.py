@@ -232,7 +232,7 @@ def test_output_that_exists_or_cannot_be_written_loses_nothing():
 
 
 @pytest.mark.parametrize("content, words", [(b"", "empty"), (b"hello", "not a capture"),
-                                            (b'{"traceEvents":[]}', "Chrome trace"),
+                                            (b'{"events":[]}', "nor a Chrome trace"),
                                             ("{}".encode("utf-16"), "UTF-16")])
 def test_file_that_is_no_capture_is_named(content, words):
     Path("x.swl").write_bytes(content)

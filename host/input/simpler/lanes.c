@@ -20,7 +20,7 @@ struct layout {
     SWL_ARRAY(struct swl_name_meta) names;
     struct swl_map name_places;
     json_t *pool;
-    uint32_t cores, schedulers, orchestrators;
+    const struct swl_simpler_lanes *lanes;
     struct swl_error *error;
 };
 
@@ -87,20 +87,20 @@ static uint32_t thread_of(const struct swl_simpler *capture, const struct swl_si
     return thread > 0 && thread < SWL_SIMPLER_MOST_THREADS ? (uint32_t)thread : 0;
 }
 
-static void count_lanes(struct layout *layout)
+void swl_simpler_count_lanes(const struct swl_simpler *capture, struct swl_simpler_lanes *lanes)
 {
-    const struct swl_simpler *capture = layout->capture;
     size_t listed = json_array_size(json_object_get(capture->metadata, "core_types"));
-    layout->cores = (uint32_t)SWL_MIN(listed, SWL_SIMPLER_MOST_CORES);
+    lanes->cores = SWL_MAX(lanes->cores, (uint32_t)SWL_MIN(listed, SWL_SIMPLER_MOST_CORES));
     for (size_t i = 0; i < capture->rows.count; i++) {
         const struct swl_simpler_row *row = &capture->rows.items[i];
         uint32_t *threads =
-            row->kind == SWL_SIMPLER_SUBMIT ? &layout->orchestrators : &layout->schedulers;
+            row->kind == SWL_SIMPLER_SUBMIT ? &lanes->orchestrators : &lanes->schedulers;
         if (row->kind <= SWL_SIMPLER_DISPATCH)
-            layout->cores = SWL_MAX(layout->cores, row->unit + 1);
+            lanes->cores = SWL_MAX(lanes->cores, row->unit + 1);
         if (row->kind != SWL_SIMPLER_KERNEL)
             *threads = SWL_MAX(*threads, thread_of(capture, row) + 1);
     }
+    lanes->count = lanes->cores + lanes->schedulers + lanes->orchestrators;
 }
 
 /* A kernel comes right before its dispatch. Without runs, a serial that comes again is a later run.
@@ -141,35 +141,35 @@ static int place_row(struct layout *layout, struct swl_simpler_row *row)
         row->lane = row->unit;
         return name_kernel(layout, row);
     }
-    row->lane = layout->cores + thread_of(capture, row);
+    row->lane = layout->lanes->cores + thread_of(capture, row);
     if (row->kind == SWL_SIMPLER_DISPATCH) /* one task may be in flight on many cores */
         return find_name(layout, "in flight", SCHEDULER, row->unit + 1, &row->name);
     if (row->kind == SWL_SIMPLER_PHASE)
         return find_name(layout, json_string_value(json_array_get(capture->phases, row->phase)),
                          SCHEDULER, 0, &row->name);
-    row->lane += layout->schedulers;
+    row->lane += layout->lanes->schedulers;
     row->name = SWL_SIMPLER_NAME_SUBMIT;
     return 0;
 }
 
 static int write_lane(const struct layout *layout, uint32_t lane, struct swl_writer *writer)
 {
-    uint32_t thread = lane - layout->cores;
+    uint32_t thread = lane - layout->lanes->cores;
     char name[64];
-    if (lane < layout->cores)
+    if (lane < layout->lanes->cores)
         snprintf(name, sizeof name, "%.*s %u", swl_text_fit(core_type(layout->capture, lane), 40),
                  core_type(layout->capture, lane), lane);
-    else if (thread < layout->schedulers)
+    else if (thread < layout->lanes->schedulers)
         snprintf(name, sizeof name, "scheduler %u", thread);
     else
-        snprintf(name, sizeof name, "orchestrator %u", thread - layout->schedulers);
+        snprintf(name, sizeof name, "orchestrator %u", thread - layout->lanes->schedulers);
     struct swl_lane_meta meta = { 0, lane, name,
-                                  lane < layout->cores ? SWL_WORKER : SWL_SCHEDULER };
+                                  lane < layout->lanes->cores ? SWL_WORKER : SWL_SCHEDULER };
     return swl_writer_meta(writer, swl_lane_meta_json(&meta), layout->error);
 }
 
-int swl_simpler_lay_out(struct swl_simpler *capture, struct swl_writer *writer,
-                        uint32_t *lane_count, struct swl_error *error)
+int swl_simpler_lay_out(struct swl_simpler *capture, const struct swl_simpler_lanes *lanes,
+                        struct swl_writer *writer, struct swl_error *error)
 {
     static const char *const categories[] = { "kernel", "scheduler", "orchestrator" };
     static const struct swl_name_meta fixed[] = {
@@ -179,18 +179,20 @@ int swl_simpler_lay_out(struct swl_simpler *capture, struct swl_writer *writer,
         [SWL_SIMPLER_NAME_LINK] = { "dependency", KERNEL },
         [SWL_SIMPLER_NAME_SUBMIT] = { "submit", ORCHESTRATOR },
     };
-    struct layout layout = { capture, .pool = json_object(), .error = error };
+    struct layout layout = { capture, .pool = json_object(), .lanes = lanes, .error = error };
     int rc = layout.pool ? 0 : swl_fail_memory(error);
-    count_lanes(&layout);
     join_dispatches(capture);
-    *lane_count = layout.cores + layout.schedulers + layout.orchestrators;
     for (size_t i = 0; rc == 0 && i < SWL_COUNT(fixed); i++)
         rc = find_name(&layout, fixed[i].text, fixed[i].category, 0, &(uint16_t){ 0 });
     for (size_t i = 0; rc == 0 && i < capture->rows.count; i++)
         rc = place_row(&layout, &capture->rows.items[i]);
-    for (uint32_t lane = 0; rc == 0 && lane < *lane_count; lane++)
-        rc = write_lane(&layout, lane, writer);
-    struct swl_names_meta names = { .name_count = (uint32_t)layout.names.count,
+    for (uint32_t lane = 0; rc == 0 && lane < lanes->count; lane++)
+        if (!capture->epoch ||
+            lane < json_array_size(json_object_get(capture->metadata, "core_types")))
+            rc = write_lane(&layout, lane, writer);
+    struct swl_names_meta names = { .first_epoch = capture->epoch,
+                                    .last_epoch = capture->epoch,
+                                    .name_count = (uint32_t)layout.names.count,
                                     .names = layout.names.items,
                                     .category_count = SWL_COUNT(categories),
                                     .categories = categories };

@@ -2,7 +2,7 @@
 #ifndef SWL_INPUT_SIMPLER_LANES_H
 #define SWL_INPUT_SIMPLER_LANES_H
 
-#include "capture/writer.h"
+#include "capture/stream.h"
 #include "input/simpler/simpler.h"
 
 /* The names that every imported capture starts with. */
@@ -14,13 +14,22 @@ enum swl_simpler_name {
     SWL_SIMPLER_NAME_SUBMIT,
 };
 
-/* simpler_lanes.c. Also writes the lanes' and the names' records. */
-int swl_simpler_lay_out(struct swl_simpler *capture, struct swl_writer *writer,
-                        uint32_t *lane_count, struct swl_error *error);
+/* What the launches of one rank share. Zeroed, it has no lanes. */
+struct swl_simpler_lanes {
+    uint32_t cores, schedulers, orchestrators, count;
+    struct swl_stream *streams;
+    uint64_t markers;
+};
 
-/* simpler_markers.c */
-int swl_simpler_write_markers(struct swl_simpler *capture, uint32_t lane_count,
-                              struct swl_writer *writer, uint64_t *markers,
-                              struct swl_error *error);
+/* Makes room for the capture's lanes. All are counted before any is laid out. */
+void swl_simpler_count_lanes(const struct swl_simpler *capture, struct swl_simpler_lanes *lanes);
+
+/* Also writes the lanes' and the names' records. */
+int swl_simpler_lay_out(struct swl_simpler *capture, const struct swl_simpler_lanes *lanes,
+                        struct swl_writer *writer, struct swl_error *error);
+
+/* markers.c */
+int swl_simpler_write_markers(struct swl_simpler *capture, struct swl_simpler_lanes *lanes,
+                              struct swl_writer *writer, struct swl_error *error);
 
 #endif

@@ -5,11 +5,14 @@
 #include "input/simpler/lanes.h"
 #include "json/fields.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* That tool takes its rate as exact. Its alignment is carried to other ticks with this margin. */
 #define RATE_MARGIN 100e-6
@@ -46,7 +49,7 @@ static void identify(int fd, const char *path, const json_t *metadata, struct id
                  strchr(domain, ':') ? "" : SWL_BOOT_ID_PREFIX, domain);
 }
 
-static int introduce(const struct identity *identity, uint64_t hz, struct swl_writer *writer,
+static int introduce(const struct identity *identity, struct swl_writer *writer,
                      struct swl_error *error)
 {
     struct swl_capture_meta capture = { identity->id,
@@ -55,12 +58,12 @@ static int introduce(const struct identity *identity, uint64_t hz, struct swl_wr
                                         .world_size = -1,
                                         .host_instance = *identity->host ? identity->host : NULL,
                                         .producer = "simpler" };
-    struct swl_epoch_meta epoch = { .instance = identity->id, .counter = { hz, 64, 1, false } };
     int rc = swl_writer_meta(writer, swl_capture_meta_json(&capture), error);
-    if (rc == 0)
-        rc = swl_writer_meta(
-            writer, swl_device_meta_json(&(struct swl_device_meta){ .name = "simpler" }), error);
-    return rc < 0 ? rc : swl_writer_meta(writer, swl_epoch_meta_json(&epoch), error);
+    return rc < 0
+               ? rc
+               : swl_writer_meta(
+                     writer, swl_device_meta_json(&(struct swl_device_meta){ .name = "simpler" }),
+                     error);
 }
 
 struct alignment {
@@ -97,11 +100,11 @@ static struct swl_fact fact_at(const struct alignment *alignment, uint64_t hz, u
 }
 
 /* The last fact lies so far out that the rate, which the file states, follows from the facts. */
-static int write_facts(const struct swl_simpler *capture, uint64_t hz, struct swl_writer *writer,
+static int write_facts(const struct swl_simpler *capture, struct swl_writer *writer,
                        struct swl_error *error)
 {
     struct alignment alignment;
-    uint64_t first = UINT64_MAX, last = 0;
+    uint64_t first = UINT64_MAX, last = 0, hz = capture->hz;
     if (!capture->rows.count || !read_alignment(capture->metadata, &alignment))
         return 0;
     for (size_t i = 0; i < capture->rows.count; i++) {
@@ -112,8 +115,9 @@ static int write_facts(const struct swl_simpler *capture, uint64_t hz, struct sw
     uint64_t beyond = last + (uint64_t)fmin(1000 * (width_ticks + 1), MOST_NS);
     struct swl_fact facts[] = { fact_at(&alignment, hz, first), fact_at(&alignment, hz, last),
                                 fact_at(&alignment, hz, beyond) };
-    return swl_writer_facts(writer, &(struct swl_facts_header){ .count = SWL_COUNT(facts) }, facts,
-                            error);
+    return swl_writer_facts(
+        writer, &(struct swl_facts_header){ .epoch = capture->epoch, .count = SWL_COUNT(facts) },
+        facts, error);
 }
 
 static int write_doubts(const struct swl_simpler *capture, struct swl_writer *writer,
@@ -144,45 +148,103 @@ static int write_doubts(const struct swl_simpler *capture, struct swl_writer *wr
     return rc;
 }
 
-static int convert(int fd, const char *path, struct swl_simpler *capture, struct swl_spool *spool,
-                   struct swl_error *error)
+/* Nothing says that two launches count alike, so each is an epoch, with a clock of its own. */
+static int write_launch(struct swl_simpler *capture, const struct identity *identity,
+                        struct swl_simpler_lanes *lanes, struct swl_writer *writer,
+                        struct swl_error *error)
 {
-    struct swl_end_meta end = { "imported", -1, .exact = true };
-    struct identity identity;
-    uint32_t lane_count;
-    int64_t hz;
+    char instance[sizeof identity->id + 16];
+    snprintf(instance, sizeof instance, capture->epoch ? "%s:%" PRIu32 : "%s", identity->id,
+             capture->epoch);
+    struct swl_epoch_meta epoch = { 0, capture->epoch, instance,
+                                    .counter = { capture->hz, 64, 1, false } };
     int rc;
-    if (!swl_json_whole(json_object_get(capture->metadata, "clock_freq_hz"), &hz) || hz <= 0)
-        return swl_fail(error, SWL_ERROR_FORMAT,
-                        "metadata.clock_freq_hz is missing, or no whole number above 0, so its "
-                        "cycles are no times; put the chip's rate there");
-    identify(fd, path, capture->metadata, &identity);
-    if ((rc = swl_spool_begin(spool, error)) < 0 ||
-        (rc = introduce(&identity, (uint64_t)hz, spool->writer, error)) < 0 ||
-        (rc = write_facts(capture, (uint64_t)hz, spool->writer, error)) < 0 ||
-        (rc = write_doubts(capture, spool->writer, error)) < 0 ||
-        (rc = swl_simpler_lay_out(capture, spool->writer, &lane_count, error)) < 0 ||
-        (rc = swl_simpler_write_markers(capture, lane_count, spool->writer, &end.kept, error)) <
-            0 ||
-        (rc = swl_writer_end(spool->writer, swl_end_meta_json(&end), error)) < 0)
+    if ((rc = swl_writer_meta(writer, swl_epoch_meta_json(&epoch), error)) < 0 ||
+        (rc = write_facts(capture, writer, error)) < 0 ||
+        (rc = write_doubts(capture, writer, error)) < 0 ||
+        (rc = swl_simpler_lay_out(capture, lanes, writer, error)) < 0)
         return rc;
-    return swl_spool_finish(spool, error);
+    return swl_simpler_write_markers(capture, lanes, writer, error);
 }
 
-int swl_import_simpler(int fd, const char *path, struct swl_spool *spool, struct swl_error *error)
+static int convert(struct swl_simpler *launches, size_t count, const struct identity *identity,
+                   struct swl_spool *spool, struct swl_error *error)
 {
-    struct swl_simpler capture = { .phases = json_array(), .notes = json_array() };
-    int rc = swl_simpler_read(fd, path, &capture, error);
-    if (rc == 0 && (rc = swl_simpler_read_side_files(path, &capture, error)) == 0 &&
-        (rc = convert(fd, path, &capture, spool, error)) < 0)
-        swl_error_name(error, path);
-    json_decref(capture.metadata);
-    json_decref(capture.phases);
-    json_decref(capture.kernel_names);
-    json_decref(capture.notes);
-    free(capture.rows.items);
-    free(capture.tasks.items);
-    free(capture.edges.items);
-    swl_map_free(&capture.task_places);
+    struct swl_simpler_lanes lanes = { 0 };
+    for (size_t i = 0; i < count; i++)
+        swl_simpler_count_lanes(&launches[i], &lanes);
+    if (!(lanes.streams = calloc(lanes.count + 1, sizeof *lanes.streams)))
+        return swl_fail_memory(error);
+    int rc = swl_spool_begin(spool, error);
+    if (rc == 0)
+        rc = introduce(identity, spool->writer, error);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = write_launch(&launches[i], identity, &lanes, spool->writer, error);
+    struct swl_end_meta end = { "imported", -1, lanes.markers, .exact = true };
+    if (rc == 0)
+        rc = swl_writer_end(spool->writer, swl_end_meta_json(&end), error);
+    for (uint32_t lane = 0; lane < lanes.count; lane++)
+        swl_stream_free(&lanes.streams[lane]);
+    free(lanes.streams);
+    return rc < 0 ? rc : swl_spool_finish(spool, error);
+}
+
+static int load(const struct swl_named_file *file, struct swl_simpler *capture,
+                struct identity *identity, struct swl_error *error)
+{
+    int fd = file->fd < 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : file->fd;
+    int64_t hz = 0;
+    if (fd < 0)
+        return swl_fail(error, SWL_ERROR_SYSTEM, "%s: cannot open it: %s", file->path,
+                        strerror(errno));
+    int rc = swl_simpler_read(fd, file->path, capture, error);
+    identify(fd, file->path, capture->metadata, identity);
+    if (fd != file->fd)
+        close(fd);
+    if (rc == 0 &&
+        (!swl_json_whole(json_object_get(capture->metadata, "clock_freq_hz"), &hz) || hz <= 0))
+        return swl_fail(error, SWL_ERROR_FORMAT,
+                        "%s: metadata.clock_freq_hz is missing, or no whole number above 0, so its "
+                        "cycles are no times; put the chip's rate there",
+                        file->path);
+    capture->hz = (uint64_t)hz;
+    return rc < 0 ? rc : swl_simpler_read_side_files(file->path, capture, error);
+}
+
+static void free_launch(struct swl_simpler *capture)
+{
+    json_decref(capture->metadata);
+    json_decref(capture->phases);
+    json_decref(capture->kernel_names);
+    json_decref(capture->notes);
+    free(capture->rows.items);
+    free(capture->tasks.items);
+    free(capture->edges.items);
+    swl_map_free(&capture->task_places);
+}
+
+int swl_import_simpler(const struct swl_named_file *files, size_t count, struct swl_spool *spool,
+                       struct swl_error *error)
+{
+    struct swl_simpler *launches = calloc(count, sizeof *launches);
+    struct identity identity = { 0 }, later;
+    int rc = launches ? 0 : swl_fail_memory(error);
+    for (uint32_t i = 0; rc == 0 && i < count; i++) {
+        launches[i] = (struct swl_simpler){ i, .phases = json_array(), .notes = json_array() };
+        rc = load(&files[i], &launches[i], i ? &later : &identity, error);
+        if (rc == 0 && i && *identity.host && *later.host && strcmp(identity.host, later.host) != 0)
+            rc = swl_fail(error, SWL_ERROR_REFUSED,
+                          "%s is from another host or boot than %s; name their folders one by one",
+                          files[i].path, files->path);
+        if (rc == 0 && i && !*identity.host)
+            memcpy(identity.host, later.host, sizeof later.host);
+    }
+    if (count > 1)
+        *identity.run = '\0';
+    if (rc == 0 && (rc = convert(launches, count, &identity, spool, error)) < 0)
+        swl_error_name(error, files->path);
+    for (size_t i = 0; launches && i < count; i++)
+        free_launch(&launches[i]);
+    free(launches);
     return rc;
 }

@@ -42,6 +42,8 @@ struct swl_simpler_edge {
 };
 
 struct swl_simpler {
+    uint32_t epoch; /* its place among the launches of its rank */
+    uint64_t hz;
     json_t *metadata;
     SWL_ARRAY(struct swl_simpler_row) rows;
     json_t *phases;           /* the distinct kinds of phase */
@@ -56,11 +58,11 @@ struct swl_simpler {
     json_t *notes;                            /* sentences */
 };
 
-/* simpler_records.c */
+/* records.c */
 int swl_simpler_read(int fd, const char *path, struct swl_simpler *capture,
                      struct swl_error *error);
 
-/* simpler_side.c. A side file that is unreadable becomes a note. */
+/* side.c. A side file that is unreadable becomes a note. */
 int swl_simpler_read_side_files(const char *path, struct swl_simpler *capture,
                                 struct swl_error *error);
 
