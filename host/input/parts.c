@@ -193,10 +193,24 @@ int swl_gather_older(struct swl_gathering *gathering, const char *path, struct s
     return SWL_MIN(rc, 0);
 }
 
+/* Under --keep, the next part before it takes the capture's name. A listing has it after that. */
+static bool is_draft(const struct swl_gathering *gathering, const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    char *home = suffix && !strcmp(suffix, ".new") ? strndup(path, (size_t)(suffix - path)) : NULL;
+    bool draft = home && swl_gathered_any(gathering, home);
+    free(home);
+    return draft;
+}
+
 int swl_gather_part(struct swl_gathering *gathering, int fd, const char *path, bool once,
                     struct swl_error *error)
 {
     struct found found;
+    if (is_draft(gathering, path)) {
+        close(fd);
+        return 0;
+    }
     int rc = identify(&found, fd, path, error);
     /* With its first chunk lost, only a listing tells whether it is the newest of several. */
     if (rc == 0 && found.part.number == NUMBER_UNKNOWN && !swl_gathered_any(gathering, path))
