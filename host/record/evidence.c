@@ -77,12 +77,14 @@ int swl_evidence_marker(struct swl_source_state *source, uint32_t index, struct 
     struct swl_fact fact = {
         { decoder->stream.header.last_ticks }, { SWL_HOST_NEVER }, source->seen_by, SWL_FACT_PASSIVE
     };
+    struct swl_lane_evidence *lane = &source->lanes.items[index].evidence;
     /* Only a stamp that this drain brought: a narrow counter's older one may be a wrap away. */
-    if (!decoder->context ||
-        decoder->stream.header.last_ticks == source->lanes.items[index].evidence.used_ticks ||
-        !is_in_current_epoch(source, index))
+    bool fresh =
+        fact.at.ticks != lane->used_ticks || decoder->stream.header.kept != lane->used_kept;
+    if (!decoder->context || !fresh || !is_in_current_epoch(source, index))
         return 0;
-    source->lanes.items[index].evidence.used_ticks = fact.at.ticks;
+    lane->used_ticks = fact.at.ticks;
+    lane->used_kept = decoder->stream.header.kept;
     swl_exchange_expect(source, index);
     return offer(source, index, &fact, error);
 }

@@ -32,9 +32,9 @@ struct swl_lookout {
 
 /* Of one lane. */
 struct swl_lane_evidence {
-    uint32_t used_ping; /* these two have been made facts already */
-    uint64_t used_ticks;
-    uint32_t position; /* in its ring, at the last drain that brought markers */
+    uint32_t used_ping;             /* these have been made facts already */
+    uint64_t used_ticks, used_kept; /* a counter that stands gives new markers old ticks */
+    uint32_t position;              /* in its ring, at the last drain that brought markers */
     struct swl_host_time drained;
 };
 

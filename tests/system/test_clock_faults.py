@@ -83,6 +83,12 @@ def test_stamps_that_never_differ_are_named_without_any_fact():
     assert "stands still" in complaint(3)
 
 
+@pytest.mark.parametrize("sync", SYNCS)
+def test_counter_that_stops_for_good_keeps_the_truth_inside(sync):
+    simulate(f"lanes=1,tasks=200,task_ns=500us,stop_at=100,sync={sync}")
+    assert "paused" in complaint(3)
+
+
 @pytest.mark.parametrize("sync", ["poll", "passive"])
 @pytest.mark.parametrize("true_hz", ["35MHz", "200MHz"])
 def test_declared_rate_picks_no_wrap(true_hz, sync):
