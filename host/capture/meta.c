@@ -28,6 +28,11 @@ static const struct swl_field capture_fields[] = {
     SWL_FIELD("labels", swl_capture_meta, labels, SWL_FIELD_TEXTS),
     SWL_FIELD("categories", swl_capture_meta, categories, SWL_FIELD_TEXT),
     SWL_FIELD("producer", swl_capture_meta, producer, SWL_FIELD_TEXT),
+    SWL_FIELD("block", swl_capture_meta, block, SWL_FIELD_BOOL, .sparse = true),
+    SWL_FIELD("agent", swl_capture_meta, agent, SWL_FIELD_TEXT),
+    SWL_FIELD("attempt", swl_capture_meta, attempt, SWL_FIELD_COUNT, .sparse = true),
+    SWL_FIELD("node", swl_capture_meta, node, SWL_FIELD_COUNT, .sparse = true),
+    SWL_FIELD("node_count", swl_capture_meta, node_count, SWL_FIELD_COUNT, .sparse = true),
     SWL_FIELD("stated_times", swl_capture_meta, stated_times, SWL_FIELD_BOOL, .sparse = true),
     { 0 },
 };
@@ -52,6 +57,8 @@ static const struct swl_field epoch_fields[] = {
               SWL_WORDS("first", "reset", "wipe")),
     SWL_FIELD("seen_ns", swl_epoch_meta, seen.ns, SWL_FIELD_TIME),
     SWL_FIELD("untraced", swl_epoch_meta, untraced, SWL_FIELD_COUNT),
+    SWL_FIELD("handover", swl_epoch_meta, handover, SWL_FIELD_CHOICE, .sparse = true,
+              .most = SWL_HANDOVER_BROKEN, SWL_WORDS("none", "clean", "broken")),
     { 0 },
 };
 

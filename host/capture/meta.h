@@ -33,6 +33,11 @@ struct swl_capture_meta {
     json_t *labels;         /* an object of strings; borrowed */
     const char *categories; /* as --categories gave them */
     const char *producer;   /* "swimlane VERSION", or the tool whose file was imported */
+    bool block;             /* lanes were told to wait for room */
+    /* Under a launcher that restarts its workers; else NULL and zeros. */
+    const char *agent; /* stands for its process on this node, which outlives the restarts */
+    uint32_t attempt;  /* from 0 */
+    uint32_t node, node_count;
     /* All its devices' ticks are nanoseconds of one clock, by another tool's word: no bound. */
     bool stated_times;
 };
@@ -49,6 +54,13 @@ enum swl_epoch_cause {
     SWL_EPOCH_WIPE,  /* it did not: whatever was undrained is gone, uncounted */
 };
 
+/* Whether an earlier runner drained the start of an epoch. */
+enum swl_handover {
+    SWL_HANDOVER_NONE,
+    SWL_HANDOVER_CLEAN,  /* and completed its capture */
+    SWL_HANDOVER_BROKEN, /* and did not: what it drained last is in no capture */
+};
+
 struct swl_epoch_meta {
     uint32_t device, epoch; /* epochs count from 0, in their order */
     const char *instance;   /* random. Where lanes have their own counters, theirs add "/LANE" */
@@ -56,6 +68,7 @@ struct swl_epoch_meta {
     enum swl_epoch_cause cause;
     struct swl_host_time seen; /* when the runner first knew of it: earlier epochs were over */
     uint32_t untraced;         /* contexts that found no free lane */
+    enum swl_handover handover;
 };
 
 /* What became of a lane's ring. A count of what it overwrote is a lower bound. */

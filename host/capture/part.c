@@ -26,6 +26,16 @@ char *swl_part_path(const char *newest_path, uint32_t number)
                : path;
 }
 
+char *swl_attempt_path(const char *first_path, uint32_t attempt)
+{
+    size_t stem = stem_length(first_path);
+    char *path;
+    return asprintf(&path, "%.*s.attempt%" PRIu32 "%s", (int)stem, first_path, attempt,
+                    first_path + stem) < 0
+               ? NULL
+               : path;
+}
+
 bool swl_part_path_parse(char *path, uint32_t *number)
 {
     char *end = path + stem_length(path), *dot = memrchr(path, '.', (size_t)(end - path));

@@ -21,4 +21,7 @@ char *swl_part_path(const char *newest_path, uint32_t number);
 /* The reverse, in place. False, and nothing changed, if `path` is not of that form. */
 bool swl_part_path_parse(char *path, uint32_t *number);
 
+/* Like swl_part_path(), for a launcher's restarts: "run.swl" and 2 give "run.attempt2.swl". */
+char *swl_attempt_path(const char *first_path, uint32_t attempt);
+
 #endif

@@ -34,7 +34,7 @@ static const char help[] =
     "Options:\n"
     "  -d, --device DEVICE    a device to drain; repeat it for several\n"
     "  -o, --output FILE      the capture; - is standard output\n"
-    "  --force                replace an existing FILE\n"
+    "  --force                replace an existing FILE, unless a runner is writing it\n"
     "  --duration TIME        stop recording after so long; the job runs on\n"
     "  --categories LIST      record only these categories, with commas between\n"
     "  --block                make a lane wait for room instead of dropping markers\n"
@@ -219,7 +219,7 @@ static int run(int argc, char **argv)
     struct swl_launch launch;
     struct swl_error error;
     parse(argc, argv, &request);
-    swl_launch_read(&launch, &cli_warner);
+    swl_launch_read(&launch, meta->rank < 0 ? &cli_warner : &(struct swl_warner){ 0 });
     if (swl_launch_complete(&launch, meta, &error) < 0)
         cli_usage_error("%s", error.message);
 

@@ -9,6 +9,9 @@ struct swl_launch {
     int32_t rank, local_rank, world_size; /* -1 = absent */
     const char *rank_source;              /* the variable; NULL without a rank */
     char run_id[256];                     /* empty = absent */
+    /* Under torchrun: see struct swl_capture_meta. */
+    char agent[20];
+    uint32_t attempt, node, node_count;
 };
 
 /* A launcher whose variables make no sense is passed over with a warning. */

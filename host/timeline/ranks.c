@@ -1,5 +1,6 @@
 /* Which of the inputs make up the run, in what order, and which ranks it lacks. */
 #include "base/text_map.h"
+#include "timeline/attempts.h"
 #include "timeline/findings.h"
 #include "timeline/survey.h"
 
@@ -163,6 +164,38 @@ static int reject_other_runs(struct swl_model *model, struct swl_map *votes,
     return 0;
 }
 
+static int reject_if_apart(struct swl_model *model, struct swl_source *older,
+                           const struct swl_source *newer, struct swl_error *error)
+{
+    if (older->left_out || !swl_attempts_ran_apart(older->catalog, newer->catalog))
+        return 0;
+    swl_error_set(error, SWL_ERROR_REFUSED,
+                  "%s is from another run of torchrun than %s, and older; leave it out, and give "
+                  "each run a folder of its own",
+                  older->input->path, newer->input->path);
+    return reject(model, older, error);
+}
+
+/* Each capture is held against the newest of its node, and the newest of all. */
+static int reject_unnamed_runs(struct swl_model *model, struct swl_map *newest_on,
+                               struct swl_error *error)
+{
+    struct swl_source *sources = model->sources.items, *newest = sources;
+    int rc = 0;
+    for (uint32_t i = 0; i < model->sources.count; i++) {
+        uint32_t node = meta_of(&sources[i])->node, other = swl_map_get(newest_on, node, 0);
+        if ((other == SWL_MAP_NONE || is_newer(&sources[i], &sources[other])) &&
+            !swl_map_put(newest_on, node, 0, i))
+            return swl_fail_memory(error);
+        newest = is_newer(&sources[i], newest) ? &sources[i] : newest;
+    }
+    for (struct swl_source *one = sources; rc == 0 && one < sources + model->sources.count; one++)
+        if ((rc = reject_if_apart(
+                 model, one, &sources[swl_map_get(newest_on, meta_of(one)->node, 0)], error)) == 0)
+            rc = reject_if_apart(model, one, newest, error);
+    return rc;
+}
+
 static int reject_repeats(struct swl_model *model, struct swl_map *holders, struct swl_error *error)
 {
     struct swl_source *sources = model->sources.items;
@@ -248,13 +281,13 @@ static void report_missing(struct swl_model *model)
              swl_plural(count), list, count == 1 ? "is" : "are", count == 1 ? "it" : "they");
 }
 
-static void drop_left_out(struct swl_model *model)
+static void drop_left_out(struct swl_model *model, bool keep_strangers)
 {
     size_t kept = 0;
     model->total_bytes = 0;
     for (size_t i = 0; i < model->sources.count; i++) {
         struct swl_source *source = &model->sources.items[i];
-        if (source->left_out && !model->options.keep_strangers) {
+        if (source->left_out && !keep_strangers) {
             release(source);
         } else {
             model->total_bytes += source->bytes;
@@ -268,8 +301,10 @@ int swl_ranks_gather(struct swl_model *model, bool single_file, struct swl_error
 {
     int (*const sieves[])(struct swl_model *, struct swl_map *,
                           struct swl_error *) = { reject_copies, reject_other_runs,
-                                                  reject_repeats };
+                                                  reject_unnamed_runs, reject_repeats };
     int rc = read_inputs(model, error);
+    swl_attempts_keep_latest(model);
+    drop_left_out(model, false);
     for (size_t i = 0; i < SWL_COUNT(sieves) && rc == 0; i++) {
         struct swl_map scratch = { 0 };
         rc = sieves[i](model, &scratch, error);
@@ -286,6 +321,9 @@ int swl_ranks_gather(struct swl_model *model, bool single_file, struct swl_error
     if (model->missing_ranks.count &&
         (!single_file || model->sources.count > 1 || model->options.all_ranks))
         report_missing(model);
-    drop_left_out(model);
+    drop_left_out(model, model->options.keep_strangers);
+    if (single_file)
+        swl_attempts_mention_later(model, model->sources.items->input,
+                                   meta_of(model->sources.items));
     return 0;
 }

@@ -49,7 +49,7 @@ Test(launcher, each_launcher_is_read)
     static const struct reading readings[] = {
         { "", -1, -1, -1, "", 0 },
         { "RANK=1 LOCAL_RANK=0 WORLD_SIZE=2 TORCHELASTIC_RUN_ID=x", 1, 0, 2, "x", 0 },
-        { "RANK=1 WORLD_SIZE=2 TORCHELASTIC_RUN_ID=none", 1, -1, 2, "", 0 },
+        { "RANK=1 WORLD_SIZE=2 TORCHELASTIC_RUN_ID=none GROUP_WORLD_SIZE=2", 1, -1, 2, "", 0 },
         { OPEN_MPI "PMIX_RANK=3 PMIX_NAMESPACE=91", 3, 2, 4, "91", 0 },
         { "PMI_RANK=2 MPI_LOCALRANKID=0 PMI_SIZE=3", 2, 0, 3, "", 0 },
         { "PMI_ID=2", 2, -1, -1, "", 0 },
@@ -62,7 +62,9 @@ Test(launcher, each_launcher_is_read)
 Test(launcher, innermost_wins_and_slurm_completes_only_its_own_tasks)
 {
     static const struct reading readings[] = {
-        { SLURM OPEN_MPI "RANK=9 WORLD_SIZE=16", 9, -1, 16, "", 0 },
+        { SLURM OPEN_MPI "RANK=9 WORLD_SIZE=16 TORCHELASTIC_RUN_ID=x", 9, -1, 16, "x", 0 },
+        { SLURM "RANK=9 WORLD_SIZE=16", 9, -1, 16, "", 0 },
+        { OPEN_MPI "RANK=0 WORLD_SIZE=2", 3, 2, 4, "", 1 },
         { SLURM OPEN_MPI, 3, 2, 4, "", 0 },
         { SLURM "PMI_RANK=5 PMI_SIZE=64", 5, -1, 64, "", 0 },
         { SLURM "PMI_RANK=5 PMI_SIZE=8", 5, 1, 8, "77.2", 0 },
