@@ -8,6 +8,7 @@
 
 #define PATIENCE_NS 1000000000 /* before the user hears what the runner is waiting for */
 #define VANISH_NS 2000000000   /* a reset may hide the region for so long */
+#define COOKIE_COMPLETED 2u    /* set as a runner leaves, if its capture has all that it drained */
 
 static bool is_as_planned(const struct swl_source_state *source,
                           const struct swl_region_header *header)
@@ -106,6 +107,23 @@ static int claim(struct swl_source_state *source)
            !header_stands(source) || swl_attach_set_patience(source);
 }
 
+/* A runner marks each table with the epoch in which it read it. */
+static void note_handover(struct swl_source_state *source, const struct swl_runner_slot *earlier)
+{
+    const struct swl_region_header *geometry = &source->geometry;
+    bool drained = false;
+    for (uint32_t i = 0; i < geometry->lane_count; i++)
+        drained |= ((struct swl_tail_slot *)swl_source_slot(source, swl_source_tail_at(source, i)))
+                       ->tail != 0;
+    for (uint32_t i = 0; drained && i < geometry->table_count; i++) {
+        const struct swl_filter_slot *filter =
+            swl_source_slot(source, geometry->host_offset + swl_table_slot_at(geometry, i));
+        source->handed_epoch = SWL_MAX(source->handed_epoch, filter->epoch);
+    }
+    source->handover =
+        earlier->cookie[0] & COOKIE_COMPLETED ? SWL_HANDOVER_CLEAN : SWL_HANDOVER_BROKEN;
+}
+
 static int take_hold(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_region_header *geometry = &source->geometry;
@@ -119,13 +137,16 @@ static int take_hold(struct swl_source_state *source, struct swl_error *error)
     source->device = *(struct swl_device_slot *)swl_source_slot(source, geometry->device_offset);
     source->dormant =
         swl_halves(earlier->cookie) && !source->session->look_only && !source->epochs.all.count;
+    source->handed_epoch = 0;
+    if (source->dormant)
+        note_handover(source, earlier);
     /* Lanes may still show answers to earlier pings, which must not pass for answers to new ones.
      */
     source->evidence.ping = SWL_MAX(source->evidence.ping, earlier->ping);
     source->evidence.answering_lane = UINT32_MAX;
     if (getentropy(source->cookie, sizeof source->cookie) < 0)
         source->cookie[1] = (uint32_t)swl_host_now().ns;
-    source->cookie[0] = (source->cookie[0] & ~2u) | 1; /* neither zeros nor ones */
+    source->cookie[0] = (source->cookie[0] & ~COOKIE_COMPLETED) | 1; /* neither zeros nor ones */
     int rc = swl_cursors_attach(source, error);
     return rc ? rc : claim(source);
 }
@@ -194,6 +215,9 @@ void swl_attach_let_go(struct swl_source_state *source)
     for (uint32_t i = 0; source->session->categories && i < geometry->table_count; i++)
         swl_source_write(source, geometry->host_offset + swl_table_slot_at(geometry, i), &none, 4);
     write_patience(source, 0);
+    if (source->session->completed)
+        swl_source_write(source, geometry->host_offset + offsetof(struct swl_runner_slot, cookie),
+                         &(uint32_t){ source->cookie[0] | COOKIE_COMPLETED }, 4);
     source->evidence.answering_lane = UINT32_MAX;
     swl_evidence_ping(source); /* lanes look again only after a ping */
     source->attached = false;

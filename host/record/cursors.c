@@ -5,9 +5,12 @@
 /* Takes up each lane where an earlier runner left it. The slots are freshly copied. */
 int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error)
 {
-    if (!swl_array_reserve(&source->lanes, source->geometry.lane_count))
+    uint32_t count = source->geometry.lane_count;
+    if (!swl_array_reserve(&source->lanes, count) || !swl_array_reserve(&source->settled, count) ||
+        !swl_array_reserve(&source->due, count))
         return swl_fail_memory(error);
-    source->lanes.count = SWL_MAX(source->lanes.count, source->geometry.lane_count);
+    source->lanes.count = SWL_MAX(source->lanes.count, count);
+    swl_source_unsettle(source);
     for (uint32_t i = 0; i < source->geometry.lane_count; i++) {
         struct swl_source_lane *lane = &source->lanes.items[i];
         struct swl_markers_header *header = &lane->decoder.stream.header;
@@ -24,7 +27,8 @@ int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error)
         lane->decoder.lost_bias = header->lost - swl_halves(left.lost_reported);
         lane->lost_args_bias = header->lost_args - left.lost_args_reported;
         lane->status = (struct swl_status_slot){ 0 };
-        lane->labelled_launch = 0;
+        lane->labelled_launch = lane->unopened_polls = 0;
+        lane->scribbled = lane->label_sought = false;
         lane->laps.has_copied = lane->laps.loss_unplaced = false;
         lane->status_torn = lane->head_doubted = lane->history_read = false;
         if (source->epochs.all.count && swl_cursors_write_tail(source, i))

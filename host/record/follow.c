@@ -10,6 +10,26 @@ int swl_follow_write_device(struct swl_source_state *source, struct swl_error *e
     return swl_writer_meta(swl_source_writer(source), swl_device_meta_json(&meta), error);
 }
 
+/*
+ * Says whether the first epoch's start went to an earlier runner. That is no matter if nothing more
+ * came of it, as when a job leaves its region to the next. Returns the first epoch to be written.
+ */
+static size_t tell_handover(struct swl_source_state *source, size_t first_new)
+{
+    struct swl_epoch *oldest = source->epochs.all.items;
+    if (!first_new && oldest->on_device <= source->handed_epoch)
+        oldest->meta.handover = source->handover;
+    for (size_t i = 0; oldest->meta.handover && i < source->lanes.count; i++) {
+        const struct swl_source_lane *lane = &source->lanes.items[i];
+        source->handed_markers |= first_new ? lane->decoder.stream.header.kept != 0
+                                            : swl_source_head(lane) != lane->decoder.position;
+    }
+    if (!first_new || !oldest->meta.handover || source->handed_markers)
+        return first_new;
+    oldest->meta.handover = SWL_HANDOVER_NONE;
+    return 0;
+}
+
 static int begin_epochs(struct swl_source_state *source, struct swl_error *error)
 {
     const struct swl_epoch *current = swl_epochs_current(&source->epochs);
@@ -43,9 +63,11 @@ static int begin_epochs(struct swl_source_state *source, struct swl_error *error
             "%s overwrites a full ring, so --block makes no lane wait; format it with full=drop",
             source->transport->name);
     swl_evidence_forget(source);
+    swl_source_unsettle(source);
     source->dormant = source->gone = source->vanished = false;
     source->finish_seen = source->finished = false;
-    if ((rc = swl_epochs_write(&source->epochs, first, swl_source_writer(source), error)) < 0)
+    if ((rc = swl_epochs_write(&source->epochs, tell_handover(source, first),
+                               swl_source_writer(source), error)) < 0)
         return rc;
     return swl_attach_set_patience(source);
 }

@@ -145,10 +145,20 @@ static int drain_lane(struct swl_source_state *source, uint32_t index, struct sw
     return swl_status_apply(source, index, error);
 }
 
+static uint64_t settlement_of(const struct swl_source_lane *lane)
+{
+    bool in_doubt = lane->status_torn || lane->head_doubted ||
+                    (!lane->status.launch && lane->unopened_polls && !lane->scribbled);
+    return in_doubt ? SWL_UNSETTLED : lane->head | (uint64_t)lane->status.sequence << 32;
+}
+
 int swl_lanes_drain(struct swl_source_state *source, struct swl_error *error)
 {
     int rc = 0;
-    for (uint32_t i = 0; rc == 0 && i < source->geometry.lane_count; i++)
-        rc = drain_lane(source, i, error);
+    for (size_t i = 0; rc == 0 && i < source->due.count; i++) {
+        uint32_t index = source->due.items[i];
+        if ((rc = drain_lane(source, index, error)) == 0)
+            source->settled.items[index] = settlement_of(&source->lanes.items[index]);
+    }
     return rc;
 }

@@ -65,6 +65,9 @@ void swl_losses_warn(const struct swl_source_state *source)
         return;
     warn_of_markers(source);
     warn_of_corruption(source);
+    if (source->epochs.all.count && source->epochs.all.items->meta.handover)
+        swl_warn(warner, "%s: this runner joined late, and an earlier one drained what came before",
+                 name);
     if (epoch && epoch->meta.untraced)
         swl_warn(warner,
                  "%s: %u %s found no free lane and went untraced; give more than %slanes=%u", name,

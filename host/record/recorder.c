@@ -2,6 +2,7 @@
 #include "record/recorder.h"
 
 #include "base/host_clock.h"
+#include "record/attempt.h"
 #include "record/file.h"
 #include "record/source.h"
 
@@ -16,11 +17,12 @@
 #define IDLE_REST_NS 5000000
 #define HALTING_REST_NS 10000000
 #define IDLE_AFTER_NS 1500000000
+#define REST_PER_POLL 24 /* on many lanes, in times what it takes to find nothing */
+#define MOST_REST_NS 100000000
 #define FIRST_CHUNK_BYTES (8u << 10)
 #define CHUNK_BYTES (64u << 10)
 #define PENDING_BYTES (8u << 20) /* over all lanes */
 #define TOTALS_NS_A_LANE 5000    /* a hundred times what it takes to add one up */
-#define MANY_LANES 256
 /* What each part of a capture spends on a lane's name and state. */
 #define PLAIN_LANE_BYTES 256
 #define BUNDLED_LANE_BYTES 32
@@ -35,6 +37,7 @@ struct totals {
 
 struct swl_recording {
     struct totals totals;
+    int64_t bare_poll_ns;
     struct swl_session session;
     SWL_ARRAY(struct swl_source_state *) sources;
     char *path, *moved_to;
@@ -75,7 +78,7 @@ static void consider_bundles(struct swl_recording *recording)
 {
     const struct swl_parts *parts = &recording->session.parts;
     uint64_t lanes = SWL_MAX(started_lanes(recording), device_lanes(recording));
-    if (lanes > MANY_LANES ||
+    if (lanes > SWL_MANY_LANES ||
         (parts->keep_bytes && lanes * PLAIN_LANE_BYTES > parts->keep_bytes / 8))
         swl_writer_bundle(parts->writer);
 }
@@ -127,7 +130,10 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
     if (!recording)
         return swl_fail_memory(error);
     struct swl_session *session = &recording->session;
-    bool copied = copy_text(options->path, &recording->path) &&
+    struct swl_capture_meta meta = options->meta;
+    meta.block = options->block;
+    bool copied = (!options->path ||
+                   (recording->path = swl_attempt_choose(options->path, options->force, &meta))) &&
                   copy_text(options->meta.categories, &session->categories) &&
                   (session->copy = malloc(SWL_MAX_BLOCK_BYTES));
     recording->force = options->force;
@@ -141,7 +147,7 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
                                          .warner = &session->warner,
                                          .introduce = introduce,
                                          .context = recording };
-    int rc = copied ? describe_capture(recording, options->meta, error) : swl_fail_memory(error);
+    int rc = copied ? describe_capture(recording, meta, error) : swl_fail_memory(error);
     if (rc < 0)
         swl_recording_close(recording);
     else
@@ -263,6 +269,16 @@ static int64_t rest_of(const struct swl_source_state *source, int64_t elapsed_ns
     return rest_ns;
 }
 
+/* A poll that finds nothing costs in proportion to the lanes. The cheapest of late stands for one.
+ */
+static int64_t least_rest_ns(struct swl_recording *recording, int64_t poll_ns)
+{
+    if (SWL_MAX(started_lanes(recording), device_lanes(recording)) <= SWL_MANY_LANES)
+        return 0;
+    recording->bare_poll_ns = SWL_MIN(poll_ns, recording->bare_poll_ns * 9 / 8 + 10000);
+    return SWL_MIN(recording->bare_poll_ns * REST_PER_POLL, MOST_REST_NS);
+}
+
 int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct swl_error *error)
 {
     struct swl_host_time now = swl_host_now();
@@ -273,6 +289,8 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
         if (recording->sources.items[i]->busy)
             recording->active = now;
     *rest_ns = now.ns - recording->active.ns < IDLE_AFTER_NS ? ACTIVE_REST_NS : IDLE_REST_NS;
+    int64_t least_ns = least_rest_ns(recording, swl_host_now().ns - now.ns);
+    *rest_ns = SWL_MAX(*rest_ns, least_ns);
     for (size_t i = 0; i < recording->sources.count; i++)
         if (recording->sources.items[i]->transport->halts)
             *rest_ns = HALTING_REST_NS;
@@ -299,6 +317,8 @@ static void add_up(struct swl_recording *recording)
     struct totals totals = { .silent_since_ns = INT64_MAX, .due = recording->polled };
     for (size_t i = 0; i < recording->sources.count; i++) {
         const struct swl_source_state *source = recording->sources.items[i];
+        totals.inexact |= source->epochs.all.count &&
+                          source->epochs.all.items->meta.handover == SWL_HANDOVER_BROKEN;
         totals.due.ns += (int64_t)source->lanes.count * TOTALS_NS_A_LANE;
         for (size_t lane = 0; lane < source->lanes.count; lane++) {
             const struct swl_stream *stream = &source->lanes.items[lane].decoder.stream;
@@ -322,7 +342,8 @@ static int64_t stalled_ns(const struct swl_recording *recording)
 void swl_recording_progress(struct swl_recording *recording,
                             struct swl_recording_progress *progress)
 {
-    if (recording->polled.ns >= recording->totals.due.ns || started_lanes(recording) <= MANY_LANES)
+    if (recording->polled.ns >= recording->totals.due.ns ||
+        started_lanes(recording) <= SWL_MANY_LANES)
         add_up(recording);
     *progress = (struct swl_recording_progress){
         .kept = recording->totals.kept,
@@ -379,6 +400,7 @@ int swl_recording_finish(struct swl_recording *recording, const char *reason, in
     if (rc == 0 && (rc = write_clocks(recording, error)) == 0 &&
         (rc = swl_writer_end(recording->session.parts.writer, swl_end_meta_json(&end), error)) == 0)
         rc = swl_parts_flush(&recording->session.parts, error);
+    recording->session.completed = rc == 0;
     if (rc == 0 && recording->path &&
         (recording->moved_to = swl_file_moved_to(recording->session.parts.fd, recording->path)))
         swl_warn(&recording->session.warner, "%s was moved while it was recorded, and is now %s",

@@ -201,6 +201,8 @@ void swl_source_close(struct swl_source_state *source)
         free(source->lanes.items[i].widening.stretches);
     }
     free(source->lanes.items);
+    free(source->settled.items);
+    free(source->due.items);
     free(source->epochs.all.items);
     free(source->evidence.held.items);
     free(source->slots);

@@ -16,12 +16,17 @@
 /* Returned, beside 0 and the negative codes, when the region is not the one that was attached. */
 #define SWL_REGION_GONE 1
 
+/* With more, a poll visits only the lanes that have changed, and their chunks are bundled. */
+#define SWL_MANY_LANES 256
+#define SWL_UNSETTLED UINT64_MAX
+
 /* What the sources of one recording share. */
 struct swl_session {
     struct swl_parts parts;
     struct swl_warner warner;
     char *categories; /* NULL = all */
     bool block, look_only;
+    bool completed;     /* the capture has its final chunk */
     uint32_t *copy;     /* SWL_MAX_BLOCK_BYTES of a ring */
     size_t chunk_bytes; /* a lane's entries are written once they take so much */
 };
@@ -32,6 +37,9 @@ struct swl_source_lane {
     struct swl_status_slot pending; /* as this poll's first copy has it */
     bool status_torn;               /* it has changed since, too fast or never to the end */
     bool head_doubted;
+    bool scribbled;         /* its status line has said what no collector would */
+    uint8_t unopened_polls; /* in a row, in which that line denied what the rest shows */
+    bool label_sought;
     bool history_read;
     uint32_t head;
     uint32_t lost_args_bias;
@@ -64,8 +72,13 @@ struct swl_source_state {
     char *slots; /* room for both arrays, as in the region; the device's half is kept fresh */
     struct swl_device_slot device;
     bool dormant; /* all that it shows is an earlier recording's */
+    enum swl_handover handover;
+    uint32_t handed_epoch; /* the device's latest that an earlier runner drained */
+    bool handed_markers;   /* some were waiting */
     struct swl_epochs epochs;
     SWL_ARRAY(struct swl_source_lane) lanes;
+    SWL_ARRAY(uint64_t) settled; /* each lane's head and sequence, once it left nothing to do */
+    SWL_ARRAY(uint32_t) due;     /* the lanes that this poll visits */
     struct swl_source_table tables[SWL_MAX_TABLES];
     struct swl_evidence evidence;
 
@@ -229,6 +242,11 @@ static inline uint64_t swl_source_ring_at(const struct swl_source_state *source,
 static inline uint32_t swl_source_head(const struct swl_source_lane *lane)
 {
     return lane->head & ~SWL_HEAD_FLAGS;
+}
+
+static inline void swl_source_unsettle(struct swl_source_state *source)
+{
+    memset(source->settled.items, 0xff, source->lanes.count * sizeof *source->settled.items);
 }
 
 static inline uint64_t swl_halves(const uint32_t words[2])

@@ -5,8 +5,23 @@
 
 #define STATUS_TRIES 4
 
+/* Each drop is a change of its own, which steps the sequence twice. That may wrap unwatched. */
+static bool counts_too_many(const struct swl_status_slot *status,
+                            const struct swl_status_slot *known)
+{
+    uint64_t drops = swl_halves(status->lost) - swl_halves(known->lost);
+    return drops > (status->sequence - known->sequence) / 2 &&
+           (known->launch || drops <= INT32_MAX);
+}
+
 static int take(struct swl_source_lane *lane, const struct swl_status_slot *status)
 {
+    if (counts_too_many(status, &lane->status)) {
+        lane->decoder.lost_bias -= swl_halves(status->lost) - swl_halves(lane->status.lost);
+        lane->scribbled = true;
+    }
+    lane->scribbled |= status->launch - lane->status.launch > INT32_MAX ||
+                       (status->launch && SWL_TAG_KIND(status->context) != SWL_RECORD_CONTEXT);
     lane->status = *status;
     lane->head = status->head;
     lane->status_torn = false;
@@ -55,15 +70,31 @@ static int read_changed(struct swl_source_state *source, uint32_t index)
     return read_status(source, index, status->sequence);
 }
 
+static void list_due(struct swl_source_state *source)
+{
+    const char *slot = swl_source_slot(source, swl_source_status_at(source, 0));
+    const uint64_t *settled = source->settled.items;
+    uint32_t lanes = source->geometry.lane_count, stride = source->geometry.slot_bytes;
+    source->due.count = 0;
+    for (uint32_t i = 0; i < lanes; i++, slot += stride) {
+        uint64_t head_and_sequence;
+        memcpy(&head_and_sequence, slot, sizeof head_and_sequence);
+        if (head_and_sequence != settled[i] || settled[i] == SWL_UNSETTLED ||
+            lanes <= SWL_MANY_LANES)
+            source->due.items[source->due.count++] = i;
+    }
+}
+
 /* After the device's slots were copied. Leaves the runner's slot copied after them. */
 int swl_status_read_all(struct swl_source_state *source)
 {
     const struct swl_region_header *geometry = &source->geometry;
     bool changed = false;
-    for (uint32_t i = 0; i < geometry->lane_count; i++) {
-        struct swl_source_lane *lane = &source->lanes.items[i];
-        lane->pending =
-            *(struct swl_status_slot *)swl_source_slot(source, swl_source_status_at(source, i));
+    list_due(source);
+    for (size_t i = 0; i < source->due.count; i++) {
+        struct swl_source_lane *lane = &source->lanes.items[source->due.items[i]];
+        lane->pending = *(struct swl_status_slot *)swl_source_slot(
+            source, swl_source_status_at(source, source->due.items[i]));
         lane->head = lane->pending.head;
         changed |= lane->pending.sequence != lane->status.sequence;
     }
@@ -71,9 +102,11 @@ int swl_status_read_all(struct swl_source_state *source)
                        ? geometry->labels_offset - geometry->host_offset
                        : sizeof(struct swl_runner_slot);
     int rc = swl_source_read(source, geometry->host_offset, source->slots, bytes);
-    for (uint32_t i = 0; changed && rc == 0 && i < geometry->lane_count; i++)
-        if (source->lanes.items[i].pending.sequence != source->lanes.items[i].status.sequence)
-            rc = read_changed(source, i);
+    for (size_t i = 0; changed && rc == 0 && i < source->due.count; i++) {
+        const struct swl_source_lane *lane = &source->lanes.items[source->due.items[i]];
+        if (lane->pending.sequence != lane->status.sequence)
+            rc = read_changed(source, source->due.items[i]);
+    }
     return rc;
 }
 
@@ -153,6 +186,36 @@ static void describe(const struct swl_source_lane *lane, struct swl_markers_head
     header->dropped_ticks = swl_halves(status->dropped_ticks);
 }
 
+/* A line that says the lane never opened may be just a moment older than its markers or label. */
+static int doubt_unopened(struct swl_source_state *source, uint32_t index)
+{
+    struct swl_source_lane *lane = &source->lanes.items[index];
+    const struct swl_region_header *geometry = &source->geometry;
+    uint32_t role_and_name[2] = { 0 };
+    if (!lane->label_sought && !source->transport->slow &&
+        swl_source_read(source, geometry->labels_offset + index * geometry->slot_bytes,
+                        role_and_name, sizeof role_and_name))
+        return SWL_REGION_GONE;
+    lane->label_sought = true;
+    if (lane->status_torn)
+        lane->unopened_polls = 0;
+    else if (lane->unopened_polls || lane->decoder.position || swl_halves(role_and_name))
+        lane->scribbled |= ++lane->unopened_polls > 2;
+    return 0;
+}
+
+static int flag(struct swl_source_state *source, struct swl_decoder *decoder, uint16_t flag,
+                struct swl_error *error)
+{
+    uint32_t latest = (uint32_t)source->epochs.all.count - 1;
+    int rc = decoder->in_epoch
+                 ? 0
+                 : swl_decode_enter_epoch(decoder, swl_source_writer(source), latest, error);
+    decoder->stream.changed |= !(decoder->stream.header.flags & flag);
+    decoder->stream.header.flags |= flag;
+    return rc;
+}
+
 /* After the lane is drained up to the head that came with its status. */
 int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
@@ -160,6 +223,11 @@ int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl
     struct swl_stream *stream = &lane->decoder.stream;
     uint32_t epoch = swl_epochs_find(&source->epochs, lane->status.context);
     int rc;
+    if ((!lane->status.launch && (rc = doubt_unopened(source, index))) ||
+        (lane->scribbled && (rc = flag(source, &lane->decoder, SWL_LANE_UNCOUNTED, error))))
+        return rc;
+    if (!lane->status.launch && lane->status_torn && lane->decoder.in_epoch)
+        return flag(source, &lane->decoder, SWL_LANE_UNPUBLISHED, error);
     if (!lane->status.launch || epoch == SWL_NO_EPOCH)
         return 0;
     if ((rc = swl_decode_enter_epoch(&lane->decoder, swl_source_writer(source), epoch, error)) ||

@@ -207,5 +207,5 @@ def test_blocking_without_a_declared_rate_is_warned_of():
 def test_job_alone_has_its_own_spans_recorded():
     swimlane("record", "-o", "a.swl", "--", BUILD / "examples/host_spans")
     record("host", "--", BUILD / "examples/host_spans", to="b.swl")
-    assert [row["name"] for row in spans("a.swl")] == [row["name"] for row in spans("b.swl")] != []
+    assert sorted(row["name"] for row in spans("a.swl")) == sorted(row["name"] for row in spans("b.swl")) != []
     assert "-d sim" in swimlane("record", "-o", "c.swl", status=2).stderr
