@@ -1,6 +1,8 @@
 # `make setup GOAL...` installs the Debian 12 packages that those goals need; alone, all of them.
 build_packages := build-essential pkg-config libjansson-dev libyajl-dev libxxhash-dev zlib1g-dev \
 	libpci-dev libelf-dev
+opencl_packages := pocl-opencl-icd ocl-icd-opencl-dev
+hip_packages := hipcc libamdhip64-dev rocm-device-libs
 demo_packages := clang lld qemu-system-arm
 test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libcriterion-dev \
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \
@@ -9,7 +11,9 @@ bench_packages := time valgrind lttng-tools babeltrace2 binutils-riscv64-unknown
 
 other_goals := $(or $(filter-out setup,$(MAKECMDGOALS)),bench)
 wants = $(filter $1,$(other_goals))
-packages := $(build_packages) $(if $(call wants,demo test% lint bench%),$(demo_packages)) \
+packages := $(build_packages) $(if $(call wants,demo-opencl test% lint bench%),$(opencl_packages)) \
+	$(if $(filter test-hip,$(MAKECMDGOALS)),$(hip_packages)) \
+	$(if $(call wants,demo test% lint bench%),$(demo_packages)) \
 	$(if $(call wants,test% lint bench%),$(test_packages)) $(if $(call wants,bench%),$(bench_packages))
 apt := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 

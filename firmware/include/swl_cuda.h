@@ -1,5 +1,6 @@
 /*
- * The collector for CUDA: the one header that a .cu file includes, with nothing to link.
+ * The firmware's collector as CUDA code: the one header that a .cu file includes, with nothing to
+ * link. It is too dear for timing a kernel; new code uses swl_gpu.h.
  *
  *   __global__ void kernel(swl_cuda_lanes lanes)
  *   {
@@ -15,14 +16,24 @@
 #include <algorithm>
 #include <cuda_runtime.h>
 
+/* The device's linker, under -rdc=true, joins copies of an inline function but not of a weak one.
+ */
+#ifdef __CUDA_ARCH__
+#undef SWL_PUBLIC
+#define SWL_PUBLIC inline __attribute__((noinline)) __host__ __device__
+#endif
+
 /* The namespace hides the collector's private names; C linkage finds its public ones. */
 namespace swl_cuda_private
 {
 extern "C" {
 #include "swl_device.c"
 #include "swl_format.c"
+#include "swl_freeze.c"
 #include "swl_lane.c"
 #include "swl_names.c"
+#include "swl_open_list.c"
+#include "swl_unwind.c"
 }
 
 enum {
@@ -71,14 +82,19 @@ enum swl_cuda_unit {
 struct swl_cuda_lane : swl_lane {
     __device__ swl_cuda_lane(const swl_cuda_lanes &lanes, swl_cuda_unit unit)
     {
+        categories = 0;
+        status = NULL;
+#ifdef SWL_DISABLE
+        (void)lanes, (void)unit;
+        claim = NULL;
+#else
         uint32_t threads = blockDim.x * blockDim.y * blockDim.z;
         uint32_t thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
         uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
         uint32_t width = unit == SWL_CUDA_WARP ? (uint32_t)warpSize : threads;
         uint32_t hint = block * ((threads + width - 1) / width) + thread / width;
-        categories = 0;
-        status = NULL;
         claim = thread % width ? NULL : swl_cuda_claim(&lanes, hint, this);
+#endif
     }
 
     __device__ ~swl_cuda_lane()
@@ -130,12 +146,18 @@ static inline cudaError_t swl_cuda_start(void *region, const swl_name_entry *nam
     return cudaSuccess;
 }
 
-/* Waits for all kernels, tells the runner that no more will come, and frees what `lanes` holds. */
+/*
+ * Waits for all kernels, and tells the runner that no more will come. A graph may hold a copy of
+ * `lanes`, so the claims are retired and never freed: a later replay traces nothing.
+ */
 static inline cudaError_t swl_cuda_finish(void *region, swl_cuda_lanes *lanes)
 {
     cudaError_t rc = cudaDeviceSynchronize();
     swl_device_finish(region);
-    cudaFree(lanes->claims);
+    if (rc == cudaSuccess && lanes->count &&
+        (rc = cudaMemset(lanes->claims, SWL_CUDA_RETIRED & 0xff,
+                         lanes->count * sizeof *lanes->claims)) == cudaSuccess)
+        rc = cudaDeviceSynchronize();
     *lanes = swl_cuda_lanes();
     return rc;
 }

@@ -10,6 +10,8 @@
 
 #include "swl_collector.h"
 
+#define SWL_CUDA_RETIRED 0xffffffffu /* as a claim: the region may be gone */
+
 /* Kernels take this by value. Zeroed, it traces nothing. */
 struct swl_cuda_lanes {
     void *region;       /* as the GPU addresses it */
@@ -29,7 +31,10 @@ static inline __device__ uint32_t *swl_cuda_claim(const struct swl_cuda_lanes *l
     uint32_t index = hint % lanes->count;
     for (uint32_t tries = 0; tries < lanes->count; tries++) {
         uint32_t *claim = &lanes->claims[index];
-        if (!swl_port_load(claim) && !atomicCAS(claim, 0u, 1u)) {
+        uint32_t state = swl_port_load(claim);
+        if (state == SWL_CUDA_RETIRED)
+            return NULL;
+        if (!state && !atomicCAS(claim, 0u, 1u)) {
             /* The lane is read as its last writer left it. Pairs with swl_cuda_release(). */
             swl_port_acquire();
             swl_lane_open(lane, lanes->region, index, lanes->table, lanes->mode, NULL);

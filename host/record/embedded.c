@@ -1,6 +1,7 @@
 /* The public recorder of swimlane.h: checks what callers pass, and runs the optional thread. */
 #include "swimlane.h"
 
+#include "base/sized.h"
 #include "capture/format.h"
 #include "record/labels.h"
 #include "record/launcher.h"
@@ -31,31 +32,10 @@ struct swl_recorder {
     struct swl_error failure; /* of the first poll that failed; the thread's until it is joined */
 };
 
-/*
- * Reads a struct from a caller built against this release, or a later one that appended fields.
- * Once a field is appended here, the first release's size must still pass.
- */
-static int copy_sized(void *to, size_t known, const void *from, const char *type,
-                      struct swl_error *error)
-{
-    size_t size = *(const size_t *)from;
-    if (size < known || size > 4096)
-        return swl_fail(error, SWL_ERROR_ARGUMENT, "struct %s has size %zu; set it to its sizeof",
-                        type, size);
-    for (size_t i = known; i < size; i++)
-        if (((const char *)from)[i])
-            return swl_fail(error, SWL_ERROR_ARGUMENT,
-                            "struct %s sets a field that libswimlane " SWL_VERSION
-                            " lacks; install a newer one",
-                            type);
-    memcpy(to, from, known);
-    return 0;
-}
-
 static int read_options(const struct swl_recorder_options *given, struct swl_recorder_options *to,
                         struct swl_error *error)
 {
-    int rc = given ? copy_sized(to, sizeof *to, given, "swl_recorder_options", error) : 0;
+    int rc = given ? swl_copy_sized(to, sizeof *to, given, "swl_recorder_options", error) : 0;
     if (rc < 0)
         return rc;
     if (to->flags & ~(uint64_t)KNOWN_RECORDER_FLAGS)
@@ -130,7 +110,7 @@ static int expect(const struct swl_recorder *self, enum stage stage, const char 
 static int read_source(const struct swl_source *given, struct swl_source *to,
                        struct swl_error *error)
 {
-    int rc = copy_sized(to, sizeof *to, given, "swl_source", error);
+    int rc = swl_copy_sized(to, sizeof *to, given, "swl_source", error);
     if (rc < 0)
         return rc;
     if (!to->name)
@@ -165,6 +145,19 @@ int swl_recorder_add(struct swl_recorder *recorder, const struct swl_source *sou
     return rc;
 }
 
+int swl_recorder_add_feed(struct swl_recorder *recorder, struct swl_feed *feed, bool needs_thread,
+                          struct swl_error *error)
+{
+    int rc = expect(recorder, ADDING, "swl_gpu_add", error);
+    if (rc == 0 && needs_thread && !recorder->threaded)
+        return swl_fail(error, SWL_ERROR_ARGUMENT,
+                        "a GPU's buffers are copied by the recorder's thread; open the recorder "
+                        "with SWL_RECORDER_THREAD");
+    if (rc == 0 && (rc = swl_recording_add_feed(recorder->recording, feed, error)) == 0)
+        recorder->has_device = true;
+    return rc;
+}
+
 static int poll_once(struct swl_recorder *self, int64_t *rest_ns)
 {
     if (self->failure.code)
@@ -172,10 +165,18 @@ static int poll_once(struct swl_recorder *self, int64_t *rest_ns)
     return self->failure.code = swl_recording_poll(self->recording, rest_ns, &self->failure);
 }
 
+static _Thread_local bool own_thread;
+
+bool swl_recorder_is_own_thread(void)
+{
+    return own_thread;
+}
+
 static void *keep_polling(void *argument)
 {
     struct swl_recorder *self = argument;
     int64_t rest_ns;
+    own_thread = true;
     pthread_setname_np(pthread_self(), "swimlane");
     while (!self->stopping && !poll_once(self, &rest_ns))
         if (rest_ns)

@@ -40,6 +40,7 @@ struct swl_recording {
     int64_t bare_poll_ns;
     struct swl_session session;
     SWL_ARRAY(struct swl_source_state *) sources;
+    struct swl_feeds feeds;
     char *path, *moved_to;
     bool force, read_back;
     json_t *introduction; /* the capture's own record; each part sets its number */
@@ -83,6 +84,13 @@ static void consider_bundles(struct swl_recording *recording)
         swl_writer_bundle(parts->writer);
 }
 
+static int serve_feeds(struct swl_recording *recording, enum swl_feed_turn turn, int rc,
+                       struct swl_error *error)
+{
+    return rc ? rc
+              : swl_feeds_serve(&recording->feeds, turn, recording->session.parts.writer, error);
+}
+
 static int introduce(void *context, struct swl_error *error)
 {
     struct swl_recording *recording = context;
@@ -95,7 +103,7 @@ static int introduce(void *context, struct swl_error *error)
         rc = write_clocks(recording, error);
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_source_introduce(recording->sources.items[i], error);
-    return rc;
+    return serve_feeds(recording, SWL_FEED_INTRODUCE, rc, error);
 }
 
 static int describe_capture(struct swl_recording *recording, struct swl_capture_meta meta,
@@ -179,8 +187,22 @@ int swl_recording_add(struct swl_recording *recording, struct swl_transport *tra
     return rc;
 }
 
+int swl_recording_add_feed(struct swl_recording *recording, struct swl_feed *feed,
+                           struct swl_error *error)
+{
+    struct swl_feed **place = swl_array_push(&recording->feeds.all);
+    if (!place)
+        return swl_fail_memory(error);
+    *place = feed;
+    feed->warner = &recording->session.warner;
+    feed->categories = recording->session.categories;
+    feed->block = recording->session.block;
+    return 0;
+}
+
 static void let_go(struct swl_recording *recording)
 {
+    serve_feeds(recording, SWL_FEED_LET_GO, 0, NULL);
     for (size_t i = 0; i < recording->sources.count; i++)
         swl_attach_let_go(recording->sources.items[i]);
 }
@@ -211,6 +233,7 @@ static int poll_sources(struct swl_recording *recording, struct swl_error *error
     swl_writer_set_time(recording->session.parts.writer, swl_host_now());
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_source_poll(recording->sources.items[i], error);
+    rc = serve_feeds(recording, SWL_FEED_POLL, rc, error);
     swl_writer_set_time(recording->session.parts.writer, swl_host_now());
     return rc;
 }
@@ -230,6 +253,8 @@ int swl_recording_start(struct swl_recording *recording, struct swl_error *error
 {
     int rc = check_keep(recording, error);
     if (rc == 0)
+        rc = swl_feeds_number(&recording->feeds, recording->sources.count, error);
+    if (rc == 0)
         rc = swl_parts_create(&recording->session.parts, recording->force, error);
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_attach_format(recording->sources.items[i], error);
@@ -244,6 +269,7 @@ int swl_recording_flush(struct swl_recording *recording, struct swl_error *error
     recording->flushed = swl_host_now();
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
         rc = swl_source_flush(recording->sources.items[i], error);
+    rc = serve_feeds(recording, SWL_FEED_FLUSH, rc, error);
     if (rc == 0 && recording->flushed.ns - recording->clocks_read.ns >= CLOCKS_NS)
         rc = write_clocks(recording, error);
     if (rc == 0 && (rc = swl_parts_tend(parts, error)) == 0 &&
@@ -296,6 +322,7 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
             *rest_ns = HALTING_REST_NS;
     for (size_t i = 0; i < recording->sources.count; i++)
         *rest_ns = rest_of(recording->sources.items[i], elapsed_ns, *rest_ns);
+    *rest_ns = swl_feeds_rest_ns(&recording->feeds, *rest_ns);
     if (rc == 0 && now.ns - recording->flushed.ns >= FLUSH_NS)
         rc = swl_recording_flush(recording, error);
     return let_go_on_failure(recording, rc);
@@ -329,6 +356,12 @@ static void add_up(struct swl_recording *recording)
             totals.silent_since_ns =
                 SWL_MIN(totals.silent_since_ns, silent_since_ns(source, stream));
         }
+    }
+    for (size_t i = 0; i < recording->feeds.all.count; i++) {
+        const struct swl_feed *feed = recording->feeds.all.items[i];
+        totals.kept += feed->kept;
+        totals.lost += feed->lost;
+        totals.inexact |= feed->inexact;
     }
     recording->totals = totals;
 }
@@ -364,13 +397,16 @@ void swl_recording_progress(struct swl_recording *recording,
         progress->fullest_percent =
             SWL_MAX(progress->fullest_percent, source->fullest_permille / 10);
     }
+    for (size_t i = 0; i < recording->feeds.all.count; i++)
+        progress->vanished |= recording->feeds.all.items[i]->vanished;
 }
 
 static void warn_of_unknown_categories(const struct swl_recording *recording)
 {
     for (const char *list = recording->session.categories; list;) {
         struct swl_word name = swl_list_next(&list);
-        bool known = !name.length;
+        bool known =
+            !name.length || swl_feeds_have_category(&recording->feeds, name.text, name.length);
         for (size_t i = 0; i < recording->sources.count; i++)
             known |= swl_tables_have_category(recording->sources.items[i], name);
         if (!known)
@@ -393,6 +429,7 @@ int swl_recording_finish(struct swl_recording *recording, const char *reason, in
         if (!recording->read_back)
             swl_losses_warn(recording->sources.items[i]);
     }
+    rc = serve_feeds(recording, SWL_FEED_FINISH, rc, error);
     warn_of_unknown_categories(recording);
     add_up(recording);
     swl_recording_progress(recording, &progress);
@@ -420,6 +457,7 @@ void swl_recording_close(struct swl_recording *recording)
         return;
     for (size_t i = 0; i < recording->sources.count; i++)
         swl_source_close(recording->sources.items[i]);
+    swl_feeds_close(&recording->feeds);
     swl_parts_close(&recording->session.parts);
     json_decref(recording->introduction);
     free(recording->sources.items);

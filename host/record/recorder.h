@@ -3,6 +3,7 @@
 #define SWL_RECORD_RECORDER_H
 
 #include "capture/meta.h"
+#include "record/feed.h"
 #include "swl_layout.h"
 #include "transport/transport.h"
 
@@ -46,6 +47,10 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
 /* Takes over `transport`, also on failure. Refuses a foreign region; waits for a blank one. */
 int swl_recording_add(struct swl_recording *recording, struct swl_transport *transport,
                       const struct swl_source_options *options, struct swl_error *error);
+
+/* On success it takes over `feed`. */
+int swl_recording_add_feed(struct swl_recording *recording, struct swl_feed *feed,
+                           struct swl_error *error);
 
 /* Creates the capture, formats the regions that are the runner's, and attaches. */
 int swl_recording_start(struct swl_recording *recording, struct swl_error *error);

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <string.h>
 
 #define __device__
 #define atomicCAS __sync_val_compare_and_swap
@@ -95,4 +96,12 @@ Test(cuda_lanes, zeroed_lanes_trace_nothing)
     struct swl_lane lane = { 0 };
     cr_expect_null(swl_cuda_claim(&(struct swl_cuda_lanes){ 0 }, 9, &lane));
     cr_expect_eq(*lanes.untraced, 0);
+}
+
+Test(cuda_lanes, block_of_a_replay_after_the_finish_touches_no_region)
+{
+    struct swl_lane lane = { 0 };
+    memset(claims, SWL_CUDA_RETIRED & 0xff, sizeof claims);
+    lanes.region = lanes.untraced = NULL;
+    cr_assert_null(swl_cuda_claim(&lanes, 1, &lane));
 }
