@@ -154,3 +154,37 @@ def test_each_epoch_is_a_capture_of_its_own():
     assert "a folder" in swimlane("export", "a.swl", "-f", "simpler", "-o", "a.json", status=2).stderr
     swimlane("export", "a.swl", "-f", "simpler", "-o", "out")
     assert [len(spans(f"out/rank0/d{epoch}")) for epoch in (0, 1)] == [20, 19]
+
+
+def test_critical_path_passes_through_tasks_that_ran_no_kernel():
+    save({"chip_swimlane_level": 1, "metadata": METADATA,
+          "aicore_tasks": [[0, 1, 1, 1000, 1500, 0, 1], [1, 2, 1, 1600, 1700, 0, 1]]})
+    save({"tasks": [{"task_id": 1, "kernel_ids": [0, -1, -1]}, {"task_id": 2, "kernel_ids": [-1, 1, -1]}],
+          "edges": [{"pred": pred, "succ": succ} for pred, succ in ((1, 8), (8, 9), (9, 8), (9, 2))]},
+         "deps.json")
+    path = report("summary", "r.json", "--critical-path")["critical_path"]
+    assert [step["name"] for step in path] == ["kernel 0", "kernel 1"]
+
+
+def test_folders_of_one_rank_are_its_launches():
+    for rank in 0, 1:
+        save(DIALECT_C, f"run/rank{rank}/d2/chip_swimlane_records.json")
+    save({"chip_swimlane_level": 1, "metadata": {**METADATA, "core_types": ["aic", "aiv", "aiv"]},
+          "aicore_tasks": [[2, 9, 1, 1000, 1100, 0, 1]]}, "run/rank0/d10/chip_swimlane_records.json")
+    rows = spans("run", command="merge")
+    assert len(rows) == 2 * len(EXPECTED) + 1
+    assert [(row["rank"], row["lane_name"], row["task"], length_ns(row))
+            for row in rows if row["epoch"] == "1"] == [("0", "aiv 2", "9", 2000)]
+    assert {row["lane_name"] for row in named(rows, "in flight")} == {"scheduler 0"}
+    assert spans("run/rank0") == [row for row in rows if row["rank"] == "0"]
+    assert "reset" not in swimlane("merge", "run", "-f", "chrome", "-o", "-").stdout
+    swimlane("check", "run")
+
+
+def test_own_export_of_several_launches_reads_back():
+    for rank in 0, 1:
+        swimlane("record", "-d", "sim:tasks=20", "-d", "sim:lanes=2,tasks=30", "--rank", rank, "-o", "%r.swl")
+    swimlane("merge", "0.swl", "1.swl", "-f", "simpler", "-o", "out")
+    tasks = [row for row in spans("0.swl", "1.swl", command="merge") if row["depth"] == "0"]
+    assert sorted((row["rank"], row["epoch"], row["lane"]) for row in spans("out", command="merge")) == sorted(
+        (row["rank"], row["device"], row["lane"]) for row in tasks)

@@ -164,7 +164,8 @@ static int write_lane(const struct layout *layout, uint32_t lane, struct swl_wri
     else
         snprintf(name, sizeof name, "orchestrator %u", thread - layout->lanes->schedulers);
     struct swl_lane_meta meta = { 0, lane, name,
-                                  lane < layout->lanes->cores ? SWL_WORKER : SWL_SCHEDULER };
+                                  .role =
+                                      lane < layout->lanes->cores ? SWL_WORKER : SWL_SCHEDULER };
     return swl_writer_meta(writer, swl_lane_meta_json(&meta), layout->error);
 }
 

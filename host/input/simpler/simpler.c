@@ -136,6 +136,13 @@ static int write_doubts(const struct swl_simpler *capture, struct swl_writer *wr
             swl_text_meta_json(SWL_META_NOTE, "its host orchestrator's phases are left out, since "
                                               "their fields are not documented"),
             error);
+    if (rc == 0 && capture->has_unfollowed_edges)
+        rc = swl_writer_meta(
+            writer,
+            swl_text_meta_json(
+                SWL_META_NOTE,
+                "too many dependencies pass through tasks without a kernel, so some are left out"),
+            error);
     snprintf(text, sizeof text,
              "simpler dropped %" PRIu64 " of its scheduler's records%s; enlarge its buffers",
              capture->dropped_records, capture->truncated ? ", and cut a stream short" : "");
@@ -208,7 +215,9 @@ static int load(const struct swl_named_file *file, struct swl_simpler *capture,
                         "cycles are no times; put the chip's rate there",
                         file->path);
     capture->hz = (uint64_t)hz;
-    return rc < 0 ? rc : swl_simpler_read_side_files(file->path, capture, error);
+    if (rc == 0)
+        rc = swl_simpler_read_side_files(file->path, capture, error);
+    return rc < 0 ? rc : swl_simpler_bridge_edges(capture, error);
 }
 
 static void free_launch(struct swl_simpler *capture)

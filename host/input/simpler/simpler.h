@@ -49,11 +49,11 @@ struct swl_simpler {
     json_t *phases;           /* the distinct kinds of phase */
     uint64_t backward_rows;   /* left out: they end before they start */
     uint64_t dropped_records; /* by simpler's own count */
-    bool truncated, has_host_phases;
+    bool truncated, has_host_phases, has_unfollowed_edges;
     /* From the side files. */
     SWL_ARRAY(struct swl_simpler_task) tasks;
     struct swl_map task_places;
-    SWL_ARRAY(struct swl_simpler_edge) edges; /* sorted, and distinct */
+    SWL_ARRAY(struct swl_simpler_edge) edges; /* distinct, and sorted by `from` */
     json_t *kernel_names;                     /* by their ids in decimal; may be NULL */
     json_t *notes;                            /* sentences */
 };
@@ -65,5 +65,8 @@ int swl_simpler_read(int fd, const char *path, struct swl_simpler *capture,
 /* side.c. A side file that is unreadable becomes a note. */
 int swl_simpler_read_side_files(const char *path, struct swl_simpler *capture,
                                 struct swl_error *error);
+
+/* edges.c. Leaves only edges between tasks that ran a kernel. */
+int swl_simpler_bridge_edges(struct swl_simpler *capture, struct swl_error *error);
 
 #endif
