@@ -10,6 +10,7 @@
     "  chrome     .json      Chrome's trace events, with times in microseconds\n"         \
     "  csv        .csv       One row a span, with its ticks, times and error bound\n"     \
     "  svg        .svg       A picture to paste into a bug report\n"                      \
+    "  folded     .folded    Stacks with their self time in ns, for flame graphs\n"       \
     "  json                  All of the capture, losslessly; every command can read it\n" \
     "  simpler               The files that simpler's swimlane_converter reads\n"
 

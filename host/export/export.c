@@ -9,6 +9,7 @@ static const struct swl_format formats[] = {
     { "chrome", ".json", .needs_times = true, .print = swl_print_chrome },
     { "csv", ".csv", .print = swl_print_csv },
     { "svg", ".svg", .needs_times = true, .print = swl_print_svg },
+    { "folded", ".folded", .needs_times = true, .print = swl_print_folded },
     { "json", .whole = true, .print = swl_print_json },
     { "simpler", .needs_times = true, .write_files = swl_write_simpler },
 };

@@ -37,7 +37,8 @@ bool swl_path_implies_gzip(const char *path);
 int swl_export_write(const struct swl_export *job, const struct swl_format *format,
                      struct swl_error *error);
 
-swl_print_fn swl_print_perfetto, swl_print_chrome, swl_print_csv, swl_print_svg, swl_print_json;
+swl_print_fn swl_print_perfetto, swl_print_chrome, swl_print_csv, swl_print_svg, swl_print_folded,
+    swl_print_json;
 int swl_write_simpler(const struct swl_export *job, struct swl_error *error);
 
 #endif
