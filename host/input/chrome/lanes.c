@@ -121,7 +121,7 @@ static int write_lane(const struct swl_chrome_lanes *lanes, const struct swl_chr
                lane->place == SWL_CHROME_STREAM ? "" : " annotations");
         role = lane->place == SWL_CHROME_STREAM ? SWL_WORKER : SWL_ANNOTATION;
     }
-    struct swl_lane_meta meta = { lane->device, lane->number, name, role };
+    struct swl_lane_meta meta = { lane->device, lane->number, name, .role = role };
     return swl_writer_meta(writer, swl_lane_meta_json(&meta), error);
 }
 
