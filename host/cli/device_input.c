@@ -15,7 +15,7 @@ static int record(const struct cli_device_input *input, char *text, int fd, stru
         .recording = { .fd = fd,
                        .look_only = input->look_only,
                        .meta = { .rank = -1, .world_size = -1 } },
-        .devices = { &text, 1 },
+        .devices = { &text, 1, 1 },
         .duration_ns = input->most_ns,
         .selftest = true,
     };
