@@ -20,7 +20,7 @@
  */
 #ifdef __CUDA_ARCH__
 #undef SWL_PUBLIC
-#define SWL_PUBLIC inline __attribute__((noinline)) __host__ __device__
+#define SWL_PUBLIC inline __attribute__((noinline, used)) __host__ __device__
 #endif
 
 /* The namespace hides the collector's private names; C linkage finds its public ones. */

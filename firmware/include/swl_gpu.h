@@ -37,6 +37,9 @@ typedef unsigned long long swl_gpu_word;
 #define SWL_NO_CATEGORY_(id, text)
 #define SWL_NAME_NUMBER_(id, category, text) id,
 #else
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
 #include "swl_collector.h"
 #endif
 
@@ -114,6 +117,7 @@ struct swl_gpu_buffer {
 /* What the languages spell differently. */
 #ifdef SWL_GPU_OPENCL_
 #define SWL_GPU_INLINE static inline __attribute__((always_inline))
+#define SWL_GPU_ASM_ __asm__
 #define SWL_GPU_GLOBAL __global
 #define SWL_GPU_BUFFER(name) \
     __global char *name##_slots, __global char *name##_watch, struct swl_gpu_shape name##_shape
@@ -124,6 +128,7 @@ struct swl_gpu_buffer {
 #define SWL_GPU_BLOCKS_(axis, n) (unsigned)get_num_groups(n)
 #else
 #define SWL_GPU_INLINE static __device__ inline __attribute__((always_inline))
+#define SWL_GPU_ASM_ asm
 #define SWL_GPU_GLOBAL
 #define SWL_GPU_BUFFER(name) const struct swl_gpu_buffer name
 #define SWL_GPU_PARTS_(name) (char *)(name).slots, (char *)(name).watch, (name).shape
@@ -152,7 +157,7 @@ SWL_GPU_INLINE swl_gpu_word swl_gpu_ticks(void)
 #if defined(SWL_GPU_CLOCK)
     ticks = SWL_GPU_CLOCK();
 #elif defined(SWL_GPU_PTX_)
-    __asm__ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ticks) : : "memory");
+    SWL_GPU_ASM_ volatile("mov.u64 %0, %%globaltimer;" : "=l"(ticks) : : "memory");
 #elif defined(__GFX11__) || defined(__GFX12__)
     ticks = __builtin_amdgcn_s_sendmsg_rtnl(0x83); /* MSG_RTN_GET_REALTIME */
 #elif defined(__AMDGCN__)
@@ -173,12 +178,12 @@ SWL_GPU_INLINE unsigned swl_gpu_sm(void)
 #if defined(SWL_GPU_SM)
     sm = SWL_GPU_SM();
 #elif defined(SWL_GPU_PTX_)
-    __asm__ volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+    SWL_GPU_ASM_ volatile("mov.u32 %0, %%smid;" : "=r"(sm));
 #elif defined(__HIP__)
     sm = __smid();
 #elif defined(__x86_64__)
     /* Linux keeps the core's number in the low 12 bits of the third result. */
-    __asm__ volatile("rdtscp" : "=c"(sm) : : "eax", "edx");
+    SWL_GPU_ASM_ volatile("rdtscp" : "=c"(sm) : : "eax", "edx");
     sm &= 0xfff;
 #endif
     return sm;
@@ -206,7 +211,7 @@ struct swl_gpu_lane {
 SWL_GPU_INLINE void swl_gpu_store_(SWL_GPU_GLOBAL char *at, swl_gpu_word first, swl_gpu_word second)
 {
 #ifdef SWL_GPU_PTX_
-    __asm__ volatile("st.global.v2.u64 [%0], {%1, %2};" : : "l"(at), "l"(first), "l"(second));
+    SWL_GPU_ASM_ volatile("st.global.v2.u64 [%0], {%1, %2};" : : "l"(at), "l"(first), "l"(second));
 #else
     typedef swl_gpu_word pair __attribute__((ext_vector_type(2)));
     pair both = { first, second };
@@ -217,7 +222,7 @@ SWL_GPU_INLINE void swl_gpu_store_(SWL_GPU_GLOBAL char *at, swl_gpu_word first, 
 SWL_GPU_INLINE void swl_gpu_store_word_(SWL_GPU_GLOBAL char *at, swl_gpu_word word)
 {
 #ifdef SWL_GPU_PTX_
-    __asm__ volatile("st.global.u64 [%0], %1;" : : "l"(at), "l"(word));
+    SWL_GPU_ASM_ volatile("st.global.u64 [%0], %1;" : : "l"(at), "l"(word));
 #else
     *(SWL_GPU_GLOBAL swl_gpu_word *)at = word;
 #endif
@@ -227,9 +232,9 @@ SWL_GPU_INLINE void swl_gpu_store_word_(SWL_GPU_GLOBAL char *at, swl_gpu_word wo
 SWL_GPU_INLINE void swl_gpu_show_(SWL_GPU_GLOBAL char *at, swl_gpu_word first, swl_gpu_word second)
 {
 #ifdef SWL_GPU_PTX_
-    __asm__ volatile("st.volatile.global.v2.u64 [%0], {%1, %2};"
-                     :
-                     : "l"(at), "l"(first), "l"(second));
+    SWL_GPU_ASM_ volatile("st.volatile.global.v2.u64 [%0], {%1, %2};"
+                          :
+                          : "l"(at), "l"(first), "l"(second));
 #else
     typedef swl_gpu_word pair __attribute__((ext_vector_type(2)));
     pair both = { first, second };
@@ -330,10 +335,10 @@ SWL_GPU_INLINE swl_gpu_word swl_gpu_stamp_(unsigned kind, unsigned name)
     swl_gpu_word stamp = swl_gpu_ticks();
 #ifdef SWL_GPU_PTX_
     /* Left to itself, the compiler adds to both halves. */
-    __asm__("{ .reg .b32 low, high; mov.b64 {low, high}, %0; add.u32 high, high, %1;"
-            " mov.b64 %0, {low, high}; }"
-            : "+l"(stamp)
-            : "r"(tag));
+    SWL_GPU_ASM_("{ .reg .b32 low, high; mov.b64 {low, high}, %0; add.u32 high, high, %1;"
+                 " mov.b64 %0, {low, high}; }"
+                 : "+l"(stamp)
+                 : "r"(tag));
     return stamp;
 #else
     return stamp + ((swl_gpu_word)tag << 32);
@@ -442,7 +447,7 @@ SWL_GPU_INLINE void swl_gpu_answer_(volatile SWL_GPU_GLOBAL struct swl_gpu_mailb
     swl_gpu_word round = 0;
     do {
 #if defined(SWL_GPU_OPENCL_) && defined(__x86_64__)
-        __asm__ volatile("lfence" : : : "memory"); /* a CPU would read its counter early */
+        SWL_GPU_ASM_ volatile("lfence" : : : "memory"); /* a CPU would read its counter early */
 #endif
         swl_gpu_word ticks = swl_gpu_ticks();
         mailbox->ticks[round++] = ticks;

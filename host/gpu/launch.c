@@ -237,7 +237,7 @@ static const char *mark_end(struct swl_gpu *gpu, struct swl_gpu_launch *launch,
 int swl_gpu_launch_end(struct swl_gpu *gpu, struct swl_gpu_buffer *buffer, struct swl_error *error)
 {
     struct swl_gpu_launch *launch = gpu ? buffer->launch : NULL, *kept = NULL;
-    int rc = 0;
+    int rc;
     if (launch && launch->kept) {
         kept = launch;
         launch = kept->replay;
@@ -248,14 +248,13 @@ int swl_gpu_launch_end(struct swl_gpu *gpu, struct swl_gpu_buffer *buffer, struc
     if (!launch || launch->stage != SWL_GPU_BEGUN)
         return 0;
     launch->ended = swl_host_now();
-    /* After a failure nobody knows when the kernel is done with the store, so it is never reused.
-     */
+    /* After a failure nobody can tell when the kernel is done, so the launch stays unfinished. */
     if (launch->store && (rc = checked(gpu, launch, mark_end(gpu, launch, kept), error)) < 0)
-        launch->store = NULL;
+        return rc;
     if (launch->store)
         swl_gpu_pool_count_in_flight(gpu);
     launch->stage = SWL_GPU_ENDED;
-    return rc;
+    return 0;
 }
 
 int swl_gpu_collect(struct swl_gpu *gpu, struct swl_gpu_buffer *buffer, const void *data,

@@ -118,6 +118,8 @@ static int finish_at_once(struct swl_gpu *gpu, struct swl_gpu_launch *launch,
                           struct swl_writer *writer, struct swl_error *error)
 {
     int rc = 0;
+    if (launch->watched)
+        swl_gpu_watch_forget(gpu, launch->watched);
     if (launch->data) {
         rc = swl_gpu_spans_of_buffer(gpu, launch, launch->data, writer, error);
     } else {
