@@ -2,11 +2,16 @@
 #ifndef SWL_BASE_HOST_CLOCK_H
 #define SWL_BASE_HOST_CLOCK_H
 
-#include "clock/time.h"
-
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define SWL_BOOT_ID_PREFIX "linux-boot-id:"
+
+/* CLOCK_MONOTONIC_RAW, less the time namespace's offset. */
+struct swl_host_time {
+    int64_t ns;
+};
 
 /* The host's clocks, read together. Only `raw` has the time namespace's offset removed. */
 struct swl_clocks_meta {

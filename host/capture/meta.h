@@ -7,7 +7,7 @@
 #define SWL_CAPTURE_META_H
 
 #include "base/error.h"
-#include "base/host_clock.h"
+#include "clock/time.h"
 
 #include <jansson.h>
 

@@ -2,17 +2,14 @@
 #ifndef SWL_CLOCK_TIME_H
 #define SWL_CLOCK_TIME_H
 
+#include "base/host_clock.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* A reading of one instance of a device's counter. */
 struct swl_device_time {
     uint64_t ticks;
-};
-
-/* CLOCK_MONOTONIC_RAW, less the time namespace's offset. */
-struct swl_host_time {
-    int64_t ns;
 };
 
 struct swl_host_range {

@@ -22,7 +22,7 @@ struct swl_laps {
 };
 
 /* A lane's stamps of one epoch. */
-struct swl_stretch {
+struct swl_stamp_range {
     uint32_t epoch;
     bool stamped, headless; /* headless: its beginning is overwritten */
     uint64_t first, last;   /* widened */
@@ -30,7 +30,7 @@ struct swl_stretch {
 };
 
 struct swl_widening {
-    struct swl_stretch *stretches; /* NULL where the counter is wide, or this is no dump */
+    struct swl_stamp_range *stretches; /* NULL where the counter is wide, or this is no dump */
     size_t count, entered;
     uint32_t high;
     bool stamped; /* in the stretch that was entered last */

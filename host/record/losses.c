@@ -1,5 +1,6 @@
 /* Tells the user, when a recording ends, what a device could not keep and how to keep it. */
 #include "base/quantity.h"
+#include "capture/loss.h"
 #include "record/source.h"
 
 #include <stdio.h>
@@ -34,12 +35,11 @@ static void warn_of_markers(const struct swl_source_state *source)
         snprintf(others, sizeof others, ", and %zu more lane%s lost %s", lossy - 1,
                  lossy > 2 ? "s" : "", swl_show_count(lost - totals->lost).text);
     swl_warn(&source->session->warner,
-             "%s: lane %zu lost %s of its %s markers%s; use a ring larger than %s, %s",
+             "%s: lane %zu " SWL_LOST_MARKERS "%s; use a ring larger than %s, %s",
              source->transport->name, worst, swl_show_count(totals->lost).text,
              swl_show_count(totals->kept + totals->lost).text, others,
              swl_show_bytes(source->geometry.ring_bytes).text,
-             source->session->block ? "or start the runner before the device"
-                                    : "record fewer --categories, or wait for room with --block");
+             source->session->block ? "or start the runner before the device" : SWL_LOST_ADVICE);
 }
 
 static void warn_of_corruption(const struct swl_source_state *source)
@@ -47,9 +47,7 @@ static void warn_of_corruption(const struct swl_source_state *source)
     for (size_t lane = 0; lane < source->lanes.count; lane++) {
         if (source->lanes.items[lane].decoder.stream.header.flags & SWL_LANE_UNCOUNTED &&
             !source->lanes.items[lane].laps.lapped) {
-            swl_warn(&source->session->warner,
-                     "%s: lane %zu lost an unknown number of markers, since its memory was "
-                     "overwritten or wiped; look for stray writes to the region",
+            swl_warn(&source->session->warner, "%s: lane %zu " SWL_LOST_UNCOUNTED,
                      source->transport->name, lane);
             return;
         }

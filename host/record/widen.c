@@ -13,8 +13,8 @@ static uint64_t mask_of(const struct swl_source_state *source)
 }
 
 /* The stretch that a context leads into: a later one, if its epoch is later. NULL if it is wild. */
-static struct swl_stretch *enter(const struct swl_source_state *source, struct swl_widening *state,
-                                 const uint32_t *context)
+static struct swl_stamp_range *enter(const struct swl_source_state *source,
+                                     struct swl_widening *state, const uint32_t *context)
 {
     uint32_t epoch = swl_epochs_find(&source->epochs, context[0]);
     if (epoch == SWL_NO_EPOCH ||
@@ -31,7 +31,7 @@ static struct swl_stretch *enter(const struct swl_source_state *source, struct s
 static uint64_t widen(const struct swl_source_state *source, struct swl_widening *state,
                       uint64_t ticks)
 {
-    struct swl_stretch *stretch = &state->stretches[state->entered - 1];
+    struct swl_stamp_range *stretch = &state->stretches[state->entered - 1];
     if (!source->epochs.all.items[stretch->epoch].meta.counter.bits)
         return ticks; /* of another counter, which is not described any more */
     if (!state->stamped)
@@ -139,7 +139,7 @@ enum step {
 };
 
 static void line_up(const struct swl_source_state *source, struct lineup *lineup,
-                    struct swl_stretch *stretch, enum step step)
+                    struct swl_stamp_range *stretch, enum step step)
 {
     uint32_t bits = source->device.counter_bits;
     uint64_t own = lineup->by_ends ? stretch->last : stretch->first, mask = mask_of(source);
