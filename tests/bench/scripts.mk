@@ -1,5 +1,5 @@
 # Benchmarks that only drive the command: bench-NAME runs NAME.py.
-command_benches := $(addprefix bench-,clock export merge report runner)
+command_benches := $(addprefix bench-,chrome clock export merge report runner)
 
 $(command_benches): bench-%: all
 	@$(PYTHON) -B tests/bench/$*.py

@@ -39,7 +39,7 @@ static bool parse_decimal(const char *text, long scale, int64_t *value, bool *ro
         at += at == point && at < end;
         int digit = at < end ? *at++ - '0' : 0;
         if (whole_digits > 0)
-            overflow |= __builtin_mul_overflow(size, 10, &size) |
+            overflow |= __builtin_mul_overflow(size, 10, &size) ||
                         __builtin_add_overflow(size, digit, &size);
         else
             *rounded |= digit != 0;

@@ -136,7 +136,7 @@ static int write_device(const struct swl_chrome_lane *first, bool threads_are_ho
                                       : threads_are_host ? "host"
                                                          : "threads",
                                       threads && threads_are_host };
-    struct swl_epoch_meta epoch = { first->device, .counter = { 1000000000, 64, 1, false } };
+    struct swl_epoch_meta epoch = { first->device, .counter = { 1000000000, 64, .step_ticks = 1 } };
     if (first->device == SWL_MAX_DEVICES)
         return fail_too_many(error);
     int rc = swl_writer_meta(writer, swl_device_meta_json(&device), error);

@@ -164,7 +164,7 @@ static int write_launch(struct swl_simpler *capture, const struct identity *iden
     snprintf(instance, sizeof instance, capture->epoch ? "%s:%" PRIu32 : "%s", identity->id,
              capture->epoch);
     struct swl_epoch_meta epoch = { 0, capture->epoch, instance,
-                                    .counter = { capture->hz, 64, 1, false } };
+                                    .counter = { capture->hz, 64, .step_ticks = 1 } };
     int rc;
     if ((rc = swl_writer_meta(writer, swl_epoch_meta_json(&epoch), error)) < 0 ||
         (rc = write_facts(capture, writer, error)) < 0 ||
