@@ -1,4 +1,4 @@
-# The CUDA port. `make test` builds it where there is nvcc; `make test-gpu` runs it on a GPU.
+# The CUDA port. `make test` builds it where there is nvcc; `make test-cuda-port` runs it on a GPU.
 NVCC ?= nvcc
 cuda_programs := build/cuda/example build/cuda/kernels
 
@@ -13,13 +13,13 @@ $(cuda_programs): %: %.o build/libswimlane.a
 ifneq ($(shell command -v $(NVCC)),)
 test-cuda-builds: $(cuda_programs)
 
-test-gpu: all $(cuda_programs)
+test-cuda-port: all $(cuda_programs)
 	PYTHONPATH=tests/system $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider tests/cuda
 else
-test-cuda-builds test-gpu:
+test-cuda-builds test-cuda-port:
 	@echo "$@ skipped: $(NVCC) is not on PATH; install the CUDA toolkit, or set NVCC"
 endif
 
 test-suites: test-cuda-builds
 
-.PHONY: test-cuda-builds test-gpu
+.PHONY: test-cuda-builds test-cuda-port

@@ -1,4 +1,4 @@
-"""The CUDA port on a real GPU. `make test-gpu` runs this."""
+"""The CUDA port on a real GPU. `make test-cuda-port` runs this."""
 
 import json
 import subprocess
