@@ -94,8 +94,17 @@ int cli_open_timeline(char *const *inputs, int input_count,
     return rc < 0 ? cli_fail(&error) : CLI_FINE;
 }
 
+static bool is_about_an_input(enum swl_finding_kind kind)
+{
+    return kind == SWL_FINDING_UNREADABLE || kind == SWL_FINDING_MISSING_RANK ||
+           kind == SWL_FINDING_FOREIGN || kind == SWL_FINDING_DAMAGE;
+}
+
 void cli_warn_findings(const struct swl_timeline *timeline)
 {
+    for (size_t i = 0; i < timeline->finding_count; i++)
+        if (is_about_an_input(timeline->findings[i].kind))
+            cli_lack_input();
     fflush(stdout);
     for (size_t i = 0; i < SWL_MIN(timeline->finding_count, MOST_WARNINGS); i++)
         cli_warn("%s", timeline->findings[i].text);

@@ -17,6 +17,7 @@ enum {
 /* Entries for a command's table of options, and the lines for its help. */
 /* clang-format off */
 #define CLI_SELECTION_OPTIONS                               \
+    CLI_STRICT_OPTION,                                      \
     { "from", required_argument, NULL, CLI_OPTION_FROM },   \
     { "to", required_argument, NULL, CLI_OPTION_TO },       \
     { "lane", required_argument, NULL, CLI_OPTION_LANE },   \
@@ -28,7 +29,7 @@ enum {
     "  --from TIME           Start so long after the start; if negative, before the end\n" \
     "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n" \
     "  --lane LIST           Only these lanes of every device and rank, as in 0-2,5\n"     \
-    "  --name GLOB           Only the names that match, such as 'matmul*'\n"
+    "  --name GLOB           Only the names that match, such as 'matmul*'\n" CLI_STRICT_HELP
 #define CLI_BARRIER_HELP \
     "  --barrier NAME        Join different hosts by this span, which all ranks share\n"
 
