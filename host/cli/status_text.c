@@ -36,8 +36,8 @@ static void add_span_cells(struct cli_table *table, const struct swl_open_span *
 static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lane *lane,
                           const struct swl_lane_status *status, bool all)
 {
-    static const enum cli_style styles[] = { CLI_RED,   CLI_YELLOW, CLI_YELLOW,
-                                             CLI_GREEN, CLI_PLAIN,  CLI_PLAIN };
+    static const enum cli_style styles[] = { CLI_RED,   CLI_RED,   CLI_YELLOW, CLI_YELLOW,
+                                             CLI_GREEN, CLI_PLAIN, CLI_PLAIN };
     size_t count = status->open.count, shown = all ? count : SWL_MIN(count, MOST_SPANS);
     for (size_t row = 0; row < SWL_MAX(shown, 1); row++) {
         bool first = !row, several = lane->device->rank->device_count > 1;
@@ -54,8 +54,8 @@ static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lan
             add_span_cells(table, row < shown ? &status->open.items[row] : NULL);
         cli_text_cell(table,
                       first && status->last.track ? swl_span_phrase(&status->last).text : "");
-        cli_text_cell(table,
-                      first && status->silent_ns >= 0 ? swl_show_ns(status->silent_ns).text : "");
+        bool timed = status->silent_ns >= 0 && !swl_status_is_dump(lane->device->rank);
+        cli_text_cell(table, first && timed ? swl_show_ns(status->silent_ns).text : "");
     }
 }
 
@@ -65,7 +65,11 @@ static void print_doubts(const struct swl_timeline *timeline, const struct swl_t
 {
     const struct swl_timeline_rank *rank = lane->device->rank;
     struct swl_phrase since = wall_phrase(rank, rank->last.ns - status->silent_ns);
-    if (status->condition == SWL_LANE_IS_UNPUBLISHED)
+    if (status->condition == SWL_LANE_IS_UNPUBLISHED && swl_status_is_dump(rank))
+        cli_paragraph(to, CLI_YELLOW,
+                      "  %s: its last markers may be unpublished; freeze a batched lane at a fault",
+                      swl_lane_phrase(timeline, lane).text);
+    else if (status->condition == SWL_LANE_IS_UNPUBLISHED)
         cli_paragraph(to, CLI_YELLOW, "  %s: unknown since %s; it publishes in batches",
                       swl_lane_phrase(timeline, lane).text, since.text);
     else if (status->unknown_begins)
@@ -134,10 +138,13 @@ static void print_rank(const struct swl_status *status, const struct swl_rank_st
         [SWL_RUNNER_FINISHED] = "recording ended at",
     };
     const struct swl_timeline_rank *rank = own->rank;
-    cli_paragraph(to, own->runner == SWL_RUNNER_DEAD ? CLI_RED : CLI_BOLD, "%s on %s: %s %s",
-                  swl_rank_phrase(rank).text, rank->meta.host_name ?: "an unknown host",
-                  view.of_device ? "as of" : runners[own->runner],
-                  wall_phrase(rank, rank->last.ns).text);
+    if (swl_status_is_dump(rank))
+        cli_paragraph(to, CLI_BOLD, "%s: a memory dump", swl_rank_phrase(rank).text);
+    else
+        cli_paragraph(to, own->runner == SWL_RUNNER_DEAD ? CLI_RED : CLI_BOLD, "%s on %s: %s %s",
+                      swl_rank_phrase(rank).text, rank->meta.host_name ?: "an unknown host",
+                      view.of_device ? "as of" : runners[own->runner],
+                      wall_phrase(rank, rank->last.ns).text);
     if (rank->complete && rank->end.job_status > 0)
         cli_paragraph(to, CLI_RED, "  its job exited with %d; the lanes are as it left them",
                       rank->end.job_status);
@@ -147,6 +154,32 @@ static void print_rank(const struct swl_status *status, const struct swl_rank_st
                           "  device %" PRIu32 " has vanished; its lanes are as last seen",
                           rank->devices[i].meta.device);
     print_lanes(status, rank, view.all, to);
+}
+
+/* Of the lanes that stopped at a fault, or stood in a span in a dump. False if there is none. */
+static bool print_stopped(const struct swl_status *status, enum swl_lane_condition condition,
+                          FILE *to)
+{
+    const struct swl_timeline *timeline = status->timeline;
+    const struct swl_timeline_lane *first = NULL;
+    bool frozen = condition == SWL_LANE_IS_FROZEN;
+    size_t count = 0;
+    for (size_t i = 0; i < timeline->lane_count; i++) {
+        const struct swl_lane_status *lane = &status->lanes[i];
+        if (lane->condition != condition ||
+            (!frozen && !swl_status_is_dump(timeline->lanes[i].device->rank)))
+            continue;
+        if (!count++ || (lane->open.count && !status->lanes[first->index].open.count))
+            first = &timeline->lanes[i];
+    }
+    if (!first)
+        return false;
+    const struct swl_open_span *open = swl_status_innermost(&status->lanes[first->index]);
+    cli_paragraph(to, frozen ? CLI_RED : CLI_BOLD, "%s: %s, in %s%s.",
+                  frozen ? "Frozen" : "When it was dumped", swl_lane_phrase(timeline, first).text,
+                  open ? swl_span_phrase(&open->id).text : "no known span",
+                  count > 1 ? swl_phrase("; and %zu more", count - 1).text : "");
+    return true;
 }
 
 /* The first group that has a stuck lane is the likeliest culprit; in it, the longest silence. */
@@ -171,7 +204,8 @@ static void print_finding(const struct swl_status *status, FILE *to)
         }
     }
     if (!worst) {
-        cli_paragraph(to, CLI_BOLD, "No lane is known to be stuck.");
+        if (!print_stopped(status, SWL_LANE_IS_WORKING, to))
+            cli_paragraph(to, CLI_BOLD, "No lane is known to be stuck.");
         return;
     }
     const struct swl_lane_status *lane = &status->lanes[worst->index];
@@ -199,5 +233,6 @@ void cli_print_status_text(const struct swl_status *status, struct cli_status_vi
     if (at < count)
         cli_paragraph(to, CLI_PLAIN, "%zu more ranks are in other states; --all lists them.",
                       count - at);
-    print_finding(status, to);
+    if (!print_stopped(status, SWL_LANE_IS_FROZEN, to))
+        print_finding(status, to);
 }

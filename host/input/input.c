@@ -2,6 +2,7 @@
 
 #include "base/folder.h"
 #include "base/temporary.h"
+#include "input/dump/dump.h"
 #include "input/forms.h"
 #include "input/parts.h"
 #include "input/sniff.h"
@@ -126,8 +127,14 @@ static int add_file(struct inputs *inputs, int fd, const char *path, bool once, 
                  : add_converted(inputs, path,
                                  swl_import_chrome(fd, path, false, &inputs->spool, error), error);
         break;
-    case SWL_FORM_SUMMARY:
     case SWL_FORM_FOREIGN:
+        if (!in_folder) {
+            rc = add_converted(inputs, path, swl_import_dump(fd, path, &inputs->spool, error),
+                               error);
+            break;
+        }
+        /* fall through */
+    case SWL_FORM_SUMMARY:
         rc = !in_folder || is_named(path, "*.swl") || is_named(path, "*_records.json") ? error->code
                                                                                        : 0;
         break;

@@ -12,7 +12,12 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
     uint32_t flags = 0;
     for (size_t i = 0; i < lane->track_count; i++)
         flags |= model->trails[lane->tracks[i].index].survey.flags;
-    if (markers->lost && !swl_piles_explain(model, lane))
+    if (lane->meta.history.lapped)
+        swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
+                         "overwrote markers before the runner had copied them, %s at least; use a "
+                         "larger ring, record fewer --categories, or give full=drop and --block",
+                         swl_show_count(markers->lost).text);
+    else if (markers->lost && !swl_piles_explain(model, lane))
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
                          "lost %s of its %s markers; use a larger ring, record fewer --categories, "
                          "or wait for room with --block",
@@ -22,7 +27,7 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
                          "lost %s argument%s; use a larger ring, or wait for room with --block",
                          swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args));
-    if (flags & SWL_LANE_UNCOUNTED)
+    if (flags & SWL_LANE_UNCOUNTED && !lane->meta.history.lapped)
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
                          "lost an unknown number of markers, since its memory was overwritten or "
                          "wiped; look for stray writes to the region, and run `swimlane probe`");

@@ -10,6 +10,7 @@
 
 #define BOOTS 6
 #define CALLS_PER_BOOT 200
+#define MOST_TURNS 10000             /* of waits for room, in one boot */
 #define TICKS_PER_READING 0x1234567u /* the counter's high half changes every few hundred */
 
 static const struct swl_name_entry lists[][4] = {
@@ -36,7 +37,7 @@ static struct {
     bool blank;    /* so a core may try to open a lane without waiting for the boot */
     bool adding;   /* a table has one writer at a time */
     bool blocking; /* the runner asks lanes to wait for room */
-    uint32_t epoch, names, calls_left;
+    uint32_t epoch, names, calls_left, turns;
     uint32_t serve_rate, crash_rate;
     uint64_t ticks, stamps[CORES];
     bool core_busy[CORES];
@@ -61,6 +62,7 @@ struct swl_ticks swl_port_counter_ordered(void)
 
 void swl_port_relax(void)
 {
+    expect(++device.turns < MOST_TURNS, "a lane waits for ever");
     cache_settle();
     runner_serve(device.blocking);
 }
@@ -296,6 +298,7 @@ static void run_one_boot(void)
 {
     device.phase = DOWN;
     device.calls_left = CALLS_PER_BOOT;
+    device.turns = 0;
     device.blocking = one_in(3);
     device.serve_rate = 30u << 2 * random_below(4);
     device.crash_rate = one_in(2) ? 0 : 500u << 2 * random_below(3);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -64,6 +65,8 @@ static enum swl_lane_condition condition_of(const struct swl_timeline_lane *lane
 {
     if (status->silent_ns < 0)
         return SWL_LANE_IS_CLOSED;
+    if (lane->meta.history.frozen)
+        return SWL_LANE_IS_FROZEN;
     if (lane->flags & SWL_LANE_UNPUBLISHED)
         return SWL_LANE_IS_UNPUBLISHED;
     bool inside = status->open.count || lane->dropped_open;
@@ -123,7 +126,7 @@ static void describe_rank(const struct swl_status *status, struct swl_rank_statu
             const struct swl_lane_status *lane = &status->lanes[device->lanes[j].index];
             bool moving = lane->condition == SWL_LANE_IS_IDLE && lane->silent_ns < stuck_after_ns;
             mix(&rank->shape, moving ? SWL_LANE_IS_WORKING : lane->condition);
-            for (size_t k = 0; lane->condition == SWL_LANE_IS_STUCK && k < lane->open.count; k++) {
+            for (size_t k = 0; lane->condition <= SWL_LANE_IS_STUCK && k < lane->open.count; k++) {
                 mix(&rank->shape, lane->open.items[k].id.label->index);
                 mix(&rank->tasks, lane->open.items[k].id.task);
             }
@@ -208,6 +211,11 @@ int swl_status_find(struct swl_timeline *timeline, int64_t stuck_after_ns,
     return 0;
 }
 
+bool swl_status_is_dump(const struct swl_timeline_rank *rank)
+{
+    return rank->complete && rank->end.reason && !strcmp(rank->end.reason, SWL_END_DUMP);
+}
+
 const struct swl_open_span *swl_status_innermost(const struct swl_lane_status *lane)
 {
     size_t nested = 0;
@@ -218,8 +226,8 @@ const struct swl_open_span *swl_status_innermost(const struct swl_lane_status *l
 
 const char *swl_lane_condition_word(enum swl_lane_condition condition)
 {
-    static const char *const words[] = { "stuck",   "dropping", "unpublished",
-                                         "working", "idle",     "closed" };
+    static const char *const words[] = { "frozen",  "stuck", "dropping", "unpublished",
+                                         "working", "idle",  "closed" };
     return words[condition];
 }
 

@@ -8,6 +8,7 @@
 
 /* In the order in which they deserve attention. */
 enum swl_lane_condition {
+    SWL_LANE_IS_FROZEN,
     SWL_LANE_IS_STUCK,
     SWL_LANE_IS_DROPPING,
     SWL_LANE_IS_UNPUBLISHED,
@@ -63,6 +64,9 @@ struct swl_status {
 /* A lane is stuck once it has been silent so long in a span. Free `status` after a failure too. */
 int swl_status_find(struct swl_timeline *timeline, int64_t stuck_after_ns,
                     struct swl_status *status, struct swl_error *error);
+
+/* A dump tells what was open, and neither when nor for how long. */
+bool swl_status_is_dump(const struct swl_timeline_rank *rank);
 
 /* The innermost nested span that is open; failing that the oldest keyed one; or NULL. */
 const struct swl_open_span *swl_status_innermost(const struct swl_lane_status *lane);
