@@ -20,6 +20,11 @@
 #define swl_array_push(array) \
     (swl_array_reserve(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
 
+/* Adds one item. False when memory is out. */
+#define swl_array_append(array, ...)                 \
+    (swl_array_reserve(array, (array)->count + 1) && \
+     ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
 #define SWL_COUNT(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 #define SWL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SWL_MAX(a, b) ((a) > (b) ? (a) : (b))

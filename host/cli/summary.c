@@ -4,19 +4,21 @@
 #include "cli/summary_text.h"
 #include "report/summary/json.h"
 
-#define MOST_ROWS 20
+#include <string.h>
+
+#define MOST_INPUT_BYTES 1024
 
 static const char help[] =
     "Usage: swimlane summary [OPTION...] INPUT...\n"
     "\n"
-    "Says where the time went, by category, name and lane; why tasks started late; and which lane\n"
-    "or rank lags. Statistics count closed spans, clipped to the window. A median or p99 is "
-    "within\n"
-    "0.4% of the exact one.\n"
+    "Says on one screen what held the run back and what that cost, then where the time went: by\n"
+    "step, kind of lane and name. Statistics count closed spans, clipped to the window. A median "
+    "or\n"
+    "p99 is within 0.4% of the exact one.\n"
     "\n"
     "Options:\n"
     "  --critical-path       Also give the chain of linked tasks that ended last\n"
-    "  --all                 Cut no table short\n"
+    "  --all                 Also give each device and lane, and cut no table or name short\n"
     "  --json                Print JSON (schema/summary.json), which diff takes as a baseline\n"
     /* clang-format off */
     CLI_SELECTION_HELP CLI_BARRIER_HELP
@@ -29,6 +31,7 @@ static const char help[] =
 
 struct request {
     struct swl_timeline_options reading;
+    char inputs[MOST_INPUT_BYTES]; /* for the commands that show the evidence */
     bool json, all, critical_path;
 };
 
@@ -50,26 +53,58 @@ static void parse_options(int argc, char **argv, struct request *request)
     }
 }
 
+/* Quotes it for a shell if it needs that. False if there is no room. */
+static bool add_word(char text[MOST_INPUT_BYTES], const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,=+@%";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    char *end = text + strlen(text);
+    if ((size_t)(end - text) + 4 * strlen(word) + sizeof " ''" > MOST_INPUT_BYTES)
+        return false;
+    end = stpcpy(stpcpy(end, *text ? " " : ""), quote);
+    for (; *word; word++)
+        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){ *word, '\0' });
+    stpcpy(end, quote);
+    return true;
+}
+
+static void note_inputs(char *const *inputs, int count, struct request *request)
+{
+    const char *barrier = request->reading.barrier;
+    bool fits = true;
+    for (int i = 0; fits && i < count; i++)
+        fits = add_word(request->inputs, inputs[i]);
+    if (fits && barrier)
+        fits = add_word(request->inputs, "--barrier") && add_word(request->inputs, barrier);
+    if (!fits)
+        *request->inputs = '\0';
+}
+
 static int report(struct swl_timeline *timeline, const struct request *request)
 {
     struct swl_summary summary = { 0 };
     struct swl_waits waits = { 0 };
-    struct swl_lags lags;
+    struct swl_diagnosis diagnosis = { .options = { request->reading.barrier, NULL,
+                                                    *request->inputs ? request->inputs : NULL } };
     struct swl_error error;
+    bool shows_waits = request->json || request->all || request->critical_path;
     int status = CLI_FINE;
     if (swl_summarize(timeline, &summary, &error) < 0 ||
-        swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0 ||
-        swl_find_lags(&summary, &lags, &error) < 0) {
+        (shows_waits &&
+         swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0) ||
+        swl_diagnose(timeline, &summary, &diagnosis, &error) < 0) {
         status = cli_fail(&error);
     } else if (request->json) {
         struct swl_output *output = cli_report_open();
         cli_warn_findings(timeline);
-        swl_summary_write_json(&summary, &lags, &waits, output);
+        swl_summary_write_json(&diagnosis, &waits, output);
         status = cli_report_close(output);
     } else {
         cli_warn_findings(timeline);
-        cli_print_summary(&summary, &lags, &waits, request->all ? SIZE_MAX : MOST_ROWS);
+        cli_print_summary(&diagnosis, &waits, request->all);
     }
+    swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);
     swl_summary_free(&summary);
     return status;
@@ -83,9 +118,10 @@ static int run(int argc, char **argv)
     int status = cli_open_timeline(argv + optind, argc - optind, &request.reading, &timeline);
     if (status)
         return status;
+    note_inputs(argv + optind, argc - optind, &request);
     status = report(timeline, &request);
     swl_timeline_close(timeline);
     return status;
 }
 
-CLI_COMMAND(6, "summary", "Say where the time went, and which lane or rank lags", help, run)
+CLI_COMMAND(6, "summary", "Say what held the run back, and where the time went", help, run)

@@ -1,12 +1,16 @@
 #include "cli/summary_text.h"
 
 #include "base/quantity.h"
+#include "cli/summary_lead.h"
 #include "cli/table.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define MOST_DEVICES_IN_FULL 4
+#define SCREEN_LINES 23 /* and one for the prompt */
+#define LEAST_NAMES 3
+#define MOST_VALUES 3
+#define MOST_PATH_STEPS 20
 
 static void time_cell(struct cli_table *table, int64_t ns)
 {
@@ -34,6 +38,7 @@ static void print_table(struct cli_table *table, size_t count, size_t most_rows)
     if (count)
         putchar('\n');
     table->indent = 2;
+    table->whole = most_rows == SIZE_MAX;
     cli_table_print(table, stdout);
     if (count > most_rows)
         cli_paragraph(stdout, CLI_PLAIN, "  and %zu more, which --all lists", count - most_rows);
@@ -69,7 +74,7 @@ static void print_rates(const struct swl_breakdown *breakdown, size_t most_rows)
 static void print_rows(const struct swl_breakdown *breakdown, bool names, size_t most_rows)
 {
     struct cli_table table = CLI_TABLE(names ? "name" : "category", ">count", ">total", ">self",
-                                       ">self/lane time", ">median", ">p99", ">max");
+                                       ">self/lane time", ">median", ">p99", ">max", ">rate");
     const struct swl_row *rows = names ? breakdown->names.items : breakdown->categories.items;
     size_t count = names ? breakdown->names.count : breakdown->categories.count;
     for (const struct swl_row *row = rows; row < rows + SWL_MIN(count, most_rows); row++) {
@@ -84,6 +89,10 @@ static void print_rows(const struct swl_breakdown *breakdown, bool names, size_t
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->median.ns).text : "-");
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->p99.ns).text : "-");
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->max_ns).text : "-");
+        cli_text_cell(&table, most_rows == SIZE_MAX ? NULL
+                              : figures->sums.flops.ns
+                                  ? rate_phrase(figures->sums.flops, "flop").text
+                                  : rate_phrase(figures->sums.bytes, "B").text);
     }
     print_table(&table, count, most_rows);
 }
@@ -93,8 +102,7 @@ static struct swl_phrase part_phrase(const char *what, int64_t ns)
     return ns ? swl_phrase(" + %s %s", swl_show_ns(ns).text, what) : (struct swl_phrase){ "" };
 }
 
-static void print_breakdown(const char *title, const struct swl_breakdown *breakdown,
-                            size_t most_rows)
+static void print_breakdown(const char *title, const struct swl_breakdown *breakdown)
 {
     const struct swl_lane_time *time = &breakdown->time;
     cli_paragraph(stdout, CLI_BOLD, "%s", title);
@@ -105,17 +113,16 @@ static void print_breakdown(const char *title, const struct swl_breakdown *break
                   part_phrase("in spans that did not close", time->unfinished_ns).text,
                   part_phrase("waiting for room", time->blocked_ns).text,
                   part_phrase("hidden by loss", time->unknown_ns).text);
-    print_rows(breakdown, false, most_rows);
-    print_rows(breakdown, true, most_rows);
-    print_rates(breakdown, most_rows);
+    print_rows(breakdown, false, SIZE_MAX);
+    print_rows(breakdown, true, SIZE_MAX);
+    print_rates(breakdown, SIZE_MAX);
 }
 
-static void print_lanes(const struct swl_lane_summary *lanes, size_t count, size_t most_rows)
+static void print_lanes(const struct swl_lane_summary *lanes, size_t count)
 {
     struct cli_table table = CLI_TABLE(">lane", "name", ">tasks", ">busy", ">idle", ">other",
                                        ">first start", ">last end", ">markers lost");
-    for (const struct swl_lane_summary *lane = lanes; lane < lanes + SWL_MIN(count, most_rows);
-         lane++) {
+    for (const struct swl_lane_summary *lane = lanes; lane < lanes + count; lane++) {
         const struct swl_lane_time *time = &lane->time;
         cli_cell(&table, "%" PRIu32, lane->lane->meta.lane);
         cli_text_cell(&table, lane->lane->meta.name);
@@ -130,10 +137,10 @@ static void print_lanes(const struct swl_lane_summary *lanes, size_t count, size
         cli_cell(&table, "%s%s", swl_show_count(lane->lost).text, lane->lost_uncounted ? "+" : "");
         cli_style_cell(&table, swl_lost_any(lane) ? CLI_RED : CLI_PLAIN);
     }
-    print_table(&table, count, most_rows);
+    print_table(&table, count, SIZE_MAX);
 }
 
-static void print_devices_in_full(const struct swl_summary *summary, size_t most_rows)
+static void print_devices(const struct swl_summary *summary)
 {
     const struct swl_lane_summary *lanes = summary->lanes.items;
     for (size_t i = 0; i < summary->devices.count; i++) {
@@ -142,30 +149,42 @@ static void print_devices_in_full(const struct swl_summary *summary, size_t most
                                    swl_device_phrase(summary->timeline, breakdown->device).text,
                                    breakdown->device->meta.name)
                             .text,
-                        breakdown, most_rows);
-        print_lanes(lanes, breakdown->lane_count, most_rows == SIZE_MAX ? SIZE_MAX : 4 * most_rows);
+                        breakdown);
+        print_lanes(lanes, breakdown->lane_count);
         lanes += breakdown->lane_count;
+        putchar('\n');
+    }
+    if (summary->devices.count > 1) {
+        print_breakdown("Combined", &summary->combined);
         putchar('\n');
     }
 }
 
-static void print_devices_in_brief(const struct swl_summary *summary, size_t most_rows)
+static size_t count_values(const struct swl_values *values, bool arguments)
 {
-    struct cli_table table = CLI_TABLE("where", ">lanes", ">lane time", ">busy", ">idle",
-                                       ">markers lost", "most self time");
-    cli_paragraph(stdout, CLI_BOLD, "By rank and device (--all shows each in full)");
-    for (size_t i = 0; i < SWL_MIN(summary->devices.count, most_rows); i++) {
-        const struct swl_breakdown *breakdown = &summary->devices.items[i];
-        cli_text_cell(&table, swl_device_phrase(summary->timeline, breakdown->device).text);
-        cli_cell(&table, "%zu", breakdown->lane_count);
-        time_cell(&table, breakdown->time.elapsed_ns);
-        time_cell(&table, breakdown->time.busy_ns);
-        time_cell(&table, breakdown->time.idle_ns);
-        cli_text_cell(&table, swl_show_count(breakdown->lost).text);
-        cli_text_cell(&table, breakdown->names.count ? breakdown->names.items->label->text : NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < values->rows.count; i++)
+        count += (values->rows.items[i].owner != NULL) == arguments;
+    return count;
+}
+
+static void print_values(const struct swl_values *values, bool arguments, size_t most_rows)
+{
+    struct cli_table table =
+        CLI_TABLE(arguments ? "argument" : "counter", "of", ">count", ">least", ">mean", ">most");
+    size_t count = 0;
+    for (size_t i = 0; i < values->rows.count; i++) {
+        const struct swl_value_row *row = &values->rows.items[i];
+        if ((row->owner != NULL) != arguments || count++ >= most_rows)
+            continue;
+        cli_text_cell(&table, row->label->text);
+        cli_text_cell(&table, row->owner ? row->owner->text : NULL);
+        cli_text_cell(&table, swl_show_count(row->count).text);
+        cli_cell(&table, "%" PRId64, row->least);
+        cli_cell(&table, "%.6g", swl_value_mean(row));
+        cli_cell(&table, "%" PRId64, row->most);
     }
-    print_table(&table, summary->devices.count, most_rows);
-    putchar('\n');
+    print_table(&table, SWL_MIN(count, most_rows), most_rows);
 }
 
 static void wait_cells(struct cli_table *table, const struct swl_wait *wait)
@@ -248,33 +267,50 @@ static void print_path(const struct swl_timeline *timeline, const struct swl_wai
 }
 
 /* What the figures leave out. */
-static void print_scope(const struct swl_timeline *timeline)
+static size_t print_scope(const struct swl_timeline *timeline)
 {
-    if (timeline->markers.evicted)
-        cli_paragraph(stdout, CLI_YELLOW,
-                      "--keep evicted %s earlier markers. Each lane's tasks, times and first start "
-                      "are only of what it kept.",
-                      swl_show_count(timeline->markers.evicted).text);
-    if (timeline->selection.name_glob)
-        cli_paragraph(stdout, CLI_PLAIN, "Time in spans that --name leaves out counts as idle.");
+    if (!timeline->markers.evicted)
+        return 0;
+    return cli_paragraph(
+        stdout, CLI_YELLOW,
+        "%s earlier markers were evicted. Each lane's tasks, times and first start "
+        "are only of what it kept.",
+        swl_show_count(timeline->markers.evicted).text);
 }
 
-void cli_print_summary(const struct swl_summary *summary, const struct swl_lags *lags,
-                       const struct swl_waits *waits, size_t most_rows)
+/* Names, and then counters, take what the lead leaves of the screen. A table costs two lines. */
+static void fill_screen(const struct swl_diagnosis *diagnosis, size_t used_lines)
 {
-    if (summary->devices.count <= MOST_DEVICES_IN_FULL || most_rows == SIZE_MAX)
-        print_devices_in_full(summary, most_rows);
-    else
-        print_devices_in_brief(summary, 4 * most_rows);
-    if (summary->devices.count > 1) {
-        print_breakdown("Combined", &summary->combined, most_rows);
+    const struct swl_breakdown *combined = &diagnosis->summary->combined;
+    size_t rows = SCREEN_LINES - SWL_MIN(used_lines + 3, SCREEN_LINES);
+    size_t counters = SWL_MIN(count_values(&diagnosis->usage.values, false), MOST_VALUES);
+    if (rows < LEAST_NAMES + counters + 2)
+        counters = 0;
+    rows = SWL_MAX(rows - (counters ? counters + 2 : 0), 1);
+    print_rows(combined, true, rows);
+    print_values(&diagnosis->usage.values, false, counters);
+    if (combined->names.count <= rows)
+        cli_paragraph(stdout, CLI_PLAIN,
+                      "--all adds each device and lane, categories, arguments and waits.");
+}
+
+void cli_print_summary(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
+                       bool all)
+{
+    const struct swl_summary *summary = diagnosis->summary;
+    size_t lines = cli_print_lead(diagnosis, all);
+    lines += print_scope(summary->timeline);
+    if (all) {
+        print_values(&diagnosis->usage.values, false, SIZE_MAX);
+        print_values(&diagnosis->usage.values, true, SIZE_MAX);
         putchar('\n');
+        print_devices(summary);
+        print_waits(summary->timeline, waits, SIZE_MAX);
+    } else {
+        fill_screen(diagnosis, lines);
     }
-    print_waits(summary->timeline, waits, most_rows);
+    if (waits->has_path && !all)
+        putchar('\n');
     if (waits->has_path)
-        print_path(summary->timeline, waits, most_rows);
-    print_scope(summary->timeline);
-    if (lags->other.verdict != SWL_LAG_NONE)
-        cli_paragraph(stdout, CLI_PLAIN, "%s", lags->other.sentence);
-    cli_paragraph(stdout, CLI_BOLD, "%s", lags->finding.sentence);
+        print_path(summary->timeline, waits, all ? SIZE_MAX : MOST_PATH_STEPS);
 }

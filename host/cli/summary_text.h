@@ -2,11 +2,11 @@
 #ifndef SWL_CLI_SUMMARY_TEXT_H
 #define SWL_CLI_SUMMARY_TEXT_H
 
-#include "report/summary/lag.h"
+#include "report/causes/diagnosis.h"
 #include "report/summary/waits.h"
 
 /* No table gets more than `most_rows` rows. */
-void cli_print_summary(const struct swl_summary *summary, const struct swl_lags *lags,
-                       const struct swl_waits *waits, size_t most_rows);
+void cli_print_summary(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
+                       bool all);
 
 #endif

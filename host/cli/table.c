@@ -114,16 +114,60 @@ static int put(struct line *line, enum cli_style style, const char *text, const 
     return width_between(text, end);
 }
 
-/* Names that differ tend to do so at either end, so it is the middle that goes. */
-static int put_cut(struct line *line, enum cli_style style, const char *text, int width)
+/* Bytes that two texts share at their start, in whole characters. */
+static size_t shared_start(const char *one, const char *other)
 {
-    static const char dots[] = ELLIPSIS;
-    const char *tail = text, *end = text + strlen(text);
-    int used = put(line, style, text, fitting(text, (width - (int)strlen(dots)) * 2 / 3));
-    used += put(line, style, dots, dots + strlen(dots));
-    for (int left = width_of(text); left > width - used;)
-        left -= step(&tail);
-    return used + put(line, style, tail, end);
+    size_t bytes = 0;
+    while (one[bytes] && one[bytes] == other[bytes])
+        bytes++;
+    while (bytes && (one[bytes] & 0xc0) == 0x80)
+        bytes--;
+    return bytes;
+}
+
+/* Keeps the start, and then the end or, if that would hide where it differs, that place. */
+static char *shortened(const char *text, size_t differs_at, int width)
+{
+    const int dots = (int)strlen(ELLIPSIS);
+    const char *head_end = fitting(text, (width - dots) / 2), *rest = text;
+    int room = width - dots - width_between(text, head_end);
+    for (int left = width_of(text); left > room;)
+        left -= step(&rest);
+    const char *rest_end = text + strlen(text), *place = text + differs_at;
+    if (place >= head_end && place < rest)
+        rest_end = fitting(rest = place, room - dots);
+    char *cut;
+    int length = asprintf(&cut, "%.*s" ELLIPSIS "%.*s%s", (int)(head_end - text), text,
+                          (int)(rest_end - rest), rest, *rest_end ? ELLIPSIS : "");
+    return needed(length < 0 ? NULL : cut);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp((*(struct cli_cell *const *)a)->text, (*(struct cli_cell *const *)b)->text);
+}
+
+/* Once sorted, the text that is most like another is next to it. */
+static void shorten_column(struct cli_table *table, size_t column, int width)
+{
+    struct cli_cell **cells = needed(calloc(table->cells.count + 1, sizeof(struct cli_cell *)));
+    size_t count = 0, before = 0;
+    for (size_t at = column; at < table->cells.count; at += table->column_count)
+        if (width_of(table->cells.items[at].text) > width)
+            cells[count++] = &table->cells.items[at];
+    qsort(cells, count, sizeof(struct cli_cell *), by_text);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && !by_text(&cells[first], &cells[end]))
+            end++;
+        size_t after = end < count ? shared_start(cells[first]->text, cells[end]->text) : 0;
+        for (size_t i = first; i < end; i++) {
+            char *text = cells[i]->text;
+            cells[i]->text = shortened(text, SWL_MAX(before, after), width);
+            free(text);
+        }
+        before = after;
+    }
+    free(cells);
 }
 
 /* Prints as much of the column's cell as belongs on this line. */
@@ -134,12 +178,9 @@ static void put_cell(struct line *line, struct column *column, enum cli_style st
     if (column->kind == '>') {
         line->spaces += spare;
         put(line, style, text, end);
-    } else if (column->kind == '~' || spare >= 0) {
+    } else {
         end = fitting_words(text, column->width);
         spare = column->width - put(line, style, text, end);
-        line->spaces += spare;
-    } else {
-        spare = column->width - put_cut(line, style, text, column->width);
         line->spaces += spare;
     }
     line->spaces += GAP;
@@ -147,15 +188,20 @@ static void put_cell(struct line *line, struct column *column, enum cli_style st
 }
 
 /* Without `cells`, the headings. */
-static void print_row(const struct cli_table *table, struct column *columns,
-                      const struct cli_cell *cells, FILE *to)
+static size_t print_row(const struct cli_table *table, struct column *columns,
+                        const struct cli_cell *cells, FILE *to)
 {
     bool more = false;
+    size_t lines = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         columns[i].rest = !columns[i].width ? "" : cells ? cells[i].text : columns[i].heading;
+        if (cells && !columns[i].kind && width_of(columns[i].rest) > columns[i].width) {
+            lines += cli_line(to, "%*s%s", table->indent, "", columns[i].rest);
+            columns[i].rest = "";
+        }
         more |= *columns[i].rest != '\0';
     }
-    while (more) {
+    for (; more; lines++) {
         struct line line = { to, table->indent };
         more = false;
         for (size_t i = 0; i < table->column_count; i++) {
@@ -165,6 +211,7 @@ static void print_row(const struct cli_table *table, struct column *columns,
         }
         fputc('\n', to);
     }
+    return lines;
 }
 
 /* Returns the table's width. */
@@ -202,18 +249,22 @@ static void shrink(struct column *columns, size_t count, int excess)
     }
 }
 
-void cli_table_print(struct cli_table *table, FILE *to)
+size_t cli_table_print(struct cli_table *table, FILE *to)
 {
     struct column *columns = needed(calloc(table->column_count, sizeof *columns));
     shrink(columns, table->column_count, measure(table, columns) - CLI_COLUMNS);
-    print_row(table, columns, NULL, to);
+    for (size_t i = 0; !table->whole && i < table->column_count; i++)
+        if (!columns[i].kind)
+            shorten_column(table, i, columns[i].width);
+    size_t lines = print_row(table, columns, NULL, to);
     for (size_t at = 0; at + table->column_count <= table->cells.count; at += table->column_count)
-        print_row(table, columns, &table->cells.items[at], to);
+        lines += print_row(table, columns, &table->cells.items[at], to);
     for (size_t at = 0; at < table->cells.count; at++)
         free(table->cells.items[at].text);
     free(table->cells.items);
     memset(&table->cells, 0, sizeof table->cells);
     free(columns);
+    return lines;
 }
 
 void cli_cell(struct cli_table *table, const char *format, ...)
@@ -235,7 +286,7 @@ void cli_style_cell(struct cli_table *table, enum cli_style style)
     table->cells.items[table->cells.count - 1].style = style;
 }
 
-void cli_paragraph(FILE *to, enum cli_style style, const char *format, ...)
+size_t cli_paragraph(FILE *to, enum cli_style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -243,10 +294,24 @@ void cli_paragraph(FILE *to, enum cli_style style, const char *format, ...)
     va_end(arguments);
     int indent = (int)strspn(text, " ");
     struct column column = { '~', SWL_MAX(CLI_COLUMNS - indent, NARROWEST), .rest = text + indent };
+    size_t lines = 0;
     do {
+        lines++;
         struct line line = { to, indent };
         put_cell(&line, &column, style);
         fputc('\n', to);
     } while (*column.rest);
     free(text);
+    return lines;
+}
+
+size_t cli_line(FILE *to, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = harmless_text(format, arguments);
+    va_end(arguments);
+    fprintf(to, "%s\n", text);
+    free(text);
+    return 1;
 }

@@ -29,6 +29,7 @@ struct cli_table {
     const char *const *headings;
     size_t column_count;
     int indent;
+    bool whole; /* a cell that would be cut stands on a line of its own instead */
     SWL_ARRAY(struct cli_cell) cells;
 };
 
@@ -53,11 +54,14 @@ void cli_text_cell(struct cli_table *table, const char *text); /* NULL = empty *
 /* Styles the cell that was added last. */
 void cli_style_cell(struct cli_table *table, enum cli_style style);
 
-/* Prints it, unless it has no rows, and frees its cells. */
-void cli_table_print(struct cli_table *table, FILE *to);
+/* Prints it, unless it has no rows, and frees its cells. These return the count of lines. */
+size_t cli_table_print(struct cli_table *table, FILE *to);
 
 /* Prints one paragraph, wrapped between words. Leading spaces indent all of its lines. */
-void cli_paragraph(FILE *to, enum cli_style style, const char *format, ...)
+size_t cli_paragraph(FILE *to, enum cli_style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Prints one line, however long. */
+size_t cli_line(FILE *to, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

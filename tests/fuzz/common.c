@@ -40,12 +40,13 @@ static void report(struct swl_timeline *timeline, struct swl_output *output)
 {
     struct swl_summary summary = { 0 };
     struct swl_waits waits = { 0 };
-    struct swl_lags lags;
+    struct swl_diagnosis diagnosis = { 0 };
     struct swl_status status;
     if (!swl_summarize(timeline, &summary, &error) &&
         !swl_find_waits(timeline, &summary, true, &waits, &error) &&
-        !swl_find_lags(&summary, &lags, &error))
-        swl_summary_write_json(&summary, &lags, &waits, output);
+        !swl_diagnose(timeline, &summary, &diagnosis, &error))
+        swl_summary_write_json(&diagnosis, &waits, output);
+    swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);
     swl_summary_free(&summary);
     if (!swl_status_find(timeline, 1000000, &status, &error))

@@ -1,5 +1,6 @@
 #include "report/summary/json.h"
 
+#include "report/causes/json.h"
 #include "report/diff/conditions.h"
 #include "json/writer.h"
 
@@ -116,15 +117,16 @@ static json_t *totals_json(const struct swl_breakdown *breakdown)
                          time_json(&breakdown->time, breakdown->lost));
 }
 
-static json_t *lane_json(const struct swl_lane_summary *lane)
+static json_t *lane_json(const struct swl_lane_summary *lane, const struct swl_usage *usage)
 {
     const struct swl_track *track = lane->track;
     /* clang-format off */
-    json_t *rest = json_pack("{sb so sI sI sI so so so}",
+    json_t *rest = json_pack("{sb so sI sI sI sI so so so}",
         "lost_uncounted", lane->lost_uncounted,
         "lane_name", swl_json_bytes(lane->lane->meta.name),
         "spans", (json_int_t)lane->spans,
         "tasks", (json_int_t)lane->tasks.count,
+        "waiting_ns", (json_int_t)usage->lanes[lane->lane->index].wait_ns,
         "in_flight_ns", (json_int_t)lane->in_flight_ns,
         "clock", swl_json_bytes(track ? track->clock : NULL),
         "first_start_ns", track ? json_integer(lane->first_ns - lane->origin_ns) : json_null(),
@@ -132,36 +134,6 @@ static json_t *lane_json(const struct swl_lane_summary *lane)
     /* clang-format on */
     json_t *row = swl_json_join(swl_json_lane(lane->lane), time_json(&lane->time, lane->lost));
     return swl_json_join(row, rest);
-}
-
-static json_t *lag_json(const struct swl_lag *lag)
-{
-    static const char *const verdicts[] = {
-        [SWL_LAG_EVEN] = "even",
-        [SWL_LAG_UNRESOLVED] = "unresolved",
-        [SWL_LAG_INCOMPARABLE] = "incomparable",
-        [SWL_LAG_HIDDEN] = "hidden_by_loss",
-        [SWL_LAG_SLOWER] = "slower",
-        [SWL_LAG_LAGS] = "lags",
-    };
-    static const char *const reasons[] = {
-        [SWL_REASON_STARTED_LATE] = "started_late", [SWL_REASON_MORE_TASKS] = "more_tasks",
-        [SWL_REASON_SLOWER_TASKS] = "slower_tasks", [SWL_REASON_GAPS] = "gaps",
-        [SWL_REASON_OPEN_TASK] = "open_task",
-    };
-    bool has_culprit = lag->lane && lag->verdict >= SWL_LAG_SLOWER;
-    bool has_ends = lag->lane && lag->verdict != SWL_LAG_SLOWER;
-    /* clang-format off */
-    return json_pack("{ss ss ss? so so so sb so}",
-        "among", lag->among_devices ? "devices" : "lanes",
-        "verdict", verdicts[lag->verdict],
-        "reason", reasons[lag->reason],
-        "where", has_culprit ? swl_json_lane(lag->lane->lane) : json_null(),
-        "lag_ns", swl_json_integer_if(has_ends, lag->lag_ns),
-        "bound_ns", swl_json_integer_if(has_ends, lag->bound_ns),
-        "loss", lag->lossy != NULL,
-        "sentence", swl_json_bytes(lag->sentence));
-    /* clang-format on */
 }
 
 static json_t *with_wait(json_t *row, const struct swl_wait *wait)
@@ -220,7 +192,8 @@ static void write_waits(struct swl_document *document, const struct swl_waits *w
     }
 }
 
-static void write_devices(struct swl_document *document, const struct swl_summary *summary)
+static void write_devices(struct swl_document *document, const struct swl_summary *summary,
+                          const struct swl_usage *usage)
 {
     const struct swl_breakdown *devices = summary->devices.items;
     swl_document_list(document, "ranks");
@@ -238,29 +211,25 @@ static void write_devices(struct swl_document *document, const struct swl_summar
         write_rows(document, &devices[i], true);
     swl_document_list(document, "lanes");
     for (size_t i = 0; i < summary->lanes.count; i++)
-        swl_document_row(document, lane_json(&summary->lanes.items[i]));
+        swl_document_row(document, lane_json(&summary->lanes.items[i], usage));
 }
 
-void swl_summary_write_json(const struct swl_summary *summary, const struct swl_lags *lags,
-                            const struct swl_waits *waits, struct swl_output *output)
+void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
+                            struct swl_output *output)
 {
+    const struct swl_summary *summary = diagnosis->summary;
     struct swl_document document = { .output = output };
     swl_document_member(&document, "format", json_string(SWL_SUMMARY_FORMAT));
     swl_document_member(&document, "version", json_integer(SWL_SUMMARY_VERSION));
     swl_document_member(&document, "conditions", swl_conditions_json(summary));
     swl_document_member(&document, "quantile_error", json_real(SWL_QUANTILE_ERROR));
-    write_devices(&document, summary);
+    write_devices(&document, summary, &diagnosis->usage);
     swl_document_member(&document, "combined", totals_json(&summary->combined));
     swl_document_list(&document, "categories");
     write_rows(&document, &summary->combined, false);
     swl_document_list(&document, "names");
     write_rows(&document, &summary->combined, true);
     write_waits(&document, waits);
-    swl_document_list(&document, "lags");
-    if (lags->finding.verdict != SWL_LAG_NONE)
-        swl_document_row(&document, lag_json(&lags->finding));
-    if (lags->other.verdict != SWL_LAG_NONE)
-        swl_document_row(&document, lag_json(&lags->other));
-    swl_document_member(&document, "finding", swl_json_bytes(lags->finding.sentence));
+    swl_diagnosis_write_json(diagnosis, &document);
     swl_document_end(&document);
 }

@@ -3,14 +3,14 @@
 #define SWL_REPORT_SUMMARY_JSON_H
 
 #include "base/output.h"
-#include "report/summary/lag.h"
+#include "report/causes/diagnosis.h"
 #include "report/summary/waits.h"
 
 #define SWL_SUMMARY_FORMAT "swimlane-summary"
 #define SWL_SUMMARY_VERSION 1
 
-void swl_summary_write_json(const struct swl_summary *summary, const struct swl_lags *lags,
-                            const struct swl_waits *waits, struct swl_output *output);
+void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
+                            struct swl_output *output);
 
 /* Reads from a row of `names` the figures that a diff needs. Returns NULL, or the key at fault. */
 const char *swl_figures_read(const json_t *row, struct swl_figures *figures);

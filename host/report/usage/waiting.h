@@ -1,0 +1,57 @@
+/* Which spans are waits: those that say so, and those that lanes leave together. */
+#ifndef SWL_REPORT_USAGE_WAITING_H
+#define SWL_REPORT_USAGE_WAITING_H
+
+#include "base/array.h"
+#include "timeline/event.h"
+
+/* What a span's category, name and arguments say that it does. */
+enum swl_activity {
+    SWL_ACTIVITY_WORK,
+    SWL_ACTIVITY_TRANSFER,   /* the argument `transfer`, or a lane of that role */
+    SWL_ACTIVITY_WAIT,       /* the category or the argument `wait` */
+    SWL_ACTIVITY_COLLECTIVE, /* the argument `collective`, or the name `barrier`; a wait too */
+};
+
+/* `barrier` is what --barrier gave, or NULL. */
+enum swl_activity swl_declared_activity(const struct swl_span *span, const char *barrier);
+
+static inline bool swl_activity_waits(enum swl_activity activity)
+{
+    return activity >= SWL_ACTIVITY_WAIT;
+}
+
+#define SWL_LEAST_VISITS 3 /* that can show anything */
+
+struct swl_visit {
+    int64_t begin_ns, end_ns;
+};
+
+/* Some spans of one name on one track, chosen by their count, so that lanes choose alike. */
+struct swl_visits {
+    const struct swl_track *track;
+    int64_t origin_ns; /* when the lane's first span began */
+    SWL_ARRAY(struct swl_visit) chosen;
+};
+
+/* The count, from 1, of the span to choose after that one: all at first, then ever fewer. */
+static inline uint64_t swl_next_visit(uint64_t count)
+{
+    return count + 1 + (count < 8 ? 0 : count / 2);
+}
+
+/* The evidence about one name. Pairs of lanes weigh by how much their lengths differ. */
+struct swl_meeting {
+    double weight_for, weight_against;
+};
+
+void swl_weigh_meeting(struct swl_meeting *meeting, const struct swl_visits *one,
+                       const struct swl_visits *other);
+
+/* Whether lanes leave it together, time after time, having entered apart. */
+static inline bool swl_is_meeting(const struct swl_meeting *meeting)
+{
+    return meeting->weight_for > meeting->weight_against;
+}
+
+#endif
