@@ -24,7 +24,7 @@ enum swl_elf_kind swl_elf_kind_of(int fd)
     return !is_elf ? SWL_ELF_NONE : header.e_type == ET_CORE ? SWL_ELF_CORE : SWL_ELF_PROGRAM;
 }
 
-int swl_elf_segments(int fd, swl_extents *segments, struct swl_error *error)
+int swl_elf_segments(int fd, swl_file_extents *segments, struct swl_error *error)
 {
     Elf *elf = begin(fd);
     GElf_Phdr header;
@@ -32,11 +32,11 @@ int swl_elf_segments(int fd, swl_extents *segments, struct swl_error *error)
     for (int i = 0; rc == 0 && gelf_getphdr(elf, i, &header); i++) {
         if (header.p_type != PT_LOAD || !header.p_filesz)
             continue;
-        struct swl_extent *segment = swl_array_push(segments);
+        struct swl_file_extent *segment = swl_array_push(segments);
         /* A process's core has no physical addresses, and a machine's may have no others. */
         if (segment)
-            *segment = (struct swl_extent){ header.p_vaddr ?: header.p_paddr, header.p_offset,
-                                            header.p_filesz };
+            *segment = (struct swl_file_extent){ header.p_vaddr ?: header.p_paddr, header.p_offset,
+                                                 header.p_filesz };
         else
             rc = swl_fail_memory(error);
     }

@@ -8,11 +8,11 @@
 #include <stdint.h>
 
 /* Bytes of a file, and the address that they had in memory. */
-struct swl_extent {
+struct swl_file_extent {
     uint64_t address, offset, bytes;
 };
 
-typedef SWL_ARRAY(struct swl_extent) swl_extents;
+typedef SWL_ARRAY(struct swl_file_extent) swl_file_extents;
 
 struct swl_symbol {
     char *name;
@@ -31,7 +31,7 @@ enum swl_elf_kind {
 enum swl_elf_kind swl_elf_kind_of(int fd);
 
 /* Appends the segments that can be read, which may claim more than the file has. */
-int swl_elf_segments(int fd, swl_extents *segments, struct swl_error *error);
+int swl_elf_segments(int fd, swl_file_extents *segments, struct swl_error *error);
 
 /* The defined symbols, by address. Free them after a failure too. */
 int swl_elf_symbols(const char *path, swl_symbols *symbols, struct swl_error *error);

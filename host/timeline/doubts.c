@@ -1,5 +1,6 @@
 /* Says, a sentence each, why a timeline may not be the whole truth. */
 #include "base/quantity.h"
+#include "capture/loss.h"
 #include "timeline/clock_doubts.h"
 #include "timeline/findings.h"
 #include "timeline/piles.h"
@@ -19,8 +20,7 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
                          swl_show_count(markers->lost).text);
     else if (markers->lost && !swl_piles_explain(model, lane))
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
-                         "lost %s of its %s markers; use a larger ring, record fewer --categories, "
-                         "or wait for room with --block",
+                         SWL_LOST_MARKERS "; use a larger ring, " SWL_LOST_ADVICE,
                          swl_show_count(markers->lost).text,
                          swl_show_count(markers->lost + markers->kept + markers->evicted).text);
     if (!markers->lost && markers->lost_args)
@@ -28,9 +28,7 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
                          "lost %s argument%s; use a larger ring, or wait for room with --block",
                          swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args));
     if (flags & SWL_LANE_UNCOUNTED && !lane->meta.history.lapped)
-        swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
-                         "lost an unknown number of markers, since its memory was overwritten or "
-                         "wiped; look for stray writes to the region, and run `swimlane probe`");
+        swl_find_in_lane(model, SWL_FINDING_LOSS, lane, SWL_LOST_UNCOUNTED);
     if (lane->flags & SWL_LANE_UNPUBLISHED && lane->device->rank->complete)
         swl_find_in_lane(model, SWL_FINDING_NOTE, lane,
                          "may have written markers that it never published, so its totals are "

@@ -12,7 +12,7 @@ struct dump {
 };
 
 /* The extent that holds the byte `at` bytes into the memory. */
-static const struct swl_extent *extent_at(const struct swl_dump_memory *memory, uint64_t at)
+static const struct swl_file_extent *extent_at(const struct swl_dump_memory *memory, uint64_t at)
 {
     size_t low = 0, high = memory->count - 1;
     while (low < high) {
@@ -32,7 +32,7 @@ bool swl_dump_read(const struct swl_dump_memory *memory, uint64_t at, void *to, 
             memset((char *)to + done, 0, bytes - done);
             break;
         }
-        const struct swl_extent *extent = extent_at(memory, at + done);
+        const struct swl_file_extent *extent = extent_at(memory, at + done);
         uint64_t inside = at + done - (extent->address - memory->extents->address);
         ssize_t count =
             pread(memory->fd, (char *)to + done, SWL_MIN(bytes - done, extent->bytes - inside),

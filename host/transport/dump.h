@@ -8,7 +8,7 @@
 /* Consecutive addresses, in one extent of the file or several. None is empty. */
 struct swl_dump_memory {
     int fd;
-    const struct swl_extent *extents;
+    const struct swl_file_extent *extents;
     size_t count;
     uint64_t bytes;
 };

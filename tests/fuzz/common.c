@@ -57,7 +57,8 @@ static void report(struct swl_timeline *timeline, struct swl_output *output)
 
 void fuzz_read(const char *path, size_t choice)
 {
-    static const char *const formats[] = { "perfetto", "chrome", "csv", "svg", "json", "simpler" };
+    static const char *const formats[] = { "perfetto", "chrome", "csv",    "svg",
+                                           "folded",   "json",   "simpler" };
     struct swl_timeline_options options = { .selection = { choice % 5 == 1, choice % 5 == 1,
                                                            .from_ns = 1000, .to_ns = -1000 },
                                             .tail_only = choice % 5 == 2 };

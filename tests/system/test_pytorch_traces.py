@@ -77,3 +77,18 @@ def test_spans_give_the_known_figures(figures):
         {row["task"]: length_ns(row) for row in rows
          if row["name"].startswith("ProfilerStep#") and row["task"]})
     assert info["world_size"] == (None if figures.rank is None else 128)
+
+
+@each_trace
+def test_summary_gives_the_known_figures(figures):
+    summary = report("summary", path_of(figures))
+    [gpu] = summary["device_time"]
+    assert [gpu[key] for key in ("busy_ns", "extent_ns", "launches", "communication_ns", "communication_hidden_ns")] == [
+        figures.busy_ns, figures.extent_ns, figures.launches, figures.nccl_ns, figures.nccl_overlap_ns]
+    assert summary["steps"]["count"] == len(figures.steps)
+    assert {step["step"]: step["duration_ns"] for step in summary["steps"]["slowest"]}.items() <= figures.steps.items()
+    assert summary["steps"]["slowest"][0]["duration_ns"] == max(figures.steps.values())
+
+
+def test_small_model_is_bound_by_its_host():
+    assert report("summary", path_of(TRACES[0]))["causes"][0]["code"] == "host_bound"

@@ -158,18 +158,18 @@ static int search_memory(struct searcher *self)
 
 static int by_offset(const void *left, const void *right)
 {
-    const struct swl_extent *one = left, *other = right;
+    const struct swl_file_extent *one = left, *other = right;
     return SWL_ORDER(one->offset, other->offset) ?: SWL_ORDER(other->bytes, one->bytes);
 }
 
 /* Keeps what the file really has, and each byte of that once. */
-static void trim(swl_extents *extents, uint64_t file_bytes)
+static void trim(swl_file_extents *extents, uint64_t file_bytes)
 {
     size_t kept = 0;
     uint64_t end = 0;
     swl_array_sort(extents, by_offset);
     for (size_t i = 0; i < extents->count; i++) {
-        struct swl_extent extent = extents->items[i];
+        struct swl_file_extent extent = extents->items[i];
         if (extent.offset < end || extent.offset >= file_bytes)
             continue;
         extent.bytes = SWL_MIN(extent.bytes, file_bytes - extent.offset);
@@ -193,7 +193,7 @@ static int list_extents(struct swl_search *search, int fd, struct swl_error *err
     if (!swl_array_reserve(&search->extents, 1))
         return swl_fail_memory(error);
     search->extents.items[search->extents.count++] =
-        (struct swl_extent){ .bytes = (uint64_t)file.st_size };
+        (struct swl_file_extent){ .bytes = (uint64_t)file.st_size };
     return 0;
 }
 
@@ -202,7 +202,7 @@ int swl_search_dump(struct swl_search *search, int fd, const char *path, struct 
     struct searcher *self = malloc(sizeof *self);
     int rc = self ? list_extents(search, fd, error) : swl_fail_memory(error);
     for (size_t i = 0; rc == 0 && i < search->extents.count; i += self->memory.count) {
-        const struct swl_extent *first = &search->extents.items[i];
+        const struct swl_file_extent *first = &search->extents.items[i];
         struct swl_dump_memory memory = { fd, first, 1, first->bytes };
         while (i + memory.count < search->extents.count &&
                first[memory.count].address - first->address == memory.bytes)

@@ -14,7 +14,7 @@ struct swl_dumped_region {
 
 /* Zeroed, it is ready. */
 struct swl_search {
-    swl_extents extents;
+    swl_file_extents extents;
     SWL_ARRAY(struct swl_dumped_region) regions;
     bool is_core;
     struct swl_error near_miss; /* why the likeliest of the rest is no region; code 0 if none is */
