@@ -2,6 +2,8 @@
 #ifndef SWL_CAPTURE_ENTRY_H
 #define SWL_CAPTURE_ENTRY_H
 
+#include "swl_record.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,7 +17,8 @@ enum swl_entry_kind {
     SWL_ENTRY_COUNTER, /* value */
     SWL_ENTRY_LINK,    /* target task, source lane, target lane; the task is the source's */
     SWL_ENTRY_ARG,     /* value, the owner's name */
-    SWL_ENTRY_CONTEXT, /* table, depth: names are of this table, and so many spans are open */
+    SWL_ENTRY_CONTEXT, /* table, depth: names are of this table, and so many spans are open.
+                        A task is the launch's number */
     SWL_ENTRY_LOSS,    /* the lane's lost count: dropping began after the last stamp, ended here */
     SWL_ENTRY_WAIT,    /* the ticks at which this wait for room ended */
     SWL_ENTRY_WINDOW,  /* after_ns, by_ns: later stamps were made between these host times */
@@ -46,6 +49,12 @@ static inline bool swl_entry_is_stamped(enum swl_entry_kind kind)
 {
     return kind != SWL_ENTRY_ARG && kind != SWL_ENTRY_CONTEXT && kind != SWL_ENTRY_WINDOW &&
            kind != SWL_ENTRY_GAP;
+}
+
+/* Whether it is a link that stands for a half of a shared span. */
+static inline bool swl_entry_is_half(const struct swl_entry *entry)
+{
+    return entry->kind == SWL_ENTRY_LINK && entry->values[1] == SWL_SHARED_LANE;
 }
 
 #endif

@@ -55,6 +55,8 @@ struct swl_chunk_header {
 #define SWL_LANE_UNPUBLISHED 0x04u /* it may hold markers that the runner cannot see */
 #define SWL_LANE_DROPPING 0x08u    /* it has lost markers since its last kept one */
 #define SWL_LANE_UNCOUNTED 0x10u   /* corrupt or wiped memory hid an unknown number of markers */
+#define SWL_LANE_SHARES 0x20u      /* it has written a half of a shared span in this epoch */
+#define SWL_LANE_FLAGS 0xffu
 /* What the chunk holds. */
 #define SWL_MARKERS_KEYED_ENDS 0x100u
 #define SWL_MARKERS_LINKS 0x200u

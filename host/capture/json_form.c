@@ -57,7 +57,7 @@ const struct swl_field swl_markers_header_fields[] = {
     MARKERS(lost_args, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(launch, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(flags, SWL_FIELD_FLAGS, .required = true,
-            SWL_WORDS("open", "batched", "unpublished", "dropping", "uncounted", "", "", "",
+            SWL_WORDS("open", "batched", "unpublished", "dropping", "uncounted", "shares", "", "",
                       "keyed_ends", "links", "carry_partial", "after_keyed")),
     MARKERS(least_depth, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(dropped_open, SWL_FIELD_COUNT, .sparse = true),

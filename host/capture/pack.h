@@ -7,6 +7,7 @@
 #ifndef SWL_CAPTURE_PACK_H
 #define SWL_CAPTURE_PACK_H
 
+#include "base/hot.h"
 #include "capture/entry.h"
 #include "capture/varint.h"
 
@@ -26,8 +27,8 @@ struct swl_packing {
     uint16_t name;
 };
 
-static inline uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at, unsigned op,
-                                         uint16_t name, bool has_task, uint64_t task)
+SWL_HOT uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at, unsigned op,
+                                   uint16_t name, bool has_task, uint64_t task)
 {
     uint8_t *first = at++;
     if (name != state->name) {
@@ -50,9 +51,8 @@ static inline uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at,
 }
 
 /* The begin must come less than 2^32 ticks after state->ticks, and the end likewise after it. */
-static inline uint8_t *swl_pack_short_span(struct swl_packing *state, uint8_t *at, uint16_t name,
-                                           bool has_task, uint64_t task, uint32_t gap,
-                                           uint32_t length)
+SWL_HOT uint8_t *swl_pack_short_span(struct swl_packing *state, uint8_t *at, uint16_t name,
+                                     bool has_task, uint64_t task, uint32_t gap, uint32_t length)
 {
     unsigned gap_width = (31u ^ (unsigned)__builtin_clz(gap | 1)) / 8;
     unsigned length_width = (31u ^ (unsigned)__builtin_clz(length | 1)) / 8;
@@ -65,7 +65,7 @@ static inline uint8_t *swl_pack_short_span(struct swl_packing *state, uint8_t *a
 }
 
 /* As that would, for the last name, the same step in tasks, and times below 256. Keeps no state. */
-static inline uint8_t *swl_pack_brief_span(uint8_t *at, uint32_t gap, uint32_t length)
+SWL_HOT uint8_t *swl_pack_brief_span(uint8_t *at, uint32_t gap, uint32_t length)
 {
     uint32_t bytes = SWL_OP_SHORT_SPAN | SWL_OP_TASK_SAME_STEP | gap << 8 | length << 16;
     memcpy(at, &bytes, 4);
@@ -73,8 +73,7 @@ static inline uint8_t *swl_pack_brief_span(uint8_t *at, uint32_t gap, uint32_t l
 }
 
 /* Returns the end of what it wrote. */
-static inline uint8_t *swl_pack(struct swl_packing *state, uint8_t *at,
-                                const struct swl_entry *entry)
+SWL_HOT uint8_t *swl_pack(struct swl_packing *state, uint8_t *at, const struct swl_entry *entry)
 {
     uint64_t gap = entry->ticks - state->ticks, length = entry->values[0] - entry->ticks;
     if (entry->kind == SWL_ENTRY_SPAN && (gap | length) <= UINT32_MAX)
@@ -87,45 +86,87 @@ static inline uint8_t *swl_pack(struct swl_packing *state, uint8_t *at,
         at = swl_put_step(at, gap);
         state->ticks = entry->ticks;
     }
-    for (unsigned i = 0; i < swl_entry_values(entry->kind); i++)
-        at = swl_put_step(at, entry->values[i] -
-                                  (entry->kind == SWL_ENTRY_LINK && !i ? entry->task : 0));
+    unsigned values = swl_entry_values(entry->kind);
+    if (values > 0)
+        at = swl_put_step(at, entry->values[0] - (entry->kind == SWL_ENTRY_LINK ? entry->task : 0));
+    if (values > 1)
+        at = swl_put_step(at, entry->values[1]);
+    return values > 2 ? swl_put_step(at, entry->values[2]) : at;
+}
+
+/* The three steps of unpacking, for a loop that does its own choosing by the op. */
+SWL_HOT const uint8_t *swl_unpack_identity(struct swl_packing *state, const uint8_t *at,
+                                           unsigned op, struct swl_entry *entry)
+{
+    if (op & SWL_OP_NAME)
+        state->name = (uint16_t)(state->name + swl_get_step(&at));
+    entry->name = state->name;
+    entry->has_task = op & (SWL_OP_TASK_STEP | SWL_OP_TASK_SAME_STEP);
+    entry->task = 0;
+    if (entry->has_task) {
+        if (op & SWL_OP_TASK_STEP)
+            state->task_step = swl_get_step(&at);
+        entry->task = state->task += state->task_step;
+    }
+    return at;
+}
+
+SWL_HOT const uint8_t *swl_unpack_short_span(struct swl_packing *state, const uint8_t *at,
+                                             unsigned op, struct swl_entry *entry)
+{
+    static const uint32_t masks[] = { 0xff, 0xffff, 0xffffff, 0xffffffff };
+    uint32_t gap, length;
+    memcpy(&gap, at, 4);
+    memcpy(&length, at + (op & 3) + 1, 4);
+    entry->kind = SWL_ENTRY_SPAN;
+    entry->ticks = state->ticks + (gap & masks[op & 3]);
+    entry->values[0] = state->ticks = entry->ticks + (length & masks[op >> 2 & 3]);
+    return at + (op & 3) + (op >> 2 & 3) + 2;
+}
+
+SWL_HOT const uint8_t *swl_unpack_rest(struct swl_packing *state, const uint8_t *at,
+                                       enum swl_entry_kind kind, struct swl_entry *entry)
+{
+    unsigned values = swl_entry_values(kind);
+    entry->kind = kind;
+    if (swl_entry_is_stamped(kind))
+        state->ticks += swl_get_step(&at);
+    entry->ticks = state->ticks;
+    entry->values[0] = values > 0 ? swl_get_step(&at) : 0;
+    entry->values[1] = values > 1 ? swl_get_step(&at) : 0;
+    entry->values[2] = values > 2 ? swl_get_step(&at) : 0;
+    if (kind == SWL_ENTRY_LINK)
+        entry->values[0] += entry->task;
     return at;
 }
 
 /* Returns the end of what it read, or NULL for no entry. The caller checks it against its end. */
-static inline __attribute__((always_inline)) const uint8_t *
-swl_unpack(struct swl_packing *state, const uint8_t *at, struct swl_entry *entry)
+static inline const uint8_t *swl_unpack(struct swl_packing *state, const uint8_t *at,
+                                        struct swl_entry *entry)
 {
-    static const uint32_t masks[] = { 0xff, 0xffff, 0xffffff, 0xffffffff };
-    unsigned op = *at++;
-    if (op & SWL_OP_NAME)
-        state->name = (uint16_t)(state->name + swl_get_step(&at));
-    if (op & SWL_OP_TASK_STEP)
-        state->task_step = swl_get_step(&at);
-    entry->name = state->name;
-    entry->has_task = op & (SWL_OP_TASK_STEP | SWL_OP_TASK_SAME_STEP);
-    entry->task = entry->has_task ? state->task += state->task_step : 0;
-    if (op & SWL_OP_SHORT_SPAN) {
-        uint32_t gap, length;
-        memcpy(&gap, at, 4);
-        memcpy(&length, at + (op & 3) + 1, 4);
-        entry->kind = SWL_ENTRY_SPAN;
-        entry->ticks = state->ticks + (gap & masks[op & 3]);
-        entry->values[0] = state->ticks = entry->ticks + (length & masks[op >> 2 & 3]);
-        return at + (op & 3) + (op >> 2 & 3) + 2;
-    }
-    entry->kind = (enum swl_entry_kind)(op & 15);
-    if (entry->kind < SWL_ENTRY_BEGIN || entry->kind > SWL_ENTRY_SPAN)
-        return NULL;
-    if (swl_entry_is_stamped(entry->kind))
-        state->ticks += swl_get_step(&at);
-    entry->ticks = state->ticks;
-    for (unsigned i = 0; i < 3; i++)
-        entry->values[i] = i < swl_entry_values(entry->kind) ? swl_get_step(&at) : 0;
-    if (entry->kind == SWL_ENTRY_LINK)
-        entry->values[0] += entry->task;
-    return at;
+    unsigned op = *at, kind = op & 15;
+    at = swl_unpack_identity(state, at + 1, op, entry);
+    if (op & SWL_OP_SHORT_SPAN)
+        return swl_unpack_short_span(state, at, op, entry);
+    return kind < SWL_ENTRY_BEGIN || kind > SWL_ENTRY_SPAN
+               ? NULL
+               : swl_unpack_rest(state, at, (enum swl_entry_kind)kind, entry);
+}
+
+/* The packed entries of a chunk that are still to be read. */
+struct swl_entries {
+    struct swl_packing packing;
+    const uint8_t *at, *end; /* short of `end` at the end, the entries were malformed */
+};
+
+static inline bool swl_entries_next(struct swl_entries *entries, struct swl_entry *entry)
+{
+    const uint8_t *next =
+        entries->at < entries->end ? swl_unpack(&entries->packing, entries->at, entry) : NULL;
+    if (!next || next > entries->end)
+        return false;
+    entries->at = next;
+    return true;
 }
 
 #endif

@@ -2,28 +2,39 @@
 #ifndef SWL_CAPTURE_VARINT_H
 #define SWL_CAPTURE_VARINT_H
 
+#include "base/hot.h"
+
 #include <stdint.h>
 
 #define SWL_VARINT_BYTES 10
 
-static inline uint8_t *swl_put_step(uint8_t *at, uint64_t step)
+SWL_HOT uint8_t *swl_put_step(uint8_t *at, uint64_t step)
 {
     uint64_t rest = step << 1 ^ -(step >> 63);
-    for (; rest >= 0x80; rest >>= 7)
+    for (; SWL_RARELY(rest >= 0x80); rest >>= 7)
         *at++ = (uint8_t)(rest | 0x80);
     *at++ = (uint8_t)rest;
     return at;
 }
 
-static inline uint64_t swl_get_step(const uint8_t **at)
+SWL_HOT uint64_t swl_get_step(const uint8_t **at)
 {
-    uint64_t zigzag = 0;
-    for (unsigned shift = 0; shift < 7 * SWL_VARINT_BYTES; shift += 7) {
-        uint8_t byte = *(*at)++;
-        zigzag |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            break;
-    }
+#define SWL_STEPS_2(n) n, -(n)-1, (n) + 1, -(n)-2
+#define SWL_STEPS_8(n) \
+    SWL_STEPS_2(n), SWL_STEPS_2((n) + 2), SWL_STEPS_2((n) + 4), SWL_STEPS_2((n) + 6)
+#define SWL_STEPS_32(n) \
+    SWL_STEPS_8(n), SWL_STEPS_8((n) + 8), SWL_STEPS_8((n) + 16), SWL_STEPS_8((n) + 24)
+    static const int8_t of_one_byte[128] = { SWL_STEPS_32(0), SWL_STEPS_32(32) };
+    uint64_t zigzag = *(*at)++;
+    if (!SWL_RARELY(zigzag >= 0x80))
+        return (uint64_t)of_one_byte[zigzag];
+    /* Each byte but the last has added its top bit, which the next one's less 1 takes back. */
+    uint64_t byte;
+    unsigned shift = 7;
+    do {
+        byte = *(*at)++;
+        zigzag += (byte - 1) << shift;
+    } while (SWL_RARELY(byte >= 0x80) && (shift += 7) < 7 * SWL_VARINT_BYTES);
     return zigzag >> 1 ^ -(zigzag & 1);
 }
 

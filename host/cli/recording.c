@@ -82,7 +82,8 @@ static int read_back(const char *path, struct swl_recording_progress *progress,
     int rc = swl_timeline_open(&path, 1, &reading, &timeline, error);
     if (rc < 0)
         return rc;
-    if (!has_narrow_counter(timeline) || (rc = swl_read_through(timeline, error)) == 0)
+    if (!(progress->odd || has_narrow_counter(timeline)) ||
+        (rc = swl_read_through(timeline, error)) == 0)
         cli_warn_findings(timeline);
     progress->exact &= timeline->markers.exact;
     swl_timeline_close(timeline);

@@ -117,7 +117,7 @@ bool swl_chart_init(struct swl_chart *chart, const struct swl_timeline *timeline
 void swl_chart_free(struct swl_chart *chart)
 {
     for (size_t i = 0; i < chart->strips.count; i++)
-        swl_strip_free_levels(&chart->strips.items[i]);
+        swl_levels_free(&chart->strips.items[i].levels);
     free(chart->strips.items);
     free(chart->groups.items);
     free(chart->strip_of_track);
@@ -137,45 +137,6 @@ bool swl_chart_extent(const struct swl_chart *chart, int64_t *from_ns, int64_t *
     *from_ns = SWL_MAX(chart->first_ns, earliest);
     *to_ns = SWL_MIN(chart->last_ns, latest);
     return *from_ns <= *to_ns;
-}
-
-static size_t levels_free_by(const struct swl_strip *strip, int64_t ns)
-{
-    size_t low = 0, high = strip->levels.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (strip->levels.items[middle].free_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* Spans come as they end, and in that order the level that came free last needs the fewest. */
-bool swl_strip_take_level(struct swl_strip *strip, const struct swl_span *span, uint32_t *number)
-{
-    size_t fitting = levels_free_by(strip, span->begin.ns);
-    size_t place = levels_free_by(strip, span->end.ns);
-    if (!swl_array_reserve(&strip->levels, strip->levels.count + 1))
-        return false;
-    struct swl_level *levels = strip->levels.items;
-    if (fitting) {
-        *number = levels[fitting - 1].number;
-        memmove(&levels[fitting - 1], &levels[fitting], (place - fitting) * sizeof *levels);
-        place--;
-    } else {
-        *number = (uint32_t)strip->levels.count++;
-        memmove(&levels[place + 1], &levels[place], (*number - place) * sizeof *levels);
-    }
-    levels[place] = (struct swl_level){ span->end.ns, *number };
-    return true;
-}
-
-void swl_strip_free_levels(struct swl_strip *strip)
-{
-    free(strip->levels.items);
-    memset(&strip->levels, 0, sizeof strip->levels);
 }
 
 const char *swl_chart_reset(const struct swl_chart *chart, const struct swl_track *track)

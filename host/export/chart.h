@@ -6,6 +6,7 @@
 #define SWL_EXPORT_CHART_H
 
 #include "base/array.h"
+#include "export/levels.h"
 #include "timeline/timeline.h"
 
 /* All of a device that is on the axis, or all of one of its epochs that is not. */
@@ -17,17 +18,12 @@ struct swl_group {
     int64_t error_ns; /* the largest bound of the spans so far; -1 before the first */
 };
 
-struct swl_level {
-    int64_t free_ns;
-    uint32_t number;
-};
-
 /* A lane as it is drawn: its tracks share a strip while they follow one another in one group. */
 struct swl_strip {
     uint32_t index; /* in the order of groups, then of lanes */
     struct swl_group *group;
     const struct swl_timeline_lane *lane;
-    SWL_ARRAY(struct swl_level) levels; /* of overlapping spans, by the time they come free */
+    struct swl_levels levels; /* of its overlapping spans */
 };
 
 struct swl_chart {
@@ -64,10 +60,6 @@ static inline void swl_chart_cover(struct swl_chart *chart, int64_t begin_ns, in
 
 /* What was covered, within the selected window. False if that is nothing. */
 bool swl_chart_extent(const struct swl_chart *chart, int64_t *from_ns, int64_t *to_ns);
-
-/* Finds a level on which the span overlaps no other. False when memory is out. */
-bool swl_strip_take_level(struct swl_strip *strip, const struct swl_span *span, uint32_t *number);
-void swl_strip_free_levels(struct swl_strip *strip);
 
 /* What to call the reset that ended this track, at its until_ns; NULL if none is in the window. */
 const char *swl_chart_reset(const struct swl_chart *chart, const struct swl_track *track);

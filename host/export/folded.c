@@ -59,22 +59,18 @@ static uint32_t frame_of(struct folding *folding, const struct swl_span *span)
                       (struct frame){ span->label, .parent = parent });
 }
 
-static int enter(void *context, const struct swl_span *span)
+static int enter(struct folding *folding, const struct swl_span *span)
 {
-    struct folding *folding = context;
-    if (span->kind == SWL_SPAN_KEYED)
-        return 0;
     folding->tops[span->track->index] = frame_of(folding, span) + 1;
     return folding->tops[span->track->index] ? 0 : swl_output_fail_memory(folding->output);
 }
 
-static int leave(void *context, const struct swl_span *span, bool opened)
+static int leave(struct folding *folding, const struct swl_span *span, bool opened)
 {
-    struct folding *folding = context;
     uint32_t *top = &folding->tops[span->track->index];
     if (span->kind == SWL_SPAN_INSTANT)
         return 0;
-    bool entered = opened && span->kind != SWL_SPAN_KEYED && *top;
+    bool entered = opened && *top;
     uint32_t index = entered ? *top - 1 : frame_of(folding, span);
     if (index == SWL_MAP_NONE)
         return swl_output_fail_memory(folding->output);
@@ -86,6 +82,18 @@ static int leave(void *context, const struct swl_span *span, bool opened)
         __builtin_add_overflow(frame->self_ns, own_ns, &frame->self_ns))
         frame->self_ns = INT64_MAX;
     return 0;
+}
+
+static int take_batch(void *folding, const struct swl_batch *batch)
+{
+    int rc = 0;
+    for (size_t row = 0; rc == 0 && row < batch->count; row++) {
+        struct swl_span span = swl_batch_span(batch, row);
+        enum swl_phase phase = batch->traits[row].phase;
+        rc = phase == SWL_PHASE_START ? enter(folding, &span)
+                                      : leave(folding, &span, phase == SWL_PHASE_FINISH);
+    }
+    return rc;
 }
 
 /* The format has no way to escape its separator. */
@@ -140,7 +148,7 @@ int swl_print_folded(const struct swl_export *job, struct swl_output *output,
     struct folding folding = { job->timeline, output, .names.format = format_name,
                                .tops =
                                    calloc(job->timeline->track_count + 1, sizeof *folding.tops) };
-    struct swl_visitor visitor = { &folding, .begin = enter, .span = leave };
+    struct swl_visitor visitor = { &folding, take_batch, .wants_starts = true };
     int rc =
         folding.tops ? swl_timeline_walk(job->timeline, &visitor, error) : swl_fail_memory(error);
     for (uint32_t i = 0; rc == 0 && i < folding.frames.count; i++)

@@ -12,7 +12,9 @@
 
 struct track_state {
     const struct swl_viewer_row *nested;
-    int64_t now_ns; /* of the last event on that row */
+    int64_t now_ns;                           /* of the last event on that row */
+    const struct swl_viewer_row *overlapping; /* the last one used */
+    uint32_t level;
 };
 
 struct viewer {
@@ -92,22 +94,53 @@ static void free_rows(struct viewer *viewer)
     swl_map_free(&viewer->row_numbers);
 }
 
-static inline const struct swl_viewer_row *
-nested_row(struct viewer *viewer, const struct swl_strip *strip, struct track_state *track)
-{
-    if (!track->nested)
-        track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "");
-    return track->nested;
-}
-
 static const struct swl_viewer_row *overlapping_row(struct viewer *viewer, struct swl_strip *strip,
-                                                    const struct swl_span *span)
+                                                    struct track_state *track, int64_t begin_ns,
+                                                    int64_t end_ns)
 {
     uint32_t level;
-    if (swl_strip_take_level(strip, span, &level))
-        return find_row(viewer, strip, SWL_ROW_OVERLAPPING, level, "");
-    swl_output_fail_memory(viewer->output);
-    return NULL;
+    if (!swl_levels_take(&strip->levels, begin_ns, end_ns, &level)) {
+        swl_output_fail_memory(viewer->output);
+        return NULL;
+    }
+    if (!track->overlapping || level != track->level)
+        track->overlapping = find_row(viewer, strip, SWL_ROW_OVERLAPPING, level, "");
+    track->level = level;
+    return track->overlapping;
+}
+
+/* Whether it is drawn on its lane's nested row, where that has reached `now_ns`. */
+static inline bool nests(struct swl_traits traits, int64_t begin_ns, int64_t now_ns)
+{
+    /* A span whose begin was never seen is only known once those inside it are written. */
+    return traits.kind != SWL_SPAN_KEYED && traits.depth < MOST_DEPTH &&
+           (traits.phase != SWL_PHASE_WHOLE || begin_ns >= now_ns);
+}
+
+static void deal(struct viewer *viewer, struct swl_strip *strip, struct swl_slices *slices)
+{
+    const struct swl_batch *batch = slices->batch;
+    struct track_state *track = &viewer->tracks[batch->track->index];
+    int64_t zero_ns = strip->group->zero_ns, now_ns = track->now_ns;
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        struct swl_traits traits = batch->traits[i];
+        struct swl_slice slice = { track->nested, SWL_MAX(batch->begin_ns[i] - zero_ns, 0),
+                                   batch->end_ns[i] - zero_ns, traits.phase == SWL_PHASE_FINISH };
+        if (nests(traits, slice.begin_ns, now_ns)) {
+            if (SWL_RARELY(!slice.row))
+                slice.row = track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "");
+            slice.end_ns = now_ns = SWL_MAX(now_ns, slice.end_ns);
+        } else {
+            slice.end_ns = SWL_MAX(slice.end_ns, 0);
+            slice.opened = false;
+            slice.row =
+                traits.phase == SWL_PHASE_START
+                    ? NULL
+                    : overlapping_row(viewer, strip, track, batch->begin_ns[i], batch->end_ns[i]);
+        }
+        slices->all[i] = slice;
+    }
+    track->now_ns = now_ns;
 }
 
 static inline size_t step_of(const struct viewer *viewer, int64_t ns)
@@ -115,64 +148,51 @@ static inline size_t step_of(const struct viewer *viewer, int64_t ns)
     return (size_t)SWL_MIN(ns >> viewer->step_bits, BOUND_STEPS - 1);
 }
 
-static inline void note_bound(struct viewer *viewer, struct swl_group *group,
-                              const struct swl_slice *slice)
+static void note_bound(struct viewer *viewer, int64_t *steps, int64_t ns, int64_t error_ns)
 {
-    int64_t error_ns = slice->span->error_ns, **steps = &viewer->bounds[group->index];
-    if (error_ns <= 0)
+    steps[step_of(viewer, ns)] = SWL_MAX(steps[step_of(viewer, ns)], error_ns);
+}
+
+/* Notes what the slices cover, and their bounds: as one, if they lie within one step. */
+static void survey(struct viewer *viewer, const struct swl_group *group,
+                   const struct swl_slices *slices)
+{
+    const struct swl_batch *batch = slices->batch;
+    int64_t first_ns = INT64_MAX, last_ns = 0, error_ns = 0,
+            **steps = &viewer->bounds[group->index];
+    size_t starts = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        first_ns = SWL_MIN(first_ns, slices->all[i].begin_ns);
+        last_ns = SWL_MAX(last_ns, slices->all[i].end_ns);
+        error_ns = SWL_MAX(error_ns, batch->error_ns[i]);
+        starts += batch->traits[i].phase == SWL_PHASE_START;
+    }
+    swl_chart_cover(viewer->chart, first_ns, last_ns);
+    viewer->events += batch->count - starts;
+    if (!error_ns)
         return;
     if (!*steps && !(*steps = calloc(BOUND_STEPS, sizeof **steps))) {
         swl_output_fail_memory(viewer->output);
-        return;
-    }
-    int64_t *first = *steps + step_of(viewer, slice->begin_ns);
-    int64_t *last = *steps + step_of(viewer, slice->end_ns);
-    *first = SWL_MAX(*first, error_ns);
-    *last = SWL_MAX(*last, error_ns);
-}
-
-static inline bool can_nest(const struct swl_span *span)
-{
-    return span->kind != SWL_SPAN_KEYED && span->depth < MOST_DEPTH;
-}
-
-static int on_begin(void *context, const struct swl_span *span)
-{
-    struct viewer *viewer = context;
-    if (!can_nest(span))
-        return 0;
-    const struct swl_strip *strip = swl_chart_strip(viewer->chart, span->track);
-    struct track_state *track = &viewer->tracks[span->track->index];
-    track->now_ns = SWL_MAX(track->now_ns, swl_strip_time(strip, span->begin.ns));
-    struct swl_slice slice = { span, nested_row(viewer, strip, track), track->now_ns, 0, false };
-    if (slice.row && viewer->encoder->open)
-        viewer->encoder->open(viewer->encoder->context, &slice);
-    return viewer->output->status;
-}
-
-static int on_span(void *context, const struct swl_span *span, bool opened)
-{
-    struct viewer *viewer = context;
-    struct swl_strip *strip = swl_chart_strip(viewer->chart, span->track);
-    struct track_state *track = &viewer->tracks[span->track->index];
-    struct swl_slice slice = {
-        .span = span,
-        .begin_ns = swl_strip_time(strip, span->begin.ns),
-        .end_ns = swl_strip_time(strip, span->end.ns),
-    };
-    /* A span whose begin was never seen is only known once those inside it are written. */
-    if (can_nest(span) && (opened || slice.begin_ns >= track->now_ns)) {
-        slice.row = nested_row(viewer, strip, track);
-        slice.opened = opened;
-        slice.end_ns = track->now_ns = SWL_MAX(track->now_ns, slice.end_ns);
+    } else if (step_of(viewer, first_ns) == step_of(viewer, last_ns)) {
+        note_bound(viewer, *steps, first_ns, error_ns);
     } else {
-        slice.row = overlapping_row(viewer, strip, span);
+        for (size_t i = 0; i < batch->count; i++) {
+            note_bound(viewer, *steps, slices->all[i].begin_ns, batch->error_ns[i]);
+            note_bound(viewer, *steps, slices->all[i].end_ns, batch->error_ns[i]);
+        }
     }
-    if (slice.row)
-        viewer->encoder->add_slice(viewer->encoder->context, &slice);
-    note_bound(viewer, strip->group, &slice);
-    swl_chart_cover(viewer->chart, slice.begin_ns, slice.end_ns);
-    viewer->events++;
+}
+
+static int on_batch(void *context, const struct swl_batch *batch)
+{
+    struct viewer *viewer = context;
+    struct swl_strip *strip = swl_chart_strip(viewer->chart, batch->track);
+    struct swl_slices slices;
+    slices.batch = batch;
+    deal(viewer, strip, &slices);
+    survey(viewer, strip->group, &slices);
+    if (!viewer->output->status)
+        viewer->encoder->add_slices(viewer->encoder->context, &slices);
     return viewer->output->status;
 }
 
@@ -217,7 +237,7 @@ static void end_track(struct viewer *viewer, const struct swl_track *track)
     const char *reset = swl_chart_reset(viewer->chart, track);
     if (reset)
         add_note(viewer, track, reset, track->until_ns, track->until_ns);
-    swl_strip_free_levels(swl_chart_strip(viewer->chart, track));
+    swl_levels_free(&swl_chart_strip(viewer->chart, track)->levels);
 }
 
 /* Samples lie within what was exported, so that they do not stretch the viewer's axis. */
@@ -322,11 +342,11 @@ int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
     };
     struct swl_visitor visitor = {
         .context = &viewer,
-        .begin = on_begin,
-        .span = on_span,
+        .batch = on_batch,
         .sample = on_sample,
         .hole = on_hole,
         .rank_done = on_rank_done,
+        .wants_starts = true,
         .wants_links = true,
     };
     int rc = viewer.tracks && viewer.bounds ? swl_timeline_walk(job->timeline, &visitor, error)

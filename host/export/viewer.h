@@ -26,21 +26,23 @@ struct swl_viewer_row {
     char *title; /* add_row() may replace it with another allocated string */
 };
 
-struct swl_slice {
-    const struct swl_span *span;
-    const struct swl_viewer_row *row;
-    int64_t begin_ns, end_ns;
-    bool opened; /* open() was called for it */
+/* Where each row of a batch is drawn. One of SWL_PHASE_START is a moment, at its `end_ns`. */
+struct swl_slices {
+    const struct swl_batch *batch;
+    struct swl_slice {
+        const struct swl_viewer_row *row; /* NULL: it is not drawn */
+        int64_t begin_ns, end_ns;
+        bool opened; /* its start was drawn */
+    } all[SWL_BATCH_ROWS];
 };
 
-/* Failures go to the output's status. `open` may be NULL. */
+/* Failures go to the output's status. */
 struct swl_encoder {
     void *context;
     uint64_t most_events; /* beyond which a browser is likely to run out of memory */
     void (*add_row)(void *context, struct swl_viewer_row *row);
-    /* On a nested row, one track's calls of these two come in the order of their times. */
-    void (*open)(void *context, const struct swl_slice *slice);
-    void (*add_slice)(void *context, const struct swl_slice *slice);
+    /* On a nested row, one track's starts and ends come in the order of their times. */
+    void (*add_slices)(void *context, const struct swl_slices *slices);
     void (*add_note)(void *context, const struct swl_viewer_row *row, const char *text,
                      int64_t begin_ns, int64_t end_ns);
     void (*add_value)(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value);

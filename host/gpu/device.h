@@ -6,8 +6,8 @@
 #ifndef SWL_GPU_DEVICE_H
 #define SWL_GPU_DEVICE_H
 
-#include "capture/stream.h"
 #include "gpu/names.h"
+#include "spans/stream.h"
 
 #define SWL_GPU_MAX_STACKED 2048u
 

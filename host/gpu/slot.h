@@ -2,8 +2,8 @@
 #ifndef SWL_GPU_SLOT_H
 #define SWL_GPU_SLOT_H
 
-#include "capture/stream.h"
 #include "gpu/names.h"
+#include "spans/stream.h"
 #include "swl_gpu.h"
 
 enum swl_gpu_slot_state {

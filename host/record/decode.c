@@ -5,13 +5,6 @@
 #define CORRUPT 1 /* beside 0 and the negative codes */
 #define DEPTH_BITS (511u << SWL_CONTEXT_DEPTH_SHIFT)
 
-static uint64_t value_at(const uint32_t *record, unsigned index)
-{
-    uint64_t value;
-    memcpy(&value, record + 2 + 2 * index, sizeof value);
-    return value;
-}
-
 static int add(struct swl_decoder *decoder, const struct swl_entry *entry, struct swl_error *error)
 {
     return swl_stream_add(&decoder->stream, entry) ? 0 : swl_fail_memory(error);
@@ -65,7 +58,8 @@ static int state_window(struct swl_decoder *decoder, const struct swl_decoding *
     uint32_t bits = decoding->epochs->all.items[stream->header.epoch].meta.counter.bits;
     struct swl_entry window = { SWL_ENTRY_WINDOW, .values = { (uint64_t)decoding->after.ns,
                                                               (uint64_t)decoding->by.ns } };
-    bool stated = stream->window[0] == decoding->after.ns && stream->window[1] == decoding->by.ns;
+    bool stated =
+        stream->window.after_ns == decoding->after.ns && stream->window.by_ns == decoding->by.ns;
     return !bits || bits == 64 || stated ? 0 : add(decoder, &window, error);
 }
 
@@ -88,53 +82,47 @@ static int take_context(struct swl_decoder *decoder, const struct swl_decoding *
     decoder->context = tag & ~DEPTH_BITS;
     decoder->ticks_high = record[1];
     decoder->in_gap = false;
-    if (table == stream->table && depth == swl_stream_depth(stream))
+    if (table == swl_stream_table(stream) && depth == swl_stream_depth(stream))
         return 0;
     return add(decoder, &(struct swl_entry){ SWL_ENTRY_CONTEXT, .values = { table, depth } },
                error);
 }
 
-_Static_assert((int)SWL_ENTRY_BEGIN == (int)SWL_RECORD_BEGIN &&
-                   (int)SWL_ENTRY_WAIT == (int)SWL_RECORD_WAIT,
-               "a record's kind is its entry's");
-
-static bool is_well_formed(uint32_t tag)
+/* A launch that has written nothing starts here. Where no launch is marked, only silence shows
+ * that. */
+int swl_decode_reopened(struct swl_decoder *decoder, const struct swl_status_slot *status,
+                        bool quiet, struct swl_error *error)
 {
-    /* For each kind, a bit for each number of values that it may have. */
-    static const uint8_t allowed[16] = {
-        [SWL_RECORD_BEGIN] = 3,     [SWL_RECORD_END] = 1,     [SWL_RECORD_KEYED_BEGIN] = 2,
-        [SWL_RECORD_KEYED_END] = 2, [SWL_RECORD_INSTANT] = 3, [SWL_RECORD_COUNTER] = 2,
-        [SWL_RECORD_LINK] = 8,      [SWL_RECORD_ARG] = 2,     [SWL_RECORD_LOSS] = 2,
-        [SWL_RECORD_WAIT] = 2,
-    };
-    return !(tag & 0xffc0) && allowed[SWL_TAG_KIND(tag)] >> SWL_TAG_VALUES(tag) & 1;
+    bool fresh = status->state & SWL_STATE_FRESH;
+    decoder->marks_launches |= fresh;
+    if (decoder->marks_launches ? !fresh : !quiet)
+        return 0;
+    return swl_stream_launch(&decoder->stream, SWL_LAUNCH_NAME(status->launch))
+               ? 0
+               : swl_fail_memory(error);
 }
 
-static int take_record(struct swl_decoder *decoder, const uint32_t *record, struct swl_error *error)
+/* A record of loss or of a wait. Any other that comes here is corrupt. */
+static int take_notice(struct swl_decoder *decoder, const uint32_t *record, struct swl_error *error)
 {
-    uint32_t tag = record[0];
-    uint64_t first = SWL_TAG_VALUES(tag) ? value_at(record, 0) : 0;
-    struct swl_entry entry = { .kind = (enum swl_entry_kind)SWL_TAG_KIND(tag),
-                               .name = (uint16_t)SWL_TAG_NAME(tag),
-                               .ticks = (uint64_t)decoder->ticks_high << 32 | record[1],
-                               .values = { first } };
-    if (entry.kind <= SWL_ENTRY_INSTANT || entry.kind == SWL_ENTRY_LINK) {
-        entry.has_task = SWL_TAG_VALUES(tag);
-        entry.task = first;
-    }
-    if (entry.kind == SWL_ENTRY_LINK) {
-        entry.values[0] = value_at(record, 1);
-        entry.values[1] = record[6];
-        entry.values[2] = record[7];
-    } else if (entry.kind == SWL_ENTRY_ARG) {
-        entry.values[1] = record[1] & 0xffff;
-    } else if (entry.kind == SWL_ENTRY_LOSS && !swl_decode_lost(decoder, first, entry.values)) {
+    struct swl_stream *stream = &decoder->stream;
+    uint32_t launch = SWL_TAG_NAME(record[0]);
+    struct swl_entry entry = { SWL_ENTRY_WAIT,
+                               .ticks = (uint64_t)decoder->ticks_high << 32 | record[1] };
+    memcpy(entry.values, record + 2, sizeof *entry.values);
+    if ((uint16_t)record[0] == SWL_TAG(SWL_RECORD_WAIT, 1, 0))
+        return add(decoder, &entry, error);
+    if ((uint16_t)record[0] != SWL_TAG(SWL_RECORD_LOSS, 1, 0) ||
+        !swl_decode_lost(decoder, entry.values[0], entry.values))
         return CORRUPT;
-    }
-    return add(decoder, &entry, error);
+    entry.kind = SWL_ENTRY_LOSS;
+    decoder->marks_launches |= launch != 0;
+    if (launch && !swl_stream_launch(stream, launch))
+        return swl_fail_memory(error);
+    return launch && entry.values[0] <= stream->pairing.lost ? 0 : add(decoder, &entry, error);
 }
 
-/* Decodes from `*next` up to the block's end, or beyond it as far as spans in bulk go. */
+/* Decodes from `*next` up to the block's end, or beyond it as far as markers in bulk go. */
 static int take_block(struct swl_decoder *decoder, const struct swl_decoding *decoding,
                       const uint32_t **next, const uint32_t *block_end, const uint32_t *piece_end,
                       struct swl_error *error)
@@ -150,20 +138,19 @@ static int take_block(struct swl_decoder *decoder, const struct swl_decoding *de
             needs_context = false;
         } else if (tag == SWL_RECORD_PAD && !needs_context && end - at < 10) {
             return 0;
-        } else if (needs_context || !decoder->context || !is_well_formed(tag) ||
-                   SWL_TAG_BYTES(tag) / 4 > end - at) {
+        } else if (needs_context || !decoder->context || SWL_TAG_BYTES(tag) / 4 > end - at) {
             return CORRUPT;
-        } else if (!swl_stream_reserve(&decoder->stream, 4 * (size_t)(piece_end - at))) {
+        } else if (!swl_stream_reserve(&decoder->stream, 8 * (size_t)(piece_end - at))) {
             return swl_fail_memory(error);
         } else {
             const uint32_t *rest =
-                swl_decode_spans(decoder, at, block_end, piece_end, decoding->block_bytes / 4);
+                swl_decode_markers(decoder, at, block_end, piece_end, decoding->block_bytes / 4);
             *next = SWL_MAX(end, rest);
             if (rest != at) {
                 at = rest;
                 continue;
             }
-            rc = take_record(decoder, at, error);
+            rc = SWL_TAG_VALUES(tag) ? take_notice(decoder, at, error) : CORRUPT;
         }
         if (rc != 0)
             return rc;

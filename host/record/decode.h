@@ -2,17 +2,18 @@
 #ifndef SWL_RECORD_DECODE_H
 #define SWL_RECORD_DECODE_H
 
-#include "capture/stream.h"
 #include "record/epochs.h"
+#include "spans/stream.h"
 
 struct swl_decoder {
     struct swl_stream stream;
     uint32_t position; /* of the next record, in the ring's stream of bytes */
     uint32_t context;  /* the last context record, less its depth; 0 = none holds */
     uint32_t ticks_high;
-    uint64_t lost_bias; /* the device's lost count plus this is the capture's */
-    bool in_epoch;      /* the stream has been given one */
-    bool in_gap;        /* a gap is recorded, and nothing valid has followed */
+    uint64_t lost_bias;  /* the device's lost count plus this is the capture's */
+    bool in_epoch;       /* the stream has been given one */
+    bool marks_launches; /* its collector is one that does so in the ring */
+    bool in_gap;         /* a gap is recorded, and nothing valid has followed */
 };
 
 /* What holds for all the records of one copy. */
@@ -35,15 +36,22 @@ int swl_decode_skip(struct swl_decoder *decoder, const struct swl_decoding *deco
 int swl_decode_enter_epoch(struct swl_decoder *decoder, struct swl_writer *writer, uint32_t epoch,
                            struct swl_error *error);
 
+/*
+ * For a status line that tells of a new launch, once the ring is drained up to its head. `quiet`
+ * says that the ring brought nothing since the status line before.
+ */
+int swl_decode_reopened(struct swl_decoder *decoder, const struct swl_status_slot *status,
+                        bool quiet, struct swl_error *error);
+
 /* The capture's lost count for the device's. False if no lane could have lost so many since. */
 bool swl_decode_lost(const struct swl_decoder *decoder, uint64_t on_device, uint64_t *lost);
 
 /*
- * decode_spans.c. Packs begins that their ends follow at once, for which the stream has room, and
- * returns where it stopped: at `end` at most, and perhaps in a later block.
+ * decode_markers.c. Packs markers and arguments, for which the stream has room, and returns where
+ * it stopped: at `end` at most, and perhaps in a later block.
  */
-const uint32_t *swl_decode_spans(struct swl_decoder *decoder, const uint32_t *at,
-                                 const uint32_t *block_end, const uint32_t *end,
-                                 uint32_t block_words);
+const uint32_t *swl_decode_markers(struct swl_decoder *decoder, const uint32_t *at,
+                                   const uint32_t *block_end, const uint32_t *end,
+                                   uint32_t block_words);
 
 #endif

@@ -30,7 +30,7 @@
 /* Over all lanes. */
 struct totals {
     uint64_t kept, lost;
-    bool inexact;
+    bool inexact, odd;
     int64_t silent_since_ns;  /* the earliest, of those in a span; INT64_MAX = none is */
     struct swl_host_time due; /* to be added up again */
 };
@@ -331,7 +331,8 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
 static int64_t silent_since_ns(const struct swl_source_state *source,
                                const struct swl_stream *stream)
 {
-    bool inside = swl_stream_depth(stream) || stream->keyed.count || stream->header.dropped_open;
+    bool inside =
+        swl_stream_depth(stream) || stream->pairing.keyed_count || stream->header.dropped_open;
     if (!inside || source->finished || !(stream->header.flags & SWL_LANE_OPEN) ||
         stream->header.epoch + 1 != source->epochs.all.count)
         return INT64_MAX;
@@ -351,6 +352,7 @@ static void add_up(struct swl_recording *recording)
             const struct swl_stream *stream = &source->lanes.items[lane].decoder.stream;
             totals.kept += stream->header.kept;
             totals.lost += stream->header.lost;
+            totals.odd |= stream->odd;
             totals.inexact |= stream->header.flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED);
             totals.inexact |= source->lanes.items[lane].laps.evicted > 0;
             totals.silent_since_ns =
@@ -384,6 +386,7 @@ void swl_recording_progress(struct swl_recording *recording,
         .file_bytes = swl_parts_bytes(&recording->session.parts),
         .file_lost = recording->session.parts.lost,
         .exact = !recording->totals.inexact,
+        .odd = recording->totals.odd,
         .attached = true,
         .finished = true,
         .stalled_ns = stalled_ns(recording),

@@ -32,6 +32,7 @@ struct swl_recording_progress {
     uint64_t kept, lost, file_bytes;
     bool file_lost;           /* it was deleted or cut */
     bool exact;               /* if not, kept and lost are lower bounds on what was emitted */
+    bool odd;                 /* a reader would have something to say of the markers */
     unsigned fullest_percent; /* of any ring, at the last poll */
     bool attached;            /* to every device */
     bool finished;            /* every device has finished or vanished */

@@ -236,6 +236,11 @@ int swl_status_apply(struct swl_source_state *source, uint32_t index, struct swl
         return rc;
 
     struct swl_markers_header before = stream->header;
+    bool quiet = before.launch && before.drained_ns != source->seen_by.ns;
+    if (lane->status.launch != before.launch && !lane->status_torn &&
+        (rc = swl_decode_reopened(&lane->decoder, &lane->status, quiet, error)) < 0)
+        return rc;
+    before = stream->header;
     describe(lane, &stream->header);
     stream->header.dropped_ticks = swl_widen_later(source, index, stream->header.dropped_ticks);
     stream->changed |= memcmp(&before, &stream->header, sizeof before) != 0;

@@ -64,7 +64,10 @@ static int write_names(struct swl_source_state *source, uint32_t number, size_t 
                 (struct swl_name_meta){ text_of(entry, MAX_NAME_BYTES),
                                         (uint32_t)*entry % SWL_MAX_CATEGORIES };
     }
+    /* Twice, since one damaged chunk would else leave every marker without its name. */
     int rc = swl_writer_names(swl_source_writer(source), &meta, error);
+    if (rc == 0)
+        rc = swl_writer_names(swl_source_writer(source), &meta, error);
     free(names);
     return rc;
 }

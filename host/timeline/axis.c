@@ -13,7 +13,7 @@
 
 static bool has_placed_tracks(const struct swl_model *model, size_t rank_index)
 {
-    const struct swl_source *source = &model->sources.items[rank_index];
+    const struct swl_rank_source *source = &model->sources.items[rank_index];
     for (size_t i = 0; i < source->track_count; i++)
         if (model->tracks[source->first_track + i].placed)
             return true;
@@ -118,7 +118,7 @@ static int refuse(const struct swl_model *model, struct swl_error *error)
 
 static void put_on_axis(struct swl_model *model, size_t rank_index)
 {
-    const struct swl_source *source = &model->sources.items[rank_index];
+    const struct swl_rank_source *source = &model->sources.items[rank_index];
     struct swl_timeline_rank *rank = &model->ranks[rank_index];
     rank->axis = rank->meta.host_instance ? rank->meta.host_instance : UNKNOWN_HOST;
     for (size_t i = source->first_track; i < source->first_track + source->track_count; i++) {

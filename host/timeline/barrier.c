@@ -146,7 +146,7 @@ static int join_host(struct swl_model *model, size_t host, const struct barriers
 
 static int move_rank(struct swl_model *model, size_t rank_index, struct swl_error *error)
 {
-    const struct swl_source *source = &model->sources.items[rank_index];
+    const struct swl_rank_source *source = &model->sources.items[rank_index];
     const struct swl_join *join = model->hosts.items[source->host].join;
     if (!join)
         return 0;

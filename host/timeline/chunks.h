@@ -15,11 +15,6 @@ struct swl_chunks {
     bool damaged;
 };
 
-struct swl_entries {
-    struct swl_packing packing;
-    const uint8_t *at, *end; /* short of `end` at the end, the entries were malformed */
-};
-
 /* To the next marker chunk. Returns 1, or 0 at the end. */
 int swl_chunks_hop(struct swl_chunks *chunks, struct swl_chunk *chunk, struct swl_error *error);
 
@@ -32,18 +27,6 @@ int swl_chunks_load(struct swl_chunks *chunks, const struct swl_chunk *chunk,
                     struct swl_entries *entries, struct swl_error *error);
 
 void swl_chunks_close(struct swl_chunks *chunks);
-
-static inline __attribute__((always_inline)) bool swl_entries_next(struct swl_entries *entries,
-                                                                   struct swl_entry *entry)
-{
-    if (entries->at >= entries->end)
-        return false;
-    const uint8_t *next = swl_unpack(&entries->packing, entries->at, entry);
-    if (!next || next > entries->end)
-        return false;
-    entries->at = next;
-    return true;
-}
 
 static inline bool swl_place_precedes(struct swl_chunk_place a, struct swl_chunk_place b)
 {

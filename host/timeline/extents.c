@@ -5,12 +5,11 @@
 
 #define NONE INT64_MAX
 
+/* A cursor that delivers nothing. */
 struct gauge {
-    struct swl_stamper stamper;
-    int64_t first_ns;     /* with what the first chunk restates */
-    int64_t first_new_ns; /* without */
-    uint64_t depth, keyed, lost;
-    bool started;
+    struct swl_span_cursor cursor;
+    int64_t first_restated_ns; /* by its first chunk */
+    bool started, in_step;
 };
 
 /* The stamps of an unplaced counter that wraps can be told only from all those before them. */
@@ -19,88 +18,42 @@ static bool reads_all(const struct swl_model *model, const struct swl_track *tra
     return model->trails[track->index].scale.wraps && !track->placed && !model->options.tail_only;
 }
 
-static void follow(struct gauge *gauge, const struct swl_entry *entry)
+/* Of a chunk that is not the last, the header's stamps will do unless the counter wraps. */
+static int take_chunk(struct gauge *gauge, struct swl_chunks *chunks, const struct swl_chunk *chunk,
+                      bool whole, struct swl_error *error)
 {
-    switch (entry->kind) {
-    case SWL_ENTRY_BEGIN:
-        gauge->depth++;
-        break;
-    case SWL_ENTRY_END:
-        gauge->depth -= gauge->depth > 0;
-        break;
-    case SWL_ENTRY_KEYED_BEGIN:
-        gauge->keyed++;
-        break;
-    case SWL_ENTRY_KEYED_END:
-        gauge->keyed -= gauge->keyed > 0;
-        break;
-    case SWL_ENTRY_CONTEXT:
-        gauge->depth = entry->values[1];
-        break;
-    case SWL_ENTRY_LOSS:
-        gauge->lost = entry->values[0];
-        break;
-    case SWL_ENTRY_WINDOW:
-        swl_stamper_window(&gauge->stamper, (int64_t)entry->values[0], (int64_t)entry->values[1]);
-        break;
-    default:
-        break;
-    }
-}
-
-static void take_stamp(struct gauge *gauge, uint64_t ticks)
-{
-    swl_stamper_next(&gauge->stamper, ticks);
-    gauge->first_new_ns = SWL_MIN(gauge->first_new_ns, gauge->stamper.last.at.ns);
-    gauge->first_ns = SWL_MIN(gauge->first_ns, gauge->first_new_ns);
-}
-
-static void take_entries(struct gauge *gauge, const struct swl_markers_header *header,
-                         struct swl_entries *entries, bool with_last_span)
-{
-    bool wraps = gauge->stamper.scale.wraps, stamped = false;
-    struct swl_entry entry;
-    gauge->keyed = 0;
-    for (uint32_t i = 0; swl_entries_next(entries, &entry); i++) {
-        follow(gauge, &entry);
-        if (!swl_entry_is_stamped(entry.kind))
-            continue;
-        if (i >= header->carried && (wraps || !stamped)) {
-            take_stamp(gauge, entry.ticks);
-            if (entry.kind == SWL_ENTRY_SPAN || entry.kind == SWL_ENTRY_WAIT)
-                take_stamp(gauge, entry.values[0]);
-            stamped = true;
-        } else if (i < header->carried && !gauge->started && entry.kind != SWL_ENTRY_LOSS &&
-                   (entry.kind != SWL_ENTRY_SPAN || with_last_span)) {
-            int64_t ns = swl_stamper_recall(&gauge->stamper, entry.ticks).at.ns;
-            gauge->first_ns = SWL_MIN(gauge->first_ns, ns);
-        }
-    }
-    if (header->last_ticks && (!wraps || !stamped))
-        take_stamp(gauge, header->last_ticks);
-    gauge->started = true;
-}
-
-static int take_chunk(const struct swl_model *model, struct gauge *gauge, struct swl_chunks *chunks,
-                      const struct swl_chunk *chunk, struct swl_error *error)
-{
+    const struct swl_markers_header *header = &chunk->markers;
+    struct swl_span_cursor *cursor = &gauge->cursor;
+    bool wraps = cursor->placer.scale.wraps;
     struct swl_entries entries;
     int rc = swl_chunks_load(chunks, chunk, &entries, error);
-    if (rc > 0 || (rc == 0 && !gauge->stamper.scale.wraps))
-        take_entries(gauge, &chunk->markers, &entries, model->options.tail_only);
-    return SWL_MIN(rc, 0);
+    if (rc < 0 || (rc == 0 && wraps))
+        return rc;
+    if (rc > 0)
+        swl_span_cursor_enter(cursor, header, &entries, gauge->in_step);
+    if (!gauge->started)
+        gauge->first_restated_ns = cursor->first_restated_ns;
+    gauge->started = gauge->in_step = true;
+    bool reads = rc > 0 && (whole || wraps), stamped = reads && header->markers;
+    if (reads && (rc = swl_span_cursor_read(cursor, &entries)) < 0)
+        return rc;
+    if (!reads && header->markers)
+        swl_span_cursor_place(cursor, header->first_ticks);
+    if (header->last_ticks && (!wraps || !stamped))
+        swl_span_cursor_place(cursor, header->last_ticks);
+    return 0;
 }
 
-static int take_ends(const struct swl_model *model, struct gauge *gauge, struct swl_chunks *chunks,
+static int take_ends(struct gauge *gauge, struct swl_chunks *chunks,
                      const struct swl_survey *survey, struct swl_error *error)
 {
     const struct swl_chunk_place places[] = { survey->first, survey->last };
     int rc = 0;
     for (int i = !swl_place_precedes(places[0], places[1]); rc >= 0 && i < 2; i++) {
         struct swl_chunk chunk;
-        swl_stamper_resume(&gauge->stamper, &gauge->stamper.last);
+        gauge->in_step = false;
         if ((rc = swl_chunks_fetch(chunks, places[i], &chunk, error)) > 0)
-            rc = take_chunk(model, gauge, chunks, &chunk, error);
+            rc = take_chunk(gauge, chunks, &chunk, i == 1, error);
     }
     return rc;
 }
@@ -108,7 +61,7 @@ static int take_ends(const struct swl_model *model, struct gauge *gauge, struct 
 static int take_all(const struct swl_model *model, size_t rank_index, struct gauge *gauges,
                     struct swl_error *error)
 {
-    const struct swl_source *source = &model->sources.items[rank_index];
+    const struct swl_rank_source *source = &model->sources.items[rank_index];
     struct swl_chunks chunks = { .input = source->input };
     struct swl_chunk chunk;
     int rc = 0;
@@ -117,7 +70,7 @@ static int take_all(const struct swl_model *model, size_t rank_index, struct gau
             swl_track_find(&model->ranks[rank_index], chunk.markers.device, chunk.markers.lane,
                            chunk.markers.epoch);
         if (track && reads_all(model, track))
-            rc = take_chunk(model, &gauges[track->index - source->first_track], &chunks, &chunk,
+            rc = take_chunk(&gauges[track->index - source->first_track], &chunks, &chunk, true,
                             error);
     }
     swl_chunks_close(&chunks);
@@ -129,20 +82,22 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
 {
     struct swl_trail *trail = &model->trails[track->index];
     const struct swl_markers_header *last = &trail->survey.last_header;
-    int64_t end_ns = gauge->stamper.last.at.ns;
-    trail->has_open =
-        last->flags & SWL_LANE_OPEN && (gauge->depth || gauge->keyed || last->dropped_open ||
-                                        last->flags & SWL_MARKERS_CARRY_PARTIAL);
-    trail->ends_dropping = last->lost > gauge->lost && last->flags & SWL_LANE_DROPPING;
+    const struct swl_span_cursor *cursor = &gauge->cursor;
+    int64_t first_ns = SWL_MIN(gauge->first_restated_ns, cursor->first_ns);
+    int64_t end_ns = swl_span_cursor_now(cursor);
+    trail->has_open = last->flags & SWL_LANE_OPEN &&
+                      (cursor->pairing.depth || cursor->pairing.keyed_count || last->dropped_open ||
+                       last->flags & SWL_MARKERS_CARRY_PARTIAL);
+    trail->ends_dropping = last->lost > cursor->lost && last->flags & SWL_LANE_DROPPING;
     if (last->dropped_open && last->dropped_name != SWL_NO_NAME) {
-        int64_t dropped_ns = swl_stamper_dropped(&gauge->stamper, last).at.ns;
-        gauge->first_ns = SWL_MIN(gauge->first_ns, dropped_ns);
+        int64_t dropped_ns = swl_placer_dropped(&cursor->placer, last).at.ns;
+        first_ns = SWL_MIN(first_ns, dropped_ns);
         end_ns = SWL_MAX(end_ns, dropped_ns);
     }
-    track->begin_ns = gauge->first_ns;
-    track->end_ns = SWL_MAX(end_ns, gauge->first_ns);
-    trail->retained_ns = gauge->first_new_ns;
-    return trail->survey.stamped = gauge->first_ns != NONE;
+    track->begin_ns = first_ns;
+    track->end_ns = SWL_MAX(end_ns, first_ns);
+    trail->retained_ns = cursor->first_ns;
+    return trail->survey.stamped = first_ns != NONE;
 }
 
 static struct swl_extent *extent_of(struct swl_model *model, const struct swl_track *track)
@@ -206,7 +161,7 @@ static void align(struct swl_model *model, struct swl_track *track)
     note_retained(model, track);
 }
 
-static void note_extents(struct swl_model *model, const struct swl_source *source,
+static void note_extents(struct swl_model *model, const struct swl_rank_source *source,
                          struct gauge *gauges)
 {
     struct swl_track *tracks = &model->tracks[source->first_track];
@@ -221,26 +176,33 @@ static void note_extents(struct swl_model *model, const struct swl_source *sourc
 
 int swl_extents_measure(struct swl_model *model, size_t rank_index, struct swl_error *error)
 {
-    const struct swl_source *source = &model->sources.items[rank_index];
+    const struct swl_rank_source *source = &model->sources.items[rank_index];
     struct gauge *gauges = calloc(source->track_count + 1, sizeof *gauges);
     struct swl_chunks chunks = { .input = source->input };
+    struct swl_sink *sink = swl_sink_open(&model->labels, error);
     bool needs_all = false;
-    int rc = gauges ? 0 : swl_fail_memory(error);
+    int rc = gauges && sink ? 0 : swl_fail_memory(error);
+    if (sink)
+        sink->wants_last = model->options.tail_only;
     for (size_t i = 0; rc >= 0 && i < source->track_count; i++) {
-        struct swl_trail *trail = &model->trails[source->first_track + i];
+        const struct swl_track *track = &model->tracks[source->first_track + i];
+        struct swl_trail *trail = &model->trails[track->index];
         trail->scale.shift_ns = 0;
-        swl_stamper_start(&gauges[i].stamper, &trail->scale, -2 * SWL_CLOCK_MAX);
-        gauges[i].first_ns = gauges[i].first_new_ns = NONE;
-        if (reads_all(model, &model->tracks[source->first_track + i]))
-            needs_all = true;
-        else
-            rc = take_ends(model, &gauges[i], &chunks, &trail->survey, error);
+        swl_span_cursor_start(&gauges[i].cursor, sink, track, swl_track_names(model, track),
+                              &trail->scale, -2 * SWL_CLOCK_MAX);
+        gauges[i].first_restated_ns = NONE;
+        needs_all |= reads_all(model, track);
+        if (!reads_all(model, track))
+            rc = take_ends(&gauges[i], &chunks, &trail->survey, error);
     }
     swl_chunks_close(&chunks);
     if (rc >= 0 && needs_all)
         rc = take_all(model, rank_index, gauges, error);
     if (rc >= 0)
         note_extents(model, source, gauges);
+    for (size_t i = 0; gauges && i < source->track_count; i++)
+        swl_pairing_free(&gauges[i].cursor.pairing);
+    swl_sink_close(sink);
     free(gauges);
     return SWL_MIN(rc, 0);
 }

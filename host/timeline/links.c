@@ -1,242 +1,255 @@
 #include "timeline/links.h"
 
-#include "base/order.h"
 #include "base/quantity.h"
 #include "timeline/findings.h"
-#include "timeline/player.h"
 
-/* What tells a span from the others of its track and task id. */
-struct choice {
-    int64_t begin_ns;
-    uint64_t begin_ticks;
-    uint16_t level; /* 0 = none; then keyed spans, then each depth */
-    bool selected;
-};
+/* Ids that are used again give a link many runs to choose from. */
+#define MOST_RUNS (4 * SWL_MOST_LINKS)
 
-struct end {
-    uint64_t task;
-    int64_t written_ns;
-    struct choice span; /* in a task's last end, until it is `chosen`: the span that came last */
-    uint32_t track, link;
-    bool outgoing, chosen;
-};
-
-struct swl_links {
-    struct swl_pass *pass;
-    SWL_ARRAY(struct end) ends; /* at first in pairs */
-    SWL_ARRAY(const struct swl_label *) labels;
-    SWL_ARRAY(struct swl_link_end) shown; /* parallel to `ends`, once they are settled */
-    size_t early;                         /* links that were written before the window */
+struct search {
+    struct swl_task_graph graph;
+    const struct swl_pass *pass;
+    struct swl_map named; /* the epochs and task ids that links name */
+    bool capped;
+    size_t early_links, early_runs; /* so many lie before the window */
+    uint32_t serial;
     uint64_t left_out;
+    int64_t runs_until_ns; /* from here on, some were left out */
 };
 
-static const struct swl_trail *trail_of(const struct swl_links *links, uint32_t track)
+static const struct swl_trail *trail_of(const struct search *search, uint32_t track)
 {
-    return &links->pass->model->trails[track];
+    return &search->pass->model->trails[track];
 }
 
-/* Makes room by forgetting the older half of the links that were written before the window. */
-static void forget_early(struct swl_links *links)
+static bool is_early_link(const struct search *search, const struct swl_link *link)
 {
-    size_t spared = links->early / 2, kept = 0;
-    for (size_t i = 0; i < links->labels.count; i++) {
-        const struct end *pair = &links->ends.items[2 * i];
-        if (links->early > spared && pair->written_ns < trail_of(links, pair->track)->from_ns) {
-            links->early--;
-            continue;
-        }
-        memmove(&links->ends.items[2 * kept], pair, 2 * sizeof *pair);
-        links->labels.items[kept++] = links->labels.items[i];
-    }
-    links->labels.count = kept;
-    links->ends.count = 2 * kept;
+    return link->written_ns < trail_of(search, link->writer->index)->from_ns;
 }
 
-static const struct swl_track *selected_track(const struct swl_track *writer, uint64_t lane)
+static bool is_early_run(const struct search *search, const struct swl_run *run)
+{
+    return run->end_ns < trail_of(search, run->key.track)->from_ns;
+}
+
+/* Makes room by forgetting the older half of what lies before the window, if that is worth it. */
+#define FORGET_EARLY(search, array, early, is_early)                      \
+    do {                                                                  \
+        size_t spared = (early) / 2, kept = 0;                            \
+        if ((early) <= (array)->count / 64)                               \
+            break;                                                        \
+        for (size_t i = 0; i < (array)->count; i++) {                     \
+            if ((early) > spared && is_early(search, &(array)->items[i])) \
+                (early)--;                                                \
+            else                                                          \
+                (array)->items[kept++] = (array)->items[i];               \
+        }                                                                 \
+        (array)->count = kept;                                            \
+    } while (0)
+
+static struct swl_link_side side_of(const struct swl_track *writer, uint64_t lane, uint64_t task)
 {
     const struct swl_timeline_device *device = writer->lane->device;
-    const struct swl_track *track = swl_track_find(device->rank, device->meta.device,
-                                                   (uint32_t)lane, writer->epoch->meta.epoch);
-    return track && track->lane->selected ? track : NULL;
+    return (struct swl_link_side){ swl_track_find(device->rank, device->meta.device, (uint32_t)lane,
+                                                  writer->epoch->meta.epoch),
+                                   task, SWL_NO_RUN };
 }
 
-static int collect(void *context, const struct swl_sample *at, const struct swl_entry *link)
+static int take_link(void *context, const struct swl_sample *at, const struct swl_entry *entry,
+                     uint32_t launch)
 {
-    struct swl_links *links = context;
-    const struct swl_track *source = selected_track(at->track, link->values[1]);
-    const struct swl_track *target = selected_track(at->track, link->values[2]);
-    if (!source || !target)
-        return 0;
-    const struct swl_trail *trail = trail_of(links, source->index);
-    bool capped = !links->pass->visitor->wants_all_links;
-    if (capped && links->labels.count == SWL_MOST_LINKS && links->early > SWL_MOST_LINKS / 64)
-        forget_early(links);
-    if (capped && links->labels.count == SWL_MOST_LINKS) {
-        links->left_out += at->at.ns <= trail->to_ns;
+    struct search *search = context;
+    struct swl_task_graph *graph = &search->graph;
+    struct swl_link link = { { side_of(at->track, entry->values[1], entry->task),
+                               side_of(at->track, entry->values[2], entry->values[0]) },
+                             at->track,
+                             at->label,
+                             at->at.ns,
+                             launch,
+                             search->serial++ };
+    const struct swl_track *target = link.sides[1].track;
+    if (search->capped && graph->links.count == SWL_MOST_LINKS) {
+        graph->whole = false;
+        FORGET_EARLY(search, &graph->links, search->early_links, is_early_link);
+    }
+    if (search->capped && graph->links.count == SWL_MOST_LINKS) {
+        search->left_out += target && target->lane->selected &&
+                            link.written_ns <= trail_of(search, at->track->index)->to_ns;
         return 0;
     }
-    if (!swl_array_reserve(&links->ends, links->ends.count + 2) ||
-        !swl_array_reserve(&links->labels, links->labels.count + 1))
-        return swl_fail_memory(links->pass->error);
-    links->labels.items[links->labels.count++] = at->label;
-    links->ends.items[links->ends.count++] =
-        (struct end){ link->task, at->at.ns, .track = source->index, .outgoing = true };
-    links->ends.items[links->ends.count++] =
-        (struct end){ link->values[0], at->at.ns, .track = target->index };
-    links->early += at->at.ns < trail->from_ns;
+    if (!swl_array_reserve(&graph->links, graph->links.count + 1))
+        return swl_fail_memory(search->pass->error);
+    graph->links.items[graph->links.count++] = link;
+    search->early_links += is_early_link(search, &link);
     return 0;
 }
 
-static int by_task(const struct end *one, const struct end *other)
+static struct swl_span_key key_of(const struct swl_batch *batch, size_t row)
 {
-    return one->track != other->track ? SWL_ORDER(one->track, other->track)
-                                      : SWL_ORDER(one->task, other->task);
+    struct swl_traits traits = batch->traits[row];
+    return (struct swl_span_key){ batch->task[row], batch->begin_ticks[row], batch->track->index,
+                                  traits.kind == SWL_SPAN_KEYED ? 0 : traits.depth + 1u };
 }
 
-static int by_task_then_time(const void *left, const void *right)
+static bool is_task(const struct swl_batch *batch, size_t row)
 {
-    const struct end *one = left, *other = right;
-    int order = by_task(one, other);
-    return order ? order : SWL_ORDER(one->written_ns, other->written_ns);
+    return batch->traits[row].has_task && batch->traits[row].has_begin;
 }
+
+static int take_runs(void *context, const struct swl_batch *batch)
+{
+    struct search *search = context;
+    struct swl_task_graph *graph = &search->graph;
+    const struct swl_track *track = batch->track;
+    const struct swl_trail *trail = trail_of(search, track->index);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (!is_task(batch, row) ||
+            swl_map_get(&search->named, (uintptr_t)track->epoch, batch->task[row]) == SWL_MAP_NONE)
+            continue;
+        struct swl_run run = { key_of(batch, row),
+                               batch->begin_ns[row],
+                               batch->end_ns[row],
+                               track->epoch,
+                               batch->label[row]->index,
+                               batch->launch,
+                               track->lane->selected && !batch->label[row]->left_out &&
+                                   swl_is_within(trail->from_ns, trail->to_ns, batch->begin_ns[row],
+                                                 batch->end_ns[row]) };
+        if (search->capped && graph->runs.count == MOST_RUNS) {
+            graph->whole = false;
+            FORGET_EARLY(search, &graph->runs, search->early_runs, is_early_run);
+        }
+        if (search->capped && graph->runs.count == MOST_RUNS) {
+            search->runs_until_ns = SWL_MIN(search->runs_until_ns, run.begin_ns);
+            continue;
+        }
+        if (!swl_array_reserve(&graph->runs, graph->runs.count + 1))
+            return swl_fail_memory(search->pass->error);
+        graph->runs.items[graph->runs.count++] = run;
+        search->early_runs += is_early_run(search, &run);
+    }
+    return 0;
+}
+
+static int gather(struct search *search, const struct swl_halves *shared)
+{
+    struct swl_visitor visitor = { .context = search };
+    struct swl_pass scout = { search->pass->model, search->pass->rank_index, &visitor,
+                              search->pass->error, .unfiltered = true,       .link = take_link };
+    int rc = swl_pass_run(&scout);
+    for (size_t i = 0; rc >= 0 && i < 2 * search->graph.links.count; i++) {
+        const struct swl_link *link = &search->graph.links.items[i / 2];
+        if (!swl_map_put(&search->named, (uintptr_t)link->writer->epoch, link->sides[i % 2].task,
+                         0))
+            rc = swl_fail_memory(scout.error);
+    }
+    scout.link = NULL;
+    visitor.batch = take_runs;
+    if (rc < 0 || !search->graph.links.count || (rc = swl_pass_run(&scout)) < 0)
+        return rc;
+    return swl_shared_deliver(shared, &scout);
+}
+
+struct placed_end {
+    struct swl_span_key span;
+    struct swl_link_end end;
+};
 
 static int by_span(const void *left, const void *right)
 {
-    const struct end *one = left, *other = right;
-    int order = by_task(one, other);
-    if (!order)
-        order = SWL_ORDER(one->span.begin_ticks, other->span.begin_ticks);
-    return order ? order : SWL_ORDER(one->span.level, other->span.level);
+    const struct placed_end *one = left, *other = right;
+    return swl_span_key_order(&one->span, &other->span) ?: SWL_ORDER(one->end.id, other->end.id);
 }
 
-/* The place after the last end that is not above `key`. */
-static size_t place_after(const struct swl_links *links, const struct end *key,
-                          int (*compare)(const void *, const void *))
+/* Whether the walk will visit both of its spans. */
+static bool is_shown(struct search *search, const struct swl_link *link)
 {
-    size_t low = 0, high = links->ends.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare(&links->ends.items[middle], key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static struct end key_of(const struct swl_span *span, int64_t ns)
-{
-    uint16_t level = (uint16_t)(span->kind == SWL_SPAN_KEYED ? 1 : span->depth + 2);
-    return (struct end){ span->task,
-                         ns,
-                         { span->begin.ns, span->begin.ticks, level, false },
-                         .track = span->track->index };
-}
-
-/* Spans come as they end, so one that holds an earlier choice comes after it, and replaces it. */
-static int offer(void *context, const struct swl_span *span, bool opened)
-{
-    struct swl_links *links = context;
-    const struct swl_trail *trail = trail_of(links, span->track->index);
-    struct end *ends = links->ends.items, key = key_of(span, INT64_MAX);
-    size_t after =
-        span->has_task && span->has_begin ? place_after(links, &key, by_task_then_time) : 0;
-    (void)opened;
-    if (!after || by_task(&ends[after - 1], &key))
-        return 0;
-    struct end *last = &ends[after - 1];
-    struct choice before = last->chosen ? (struct choice){ 0 } : last->span;
-    key.span.selected = swl_label_matches(span->label) &&
-                        swl_is_within(trail->from_ns, trail->to_ns, span->begin.ns, span->end.ns);
-    key.written_ns = span->end.ns;
-    if (!last->chosen)
-        last->span = key.span;
-    for (size_t at = place_after(links, &key, by_task_then_time);
-         at-- && !by_task(&ends[at], &key);) {
-        struct end *end = &ends[at];
-        bool begun = span->begin.ns <= end->written_ns;
-        if (end->chosen && !begun && end->span.begin_ns < span->begin.ns)
-            break;
-        end->span = !end->chosen && end->outgoing && !begun && before.level ? before : key.span;
-        end->chosen = true;
-    }
-    return 0;
-}
-
-/* Keeps the links whose both spans the walk will visit. False when memory is out. */
-static bool settle(struct swl_links *links)
-{
-    struct end *ends = links->ends.items;
-    uint8_t *found = calloc(links->labels.count, 1);
-    size_t kept = 0;
-    if (!found)
+    if (link->written_ns >= search->runs_until_ns) {
+        search->left_out += link->written_ns <= trail_of(search, link->writer->index)->to_ns;
         return false;
-    for (size_t i = links->ends.count; i--;) {
-        if (!ends[i].chosen && i + 1 < links->ends.count && !by_task(&ends[i], &ends[i + 1]))
-            ends[i].span = ends[i + 1].span;
-        found[ends[i].link] += ends[i].span.selected;
     }
-    for (size_t i = 0; i < links->ends.count; i++)
-        if (found[ends[i].link] == 2)
-            ends[kept++] = ends[i];
-    free(found);
-    links->ends.count = kept;
-    swl_array_sort(&links->ends, by_span);
-    if (!swl_array_reserve(&links->shown, kept))
+    for (int side = 0; side < 2; side++)
+        if (link->sides[side].run == SWL_NO_RUN ||
+            !search->graph.runs.items[link->sides[side].run].selected)
+            return false;
+    return link->sides[0].run != link->sides[1].run;
+}
+
+static bool keep_ends(struct swl_links *links, struct search *search)
+{
+    const struct swl_task_graph *graph = &search->graph;
+    struct placed_end *ends = calloc(2 * graph->links.count, sizeof *ends);
+    uint64_t first_id = ((uint64_t)search->pass->rank_index << 32) + 1;
+    size_t count = 0;
+    if (!ends)
         return false;
-    uint64_t first_id = ((uint64_t)links->pass->rank_index << 32) + 1;
-    for (size_t i = 0; i < kept; i++)
-        links->shown.items[i] =
-            (struct swl_link_end){ first_id + ends[i].link, links->labels.items[ends[i].link],
-                                   ends[i].outgoing };
-    return true;
+    for (const struct swl_link *link = graph->links.items;
+         link < graph->links.items + graph->links.count; link++)
+        for (int side = is_shown(search, link) ? 0 : 2; side < 2; side++)
+            ends[count++] =
+                (struct placed_end){ graph->runs.items[link->sides[side].run].key,
+                                     { first_id + link->serial, link->label, side == 0 } };
+    qsort(ends, count, sizeof *ends, by_span);
+    bool fine = swl_array_reserve(&links->spans, count) && swl_array_reserve(&links->ends, count);
+    for (size_t i = 0; fine && i < count; i++) {
+        links->spans.items[links->spans.count++] = ends[i].span;
+        links->ends.items[links->ends.count++] = ends[i].end;
+    }
+    free(ends);
+    return fine;
 }
 
-void swl_links_attach(const struct swl_links *links, struct swl_span *span)
+int swl_links_resolve(struct swl_links *links, const struct swl_pass *pass,
+                      const struct swl_halves *shared)
 {
-    struct end key = key_of(span, 0);
-    size_t after = span->has_task && span->has_begin ? place_after(links, &key, by_span) : 0;
-    size_t first = after;
-    while (first && !by_span(&links->ends.items[first - 1], &key))
-        first--;
-    span->links = after > first ? &links->shown.items[first] : NULL;
-    span->link_count = after - first;
-}
-
-static int resolve(struct swl_links *links)
-{
-    struct swl_visitor visitor = { .context = links };
-    struct swl_pass scout = { links->pass->model, links->pass->rank_index, &visitor,
-                              links->pass->error, .unfiltered = true,      .link = collect };
-    int rc = swl_pass_run(&scout);
-    if (rc < 0 || !links->ends.count)
-        return rc;
-    for (size_t i = 0; i < links->ends.count; i++)
-        links->ends.items[i].link = (uint32_t)(i / 2);
-    swl_array_sort(&links->ends, by_task_then_time);
-    scout.link = NULL;
-    visitor.span = offer;
-    if ((rc = swl_pass_run(&scout)) < 0)
-        return rc;
-    return settle(links) ? 0 : swl_fail_memory(scout.error);
-}
-
-int swl_pass_run_with_links(struct swl_pass *pass)
-{
-    struct swl_links links = { .pass = pass };
-    int rc = resolve(&links);
-    if (links.left_out)
+    const struct swl_timeline_rank *rank = &pass->model->ranks[pass->rank_index];
+    struct search search = {
+        .graph.whole = !rank->markers.lost && !rank->markers.evicted &&
+                       !pass->model->sources.items[pass->rank_index].catalog->damage.count,
+        .pass = pass,
+        .capped = !pass->visitor->wants_all_links,
+        .runs_until_ns = INT64_MAX,
+    };
+    int rc = gather(&search, shared);
+    swl_map_free(&search.named);
+    if (rc >= 0 && search.graph.links.count &&
+        !(swl_task_graph_solve(&search.graph) && keep_ends(links, &search)))
+        rc = swl_fail_memory(pass->error);
+    if (search.left_out)
         swl_find(pass->model, SWL_FINDING_NOTE,
-                 "%s: only the first %u links are followed, and %s more are left out; choose a "
-                 "window with --from and --to",
-                 pass->model->ranks[pass->rank_index].path, SWL_MOST_LINKS,
-                 swl_show_count(links.left_out).text);
-    pass->links = links.ends.count ? &links : NULL;
-    if (rc >= 0)
-        rc = swl_pass_run(pass);
-    pass->links = NULL;
-    free(links.ends.items);
-    free(links.labels.items);
-    free(links.shown.items);
+                 "%s: only the first %u links are followed, among %u spans of their tasks, and %s "
+                 "more are left out; choose a window with --from and --to",
+                 rank->path, SWL_MOST_LINKS, MOST_RUNS, swl_show_count(search.left_out).text);
+    free(search.graph.links.items);
+    free(search.graph.runs.items);
     return rc;
+}
+
+void swl_links_attach(const void *notes, struct swl_batch *batch)
+{
+    const struct swl_links *links = notes;
+    const struct swl_span_key *spans = links->spans.items;
+    batch->links = links->ends.items;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct swl_span_key key = key_of(batch, row);
+        size_t first = 0, end = is_task(batch, row) ? links->spans.count : 0;
+        while (first < end) {
+            size_t middle = first + (end - first) / 2;
+            if (swl_span_key_order(&spans[middle], &key) < 0)
+                first = middle + 1;
+            else
+                end = middle;
+        }
+        while (is_task(batch, row) && end < links->spans.count &&
+               !swl_span_key_order(&spans[end], &key))
+            end++;
+        batch->first_link[row] = (uint32_t)first;
+        batch->link_count[row] = (uint32_t)(end - first);
+    }
+}
+
+void swl_links_free(struct swl_links *links)
+{
+    free(links->spans.items);
+    free(links->ends.items);
 }

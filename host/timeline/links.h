@@ -1,18 +1,25 @@
-/*
- * Finds the two spans of each link, one rank at a time. Where a task id is used again, a link
- * leaves the last such span to have begun, and arrives at the first that had not ended.
- */
+/* Finds the two spans of each link, one rank at a time. */
 #ifndef SWL_TIMELINE_LINKS_H
 #define SWL_TIMELINE_LINKS_H
 
-#include "timeline/pass.h"
+#include "timeline/shared.h"
+#include "timeline/tasks.h"
 
 #define SWL_MOST_LINKS 262144u /* of one rank, unless the visitor wants all */
 
-/* Runs the pass, after two of its own: for the links, and then for their spans. */
-int swl_pass_run_with_links(struct swl_pass *pass);
+/* Zeroed, it holds none. */
+struct swl_links {
+    SWL_ARRAY(struct swl_span_key) spans; /* sorted */
+    SWL_ARRAY(struct swl_link_end) ends;  /* parallel to them */
+};
 
-/* Points the span at the ends that it holds. */
-void swl_links_attach(const struct swl_links *links, struct swl_span *span);
+/* Runs two passes of its own: for the links, and then for their spans. Free `links` in any case. */
+int swl_links_resolve(struct swl_links *links, const struct swl_pass *pass,
+                      const struct swl_halves *shared);
+
+/* Points each row at the ends that it holds. */
+void swl_links_attach(const void *links, struct swl_batch *batch);
+
+void swl_links_free(struct swl_links *links);
 
 #endif

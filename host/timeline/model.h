@@ -4,8 +4,7 @@
 
 #include "capture/catalog.h"
 #include "input/input.h"
-#include "timeline/labels.h"
-#include "timeline/stamper.h"
+#include "spans/cursor.h"
 #include "timeline/timeline.h"
 
 struct swl_extent {
@@ -43,14 +42,14 @@ struct swl_trail {
 };
 
 /* A rank's private half. */
-struct swl_source {
+struct swl_rank_source {
     const struct swl_input *input;
     struct swl_catalog *catalog;
     SWL_ARRAY(struct swl_survey) surveys; /* until the tracks take them over */
     uint64_t bytes;
     size_t first_track, track_count;
     size_t host; /* ranks on one host have the same */
-    bool has_links;
+    bool has_links, has_shared;
     bool tails_in_doubt; /* damage may hide the last chunks of its lanes */
     bool left_out;
 };
@@ -67,7 +66,7 @@ struct swl_model {
     struct swl_timeline shown;
     struct swl_timeline_options options;
     struct swl_inputs *inputs;
-    SWL_ARRAY(struct swl_source) sources;
+    SWL_ARRAY(struct swl_rank_source) sources;
     SWL_ARRAY(struct swl_host) hosts;
     SWL_ARRAY(int32_t) missing_ranks;
 
@@ -98,6 +97,13 @@ int swl_barrier_join(struct swl_model *model, struct swl_error *error); /* for s
 void swl_window_choose(struct swl_model *model);
 void swl_doubts_gather(struct swl_model *model);
 void swl_doubts_after_walk(struct swl_model *model);
+
+static inline struct swl_name_scope swl_track_names(const struct swl_model *model,
+                                                    const struct swl_track *track)
+{
+    return (struct swl_name_scope){ model->sources.items[track->lane->device->rank->index].catalog,
+                                    &track->epoch->meta, (uint32_t)(track->epoch - model->epochs) };
+}
 
 /* NULL if that rank has no such track. */
 const struct swl_track *swl_track_find(const struct swl_timeline_rank *rank, uint32_t device,

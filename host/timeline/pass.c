@@ -1,6 +1,9 @@
-/* Decides which chunks to play, which to skip, and where some are missing. */
+/* Decides which chunks to read, which to skip, and where some are missing. */
+#include "timeline/pass.h"
+
+#include "timeline/chunks.h"
 #include "timeline/findings.h"
-#include "timeline/player.h"
+#include "timeline/oddities.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,10 +11,14 @@
 /* A narrow counter's stamp is taken to be placed no later than this after its chunk was written. */
 #define WRITING_SLACK_NS 1000000000
 
-struct cursor {
-    struct swl_player player;
-    bool started, finished;
-    bool in_step; /* the chunk before the next one was played */
+/* A lane may always have so many open, whatever the others of its rank have. */
+#define OWN_OPEN_KEYED 256u
+
+struct progress {
+    struct swl_span_cursor cursor;
+    const struct swl_trail *trail; /* NULL until it starts */
+    bool finished;
+    bool in_step; /* the chunk before the next one was read */
     bool has_skipped_stamp;
     uint32_t next_index;
     uint64_t kept, skipped_ticks;
@@ -19,146 +26,201 @@ struct cursor {
 
 struct reading {
     struct swl_pass *pass;
-    const struct swl_source *source;
+    const struct swl_rank_source *source;
     struct swl_chunks chunks;
-    struct cursor *cursors; /* for each of the rank's tracks */
+    struct swl_sink *sink;
+    struct progress *tracks; /* for each of the rank's */
+    size_t open_keyed;       /* on all of them together */
+    bool tails_only;
 };
 
-static const struct swl_trail *trail_of(const struct swl_player *player)
+int swl_pass_deliver(const struct swl_pass *pass, struct swl_batch *batch)
 {
-    return &player->pass->model->trails[player->track->index];
+    const struct swl_visitor *visitor = pass->visitor;
+    if (pass->annotate)
+        pass->annotate(pass->notes, batch);
+    int rc = visitor->batch ? visitor->batch(visitor->context, batch) : 0;
+    for (size_t row = 0; visitor->span && rc >= 0 && row < batch->count; row++) {
+        struct swl_span span = swl_batch_span(batch, row);
+        if (batch->traits[row].phase != SWL_PHASE_START)
+            rc = visitor->span(visitor->context, &span,
+                               batch->traits[row].phase == SWL_PHASE_FINISH);
+    }
+    return rc;
 }
 
-static void start(struct reading *reading, struct cursor *cursor, const struct swl_track *track,
+static int take_batch(void *pass, struct swl_batch *batch)
+{
+    return swl_pass_deliver(pass, batch);
+}
+
+static void start(struct reading *reading, struct progress *progress, const struct swl_track *track,
                   const struct swl_markers_header *first)
 {
-    swl_player_start(&cursor->player, reading->pass, track);
-    cursor->started = true;
+    const struct swl_pass *pass = reading->pass;
+    const struct swl_trail *trail = progress->trail = &pass->model->trails[track->index];
+    struct swl_span_cursor *cursor = &progress->cursor;
+    swl_span_cursor_start(cursor, reading->sink, track, swl_track_names(pass->model, track),
+                          &trail->scale, track->begin_ns);
+    if (!pass->unfiltered) {
+        cursor->from_ns = trail->from_ns;
+        cursor->to_ns = trail->to_ns;
+    }
     if (track > track->lane->tracks) {
-        const struct swl_markers_header *before = &trail_of(&cursor->player)[-1].survey.last_header;
-        cursor->next_index = before->index + 1;
-        cursor->kept = before->kept;
-    } else if (reading->source->catalog->meta.part || reading->pass->model->options.tail_only) {
-        cursor->next_index = first->index;
-        cursor->kept = first->kept - first->markers;
+        const struct swl_markers_header *before = &trail[-1].survey.last_header;
+        progress->next_index = before->index + 1;
+        progress->kept = before->kept;
+        cursor->lost = before->lost;
+    } else if (reading->source->catalog->meta.part || reading->tails_only) {
+        progress->next_index = first->index;
+        progress->kept = first->kept - first->markers;
     }
 }
 
-static bool lies_before(const struct swl_player *player, const struct swl_chunk *chunk)
+static bool lies_before(const struct swl_span_cursor *cursor, const struct swl_chunk *chunk)
 {
-    const struct swl_scale *scale = &trail_of(player)->scale;
+    const struct swl_scale *scale = &cursor->placer.scale;
     struct swl_host_time written = { chunk->header.written_ns };
-    if (player->from_ns <= player->track->begin_ns)
+    if (cursor->from_ns <= cursor->floor_ns)
         return false;
     if (scale->wraps)
-        return swl_scale_host_ns(scale, written) + WRITING_SLACK_NS < player->from_ns;
-    return swl_stamper_recall(&player->stamper, chunk->markers.last_ticks).at.ns < player->from_ns;
+        return swl_scale_host_ns(scale, written) + WRITING_SLACK_NS < cursor->from_ns;
+    return swl_placer_recall(&cursor->placer, chunk->markers.last_ticks).at.ns < cursor->from_ns;
 }
 
 /* So many of the open nested spans began within the window or before it. */
-static size_t wanted_depth(const struct swl_player *player)
+static size_t wanted_depth(const struct swl_span_cursor *cursor)
 {
-    size_t depth = player->nested.count;
-    while (depth && player->nested.items[depth - 1].span.begin.ns > player->to_ns)
+    size_t depth = cursor->pairing.depth;
+    while (depth && cursor->pairing.root[depth].begin.ns > cursor->to_ns)
         depth--;
     return depth;
 }
 
-static bool is_past(const struct swl_player *player)
+static bool wants_keyed(const struct swl_span_cursor *cursor)
 {
-    return swl_player_now(player) > player->to_ns && player->recent != SWL_RECENT_INSTANT;
+    const struct swl_open *span = cursor->pairing.oldest;
+    while (span && span->begin.ns > cursor->to_ns)
+        span = span->newer;
+    return span;
 }
 
-static bool is_done(const struct swl_player *player)
+static bool is_past(const struct swl_span_cursor *cursor)
 {
-    return is_past(player) && !wanted_depth(player) && !swl_keyed_any_wanted(player);
+    return swl_span_cursor_now(cursor) > cursor->to_ns && !cursor->holds_point;
 }
 
-static bool can_skip(const struct swl_player *player, const struct swl_chunk *chunk)
+/* A begin that was dropped may lie in the window, and only the last chunk tells of it. */
+static bool is_done(const struct progress *progress)
+{
+    const struct swl_span_cursor *cursor = &progress->cursor;
+    return is_past(cursor) && !wanted_depth(cursor) && !wants_keyed(cursor) &&
+           !progress->trail->survey.last_header.dropped_open;
+}
+
+static bool can_skip(const struct reading *reading, const struct progress *progress,
+                     const struct swl_chunk *chunk)
 {
     const struct swl_markers_header *header = &chunk->markers;
-    if (trail_of(player)->needs_history)
+    const struct swl_span_cursor *cursor = &progress->cursor;
+    if (progress->trail->needs_history)
         return false;
-    if (player->pass->link)
+    if (reading->pass->link)
         return !(header->flags & SWL_MARKERS_LINKS);
-    if (!is_past(player))
-        return !player->stamped && lies_before(player, chunk);
-    return header->least_depth >= wanted_depth(player) &&
-           !(header->flags & SWL_MARKERS_KEYED_ENDS && swl_keyed_any_wanted(player));
+    if (!is_past(cursor))
+        return !cursor->stamped && lies_before(cursor, chunk);
+    return header->least_depth >= wanted_depth(cursor) &&
+           !(header->flags & SWL_MARKERS_KEYED_ENDS && wants_keyed(cursor));
 }
 
-static void skip(struct cursor *cursor, const struct swl_markers_header *header)
+static void skip(struct progress *progress, const struct swl_markers_header *header)
 {
-    cursor->in_step = cursor->player.in_hole = false;
-    cursor->has_skipped_stamp = header->last_ticks;
-    cursor->skipped_ticks = header->last_ticks;
+    progress->in_step = progress->cursor.in_hole = false;
+    progress->has_skipped_stamp = header->last_ticks;
+    progress->skipped_ticks = header->last_ticks;
 }
 
-static void note_missing(struct cursor *cursor, uint64_t markers)
+static void note_missing(struct progress *progress, uint64_t markers)
 {
-    swl_player_open_hole(&cursor->player, SWL_HOLE_DAMAGED, markers);
-    cursor->in_step = cursor->has_skipped_stamp = false;
+    swl_span_cursor_open_hole(&progress->cursor, SWL_HOLE_DAMAGED, markers);
+    progress->in_step = progress->has_skipped_stamp = progress->cursor.knows_all = false;
 }
 
-static int catch_up(struct cursor *cursor, const struct swl_markers_header *header,
-                    struct swl_entries *entries)
+static void enter(struct progress *progress, const struct swl_markers_header *header,
+                  struct swl_entries *entries)
 {
-    struct swl_player *player = &cursor->player;
-    struct swl_entry entry;
-    if (cursor->in_step) {
-        for (uint32_t i = 0; i < header->carried && swl_entries_next(entries, &entry);)
-            i++;
-        return 0;
-    }
-    int rc = swl_player_resume(player, header, entries);
+    struct swl_span_cursor *cursor = &progress->cursor;
+    swl_span_cursor_enter(cursor, header, entries, progress->in_step);
     /* A hole that the chunk tells of began at the stamp before it. */
     bool restates_stamp = !header->markers && header->last_ticks && entries->at == entries->end;
-    if (cursor->has_skipped_stamp || restates_stamp) {
-        struct swl_stamp last = swl_stamper_recall(
-            &player->stamper, restates_stamp ? header->last_ticks : cursor->skipped_ticks);
-        swl_stamper_resume(&player->stamper, &last);
-        player->stamped = true;
+    if (!progress->in_step && (progress->has_skipped_stamp || restates_stamp)) {
+        struct swl_placed last = swl_placer_recall(
+            &cursor->placer, restates_stamp ? header->last_ticks : progress->skipped_ticks);
+        swl_placer_resume(&cursor->placer, &last);
+        cursor->stamped = true;
     }
-    cursor->in_step = true;
-    cursor->has_skipped_stamp = false;
-    return rc;
+    progress->in_step = true;
+    progress->has_skipped_stamp = false;
 }
 
-static int play(struct reading *reading, struct cursor *cursor, const struct swl_chunk *chunk)
+static int read_chunk(struct reading *reading, struct progress *progress,
+                      const struct swl_chunk *chunk)
 {
-    struct swl_pass *pass = reading->pass;
+    struct swl_pairing *pairing = &progress->cursor.pairing;
     struct swl_entries entries;
-    int loaded = swl_chunks_load(&reading->chunks, chunk, &entries, pass->error), rc = loaded;
-    if (loaded > 0 && (rc = catch_up(cursor, &chunk->markers, &entries)) >= 0)
-        rc = swl_player_play(&cursor->player, &entries);
+    int loaded = swl_chunks_load(&reading->chunks, chunk, &entries, reading->pass->error),
+        rc = loaded;
+    if (loaded > 0) {
+        size_t others = reading->open_keyed - pairing->keyed_count;
+        swl_pairing_limit(pairing, SWL_MOST_OPEN_KEYED -
+                                       SWL_MIN(others, SWL_MOST_OPEN_KEYED - OWN_OPEN_KEYED));
+        enter(progress, &chunk->markers, &entries);
+        rc = swl_span_cursor_read(&progress->cursor, &entries);
+        reading->open_keyed = others + pairing->keyed_count;
+    }
     if (rc < 0 || (loaded && entries.at == entries.end))
         return rc;
-    note_missing(cursor, loaded ? 0 : chunk->markers.markers);
-    swl_find_in_lane(pass->model, SWL_FINDING_DAMAGE, cursor->player.track->lane,
+    note_missing(progress, loaded ? 0 : chunk->markers.markers);
+    swl_find_in_lane(reading->pass->model, SWL_FINDING_DAMAGE, progress->cursor.track->lane,
                      "has a damaged chunk at byte %" PRIu64 ", which held %" PRIu32
                      " marker%s; all else is read. If the file was copied, copy it again",
                      chunk->offset, chunk->markers.markers, swl_plural(chunk->markers.markers));
     return 0;
 }
 
-static void release(struct reading *reading, struct cursor *cursor)
+static void release(struct reading *reading, struct progress *progress)
 {
-    struct swl_pass *pass = reading->pass;
-    const struct swl_player *player = &cursor->player;
-    if (player->track && pass->reports) {
-        struct swl_timeline_epoch *epoch = &pass->model->epochs[player->scope.serial];
-        epoch->steps_back += player->stamper.steps_back;
-        epoch->ambiguous_stamps += player->stamper.ambiguous_stamps;
+    struct swl_model *model = reading->pass->model;
+    struct swl_span_cursor *cursor = &progress->cursor;
+    if (reading->pass->reports) {
+        struct swl_timeline_epoch *epoch = &model->epochs[cursor->scope.serial];
+        epoch->steps_back += cursor->placer.steps_back;
+        epoch->ambiguous_stamps += cursor->placer.ambiguous_stamps;
+        swl_oddities_tell(model, cursor->track->lane, &cursor->oddities);
     }
-    pass->open_keyed -= player->keyed.live;
-    swl_player_free(&cursor->player);
-    cursor->finished = true;
+    reading->open_keyed -= cursor->pairing.keyed_count;
+    swl_pairing_free(&cursor->pairing);
+    progress->finished = true;
 }
 
-static int finish(struct reading *reading, struct cursor *cursor, bool in_doubt)
+static int finish(struct reading *reading, struct progress *progress, bool in_doubt)
 {
-    int rc = swl_player_finish(&cursor->player, in_doubt || !cursor->in_step);
-    release(reading, cursor);
+    const struct swl_track *track = progress->cursor.track;
+    const struct swl_timeline_device *device = track->lane->device;
+    struct swl_ending ending = {
+        .last = &progress->trail->survey.last_header,
+        .state =
+            track->epoch + 1 < device->epochs + device->epoch_count ? SWL_SPAN_CUT : SWL_SPAN_OPEN,
+        .in_doubt = in_doubt || !progress->in_step,
+        .end_ns = track->end_ns,
+        .until_ns = track->until_ns,
+        .dropped_until_ns = progress->trail->dropped_until_ns,
+    };
+    if (ending.in_doubt || !(ending.last->flags & SWL_LANE_OPEN))
+        ending.state = SWL_SPAN_PARTIAL;
+    reading->open_keyed -= progress->cursor.pairing.keyed_count;
+    int rc = swl_span_cursor_finish(&progress->cursor, &ending);
+    release(reading, progress);
     return rc;
 }
 
@@ -170,28 +232,28 @@ static int take_chunk(struct reading *reading, const struct swl_chunk *chunk)
                                                    header->device, header->lane, header->epoch);
     if (!track || !(track->lane->selected || pass->unfiltered))
         return 0;
-    struct cursor *cursor = &reading->cursors[track->index - reading->source->first_track];
+    struct progress *progress = &reading->tracks[track->index - reading->source->first_track];
     struct swl_chunk_place place = { reading->chunks.part, chunk->offset };
-    bool is_last = !swl_place_precedes(place, pass->model->trails[track->index].survey.last);
-    if (!cursor->started)
-        start(reading, cursor, track, header);
-    if (!cursor->finished && is_done(&cursor->player))
-        release(reading, cursor);
-    if (cursor->finished)
+    if (!progress->trail)
+        start(reading, progress, track, header);
+    if (!progress->finished && is_done(progress))
+        release(reading, progress);
+    if (progress->finished)
         return 0;
 
-    if (header->index != cursor->next_index) {
+    bool is_last = !swl_place_precedes(place, progress->trail->survey.last);
+    if (header->index != progress->next_index) {
         uint64_t earlier = header->kept - header->markers;
-        note_missing(cursor, earlier - SWL_MIN(earlier, cursor->kept));
+        note_missing(progress, earlier - SWL_MIN(earlier, progress->kept));
     }
-    cursor->next_index = header->index + 1;
-    cursor->kept = header->kept;
-    if (!is_last && can_skip(&cursor->player, chunk)) {
-        skip(cursor, header);
+    progress->next_index = header->index + 1;
+    progress->kept = header->kept;
+    if (!is_last && can_skip(reading, progress, chunk)) {
+        skip(progress, header);
         return 0;
     }
-    int rc = play(reading, cursor, chunk);
-    return rc >= 0 && is_last && !reading->source->tails_in_doubt ? finish(reading, cursor, false)
+    int rc = read_chunk(reading, progress, chunk);
+    return rc >= 0 && is_last && !reading->source->tails_in_doubt ? finish(reading, progress, false)
                                                                   : rc;
 }
 
@@ -223,30 +285,52 @@ static int read_tails(struct reading *reading)
 }
 
 /* Damage after a track's last chunk may hide later ones. */
-static bool may_go_on(const struct reading *reading, const struct cursor *cursor)
+static bool may_go_on(const struct reading *reading, const struct progress *progress)
 {
-    return reading->pass->model->options.tail_only ||
+    return reading->tails_only ||
            (reading->chunks.damaged &&
-            swl_place_precedes(trail_of(&cursor->player)->survey.last, reading->chunks.damage));
+            swl_place_precedes(progress->trail->survey.last, reading->chunks.damage));
+}
+
+static void aim_sink(struct swl_sink *sink, struct swl_pass *pass, bool tails_only)
+{
+    const struct swl_visitor *visitor = pass->visitor;
+    sink->take_batch = take_batch;
+    sink->batch_context = pass;
+    sink->context = visitor->context;
+    sink->take_sample = visitor->sample;
+    sink->take_hole = visitor->hole;
+    sink->take_link = pass->link;
+    sink->wants_starts = visitor->wants_starts;
+    sink->wants_halves = pass->for_halves;
+    sink->wants_last = tails_only;
+    sink->selects = !pass->unfiltered;
 }
 
 int swl_pass_run(struct swl_pass *pass)
 {
-    const struct swl_source *source = &pass->model->sources.items[pass->rank_index];
-    struct reading reading = { pass,
-                               source,
-                               { .input = source->input },
-                               calloc(source->track_count + 1, sizeof *reading.cursors) };
-    if (!reading.cursors)
-        return swl_fail_memory(pass->error);
-    int rc = pass->model->options.tail_only ? read_tails(&reading) : read_all(&reading);
-    for (size_t i = 0; i < source->track_count; i++) {
-        struct cursor *cursor = &reading.cursors[i];
-        if (rc >= 0 && cursor->started && !cursor->finished)
-            rc = finish(&reading, cursor, may_go_on(&reading, cursor));
-        swl_player_free(&cursor->player);
+    const struct swl_rank_source *source = &pass->model->sources.items[pass->rank_index];
+    struct reading reading = {
+        .pass = pass,
+        .source = source,
+        .chunks.input = source->input,
+        .sink = swl_sink_open(&pass->model->labels, pass->error),
+        .tracks = calloc(source->track_count + 1, sizeof *reading.tracks),
+        .tails_only = pass->model->options.tail_only && !pass->for_halves,
+    };
+    int rc = reading.sink && reading.tracks ? 0 : swl_fail_memory(pass->error);
+    if (rc == 0) {
+        aim_sink(reading.sink, pass, reading.tails_only);
+        rc = reading.tails_only ? read_tails(&reading) : read_all(&reading);
+    }
+    for (size_t i = 0; reading.tracks && i < source->track_count; i++) {
+        struct progress *progress = &reading.tracks[i];
+        if (rc >= 0 && progress->trail && !progress->finished)
+            rc = finish(&reading, progress, may_go_on(&reading, progress));
+        swl_pairing_free(&progress->cursor.pairing);
     }
     swl_chunks_close(&reading.chunks);
-    free(reading.cursors);
+    swl_sink_close(reading.sink);
+    free(reading.tracks);
     return SWL_MIN(rc, 0);
 }

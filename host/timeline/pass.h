@@ -2,10 +2,7 @@
 #ifndef SWL_TIMELINE_PASS_H
 #define SWL_TIMELINE_PASS_H
 
-#include "capture/entry.h"
 #include "timeline/model.h"
-
-struct swl_links;
 
 struct swl_pass {
     struct swl_model *model;
@@ -13,15 +10,20 @@ struct swl_pass {
     const struct swl_visitor *visitor;
     struct swl_error *error;
     bool unfiltered; /* the selection does not apply */
-    bool reports;    /* it shows progress, and counts odd stamps */
+    bool reports;    /* it shows progress, and tells of what is odd */
+    bool for_halves; /* it delivers halves of shared spans too, and reads every chunk for them */
     uint64_t earlier_bytes;
-    /* If set, it sees every link, with the visitor's context, and chunks without any are skipped.
-     */
-    int (*link)(void *context, const struct swl_sample *at, const struct swl_entry *link);
-    struct swl_links *links; /* for spans to be given their ends; may be NULL */
-    size_t open_keyed;       /* on all tracks together */
+    /* If set, it sees every link, with the visitor's context, and chunks with none are skipped. */
+    int (*link)(void *context, const struct swl_sample *at, const struct swl_entry *link,
+                uint32_t launch);
+    /* If set, it sees each batch before the visitor does. */
+    void (*annotate)(const void *notes, struct swl_batch *batch);
+    const void *notes;
 };
 
 int swl_pass_run(struct swl_pass *pass);
+
+/* Gives a batch to the pass's visitor. */
+int swl_pass_deliver(const struct swl_pass *pass, struct swl_batch *batch);
 
 #endif

@@ -55,7 +55,7 @@ static void follow(struct stack *stack, const struct swl_entry *entry)
 }
 
 /* A chunk that cannot be read shows no pile; whoever walks the timeline reports it. */
-static struct pile find_pile(const struct swl_source *source, const struct swl_survey *survey)
+static struct pile find_pile(const struct swl_rank_source *source, const struct swl_survey *survey)
 {
     struct swl_chunks chunks = { .input = source->input };
     struct swl_chunk chunk;
@@ -90,7 +90,7 @@ static void explain(struct swl_model *model, const struct swl_timeline_lane *lan
 
 bool swl_piles_explain(struct swl_model *model, const struct swl_timeline_lane *lane)
 {
-    const struct swl_source *source = &model->sources.items[lane->device->rank->index];
+    const struct swl_rank_source *source = &model->sources.items[lane->device->rank->index];
     for (size_t i = lane->track_count; i-- > 0;) {
         const struct swl_survey *survey = &model->trails[lane->tracks[i].index].survey;
         const struct swl_markers_header *last = &survey->last_header;

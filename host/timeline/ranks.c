@@ -10,11 +10,11 @@
 
 #define MOST_RANGES_NAMED 16
 
-static void release(struct swl_source *source)
+static void release(struct swl_rank_source *source)
 {
     swl_catalog_close(source->catalog);
     free(source->surveys.items);
-    *source = (struct swl_source){ .left_out = true };
+    *source = (struct swl_rank_source){ .left_out = true };
 }
 
 static uint64_t bytes_of(const struct swl_input *input)
@@ -32,10 +32,10 @@ static int read_input(struct swl_model *model, const struct swl_input *input,
         *error = *input->failure;
         return error->code;
     }
-    struct swl_source *source = swl_array_push(&model->sources);
+    struct swl_rank_source *source = swl_array_push(&model->sources);
     if (!source)
         return swl_fail_memory(error);
-    *source = (struct swl_source){ .input = input, .bytes = bytes_of(input) };
+    *source = (struct swl_rank_source){ .input = input, .bytes = bytes_of(input) };
     int rc = swl_source_survey(source, model->options.tail_only, error);
     if (rc < 0)
         release(&model->sources.items[--model->sources.count]);
@@ -68,7 +68,7 @@ static int read_inputs(struct swl_model *model, struct swl_error *error)
 }
 
 /* Deals with a file that does not belong, which `error` describes. */
-static int reject(struct swl_model *model, struct swl_source *source, struct swl_error *error)
+static int reject(struct swl_model *model, struct swl_rank_source *source, struct swl_error *error)
 {
     if (!model->options.tolerant && !model->options.keep_strangers)
         return error->code;
@@ -77,12 +77,12 @@ static int reject(struct swl_model *model, struct swl_source *source, struct swl
     return 0;
 }
 
-static const struct swl_capture_meta *meta_of(const struct swl_source *source)
+static const struct swl_capture_meta *meta_of(const struct swl_rank_source *source)
 {
     return &source->catalog->meta;
 }
 
-static bool is_newer(const struct swl_source *source, const struct swl_source *other)
+static bool is_newer(const struct swl_rank_source *source, const struct swl_rank_source *other)
 {
     return source->catalog->first_clocks.wall_ns > other->catalog->first_clocks.wall_ns;
 }
@@ -90,7 +90,7 @@ static bool is_newer(const struct swl_source *source, const struct swl_source *o
 static int reject_copies(struct swl_model *model, struct swl_map *seen, struct swl_error *error)
 {
     for (uint32_t i = 0; i < model->sources.count; i++) {
-        struct swl_source *source = &model->sources.items[i];
+        struct swl_rank_source *source = &model->sources.items[i];
         const char *id = meta_of(source)->id;
         uint32_t first = id ? swl_map_get_text(seen, id, 0) : SWL_MAP_NONE;
         if (first == SWL_MAP_NONE) {
@@ -107,12 +107,12 @@ static int reject_copies(struct swl_model *model, struct swl_map *seen, struct s
 }
 
 /* Of the run that most files belong to, or else of the newest. NULL when memory is out. */
-static const struct swl_source *elect(const struct swl_model *model, struct swl_map *votes)
+static const struct swl_rank_source *elect(const struct swl_model *model, struct swl_map *votes)
 {
-    const struct swl_source *best = model->sources.items;
+    const struct swl_rank_source *best = model->sources.items;
     uint64_t best_score = 0;
     for (size_t i = 0; i < model->sources.count; i++) {
-        const struct swl_source *source = &model->sources.items[i];
+        const struct swl_rank_source *source = &model->sources.items[i];
         const struct swl_capture_meta *meta = meta_of(source);
         const char *run = meta->run_id ? meta->run_id : "";
         uint32_t count = swl_map_get_text(votes, run, (uint64_t)meta->world_size);
@@ -129,7 +129,7 @@ static const struct swl_source *elect(const struct swl_model *model, struct swl_
     return best;
 }
 
-static int check_run(const struct swl_source *source, const struct swl_source *elected,
+static int check_run(const struct swl_rank_source *source, const struct swl_rank_source *elected,
                      struct swl_error *error)
 {
     const struct swl_capture_meta *own = meta_of(source), *run = meta_of(elected);
@@ -152,11 +152,11 @@ static int check_run(const struct swl_source *source, const struct swl_source *e
 static int reject_other_runs(struct swl_model *model, struct swl_map *votes,
                              struct swl_error *error)
 {
-    const struct swl_source *elected = elect(model, votes);
+    const struct swl_rank_source *elected = elect(model, votes);
     if (!elected)
         return swl_fail_memory(error);
     for (size_t i = 0; i < model->sources.count; i++) {
-        struct swl_source *source = &model->sources.items[i];
+        struct swl_rank_source *source = &model->sources.items[i];
         if (!source->left_out && check_run(source, elected, error) < 0 &&
             reject(model, source, error) < 0)
             return error->code;
@@ -164,8 +164,8 @@ static int reject_other_runs(struct swl_model *model, struct swl_map *votes,
     return 0;
 }
 
-static int reject_if_apart(struct swl_model *model, struct swl_source *older,
-                           const struct swl_source *newer, struct swl_error *error)
+static int reject_if_apart(struct swl_model *model, struct swl_rank_source *older,
+                           const struct swl_rank_source *newer, struct swl_error *error)
 {
     if (older->left_out || !swl_attempts_ran_apart(older->catalog, newer->catalog))
         return 0;
@@ -180,7 +180,7 @@ static int reject_if_apart(struct swl_model *model, struct swl_source *older,
 static int reject_unnamed_runs(struct swl_model *model, struct swl_map *newest_on,
                                struct swl_error *error)
 {
-    struct swl_source *sources = model->sources.items, *newest = sources;
+    struct swl_rank_source *sources = model->sources.items, *newest = sources;
     int rc = 0;
     for (uint32_t i = 0; i < model->sources.count; i++) {
         uint32_t node = meta_of(&sources[i])->node, other = swl_map_get(newest_on, node, 0);
@@ -189,7 +189,8 @@ static int reject_unnamed_runs(struct swl_model *model, struct swl_map *newest_o
             return swl_fail_memory(error);
         newest = is_newer(&sources[i], newest) ? &sources[i] : newest;
     }
-    for (struct swl_source *one = sources; rc == 0 && one < sources + model->sources.count; one++)
+    for (struct swl_rank_source *one = sources; rc == 0 && one < sources + model->sources.count;
+         one++)
         if ((rc = reject_if_apart(
                  model, one, &sources[swl_map_get(newest_on, meta_of(one)->node, 0)], error)) == 0)
             rc = reject_if_apart(model, one, newest, error);
@@ -198,7 +199,7 @@ static int reject_unnamed_runs(struct swl_model *model, struct swl_map *newest_o
 
 static int reject_repeats(struct swl_model *model, struct swl_map *holders, struct swl_error *error)
 {
-    struct swl_source *sources = model->sources.items;
+    struct swl_rank_source *sources = model->sources.items;
     for (uint32_t i = 0; i < model->sources.count; i++) {
         int32_t rank = meta_of(&sources[i])->rank;
         if (rank < 0 || sources[i].left_out)
@@ -208,7 +209,7 @@ static int reject_repeats(struct swl_model *model, struct swl_map *holders, stru
         uint32_t other = swl_map_get(holders, (uint64_t)rank, stated), newer = i;
         if (other != SWL_MAP_NONE) {
             newer = is_newer(&sources[i], &sources[other]) ? i : other;
-            struct swl_source *older = &sources[newer == i ? other : i];
+            struct swl_rank_source *older = &sources[newer == i ? other : i];
             swl_error_set(error, SWL_ERROR_REFUSED,
                           "%s and %s are both rank %" PRId32
                           "; leave out the first, which is older, or record with --rank",
@@ -225,7 +226,7 @@ static int reject_repeats(struct swl_model *model, struct swl_map *holders, stru
 /* As unsigned, a capture without a rank comes last. */
 static int compare_sources(const void *left, const void *right)
 {
-    const struct swl_source *a = left, *b = right;
+    const struct swl_rank_source *a = left, *b = right;
     uint32_t a_rank = (uint32_t)meta_of(a)->rank, b_rank = (uint32_t)meta_of(b)->rank;
     if (a_rank != b_rank)
         return a_rank < b_rank ? -1 : 1;
@@ -286,7 +287,7 @@ static void drop_left_out(struct swl_model *model, bool keep_strangers)
     size_t kept = 0;
     model->total_bytes = 0;
     for (size_t i = 0; i < model->sources.count; i++) {
-        struct swl_source *source = &model->sources.items[i];
+        struct swl_rank_source *source = &model->sources.items[i];
         if (source->left_out && !keep_strangers) {
             release(source);
         } else {

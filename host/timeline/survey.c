@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 struct surveyor {
-    struct swl_source *source;
+    struct swl_rank_source *source;
     struct swl_map places;
     bool tail_only;
     struct swl_error *error;
@@ -12,7 +12,7 @@ struct surveyor {
 static struct swl_survey *survey_of(struct surveyor *surveyor,
                                     const struct swl_markers_header *header)
 {
-    struct swl_source *source = surveyor->source;
+    struct swl_rank_source *source = surveyor->source;
     uint64_t lane = (uint64_t)header->device << 32 | header->lane;
     uint64_t epoch = surveyor->tail_only ? 0 : header->epoch;
     uint32_t place = swl_map_get(&surveyor->places, lane, epoch);
@@ -43,6 +43,7 @@ static int take_chunk(void *context, size_t part, const struct swl_chunk *chunk)
         survey->stamped = has_stamp;
     }
     surveyor->source->has_links |= (header->flags & SWL_MARKERS_LINKS) != 0;
+    surveyor->source->has_shared |= (header->flags & SWL_LANE_SHARES) != 0;
     return 0;
 }
 
@@ -57,7 +58,7 @@ static int compare_surveys(const void *left, const void *right)
     return (order_of(left) > order_of(right)) - (order_of(left) < order_of(right));
 }
 
-int swl_source_survey(struct swl_source *source, bool tail_only, struct swl_error *error)
+int swl_source_survey(struct swl_rank_source *source, bool tail_only, struct swl_error *error)
 {
     struct surveyor surveyor = { .source = source, .tail_only = tail_only, .error = error };
     struct swl_catalog_options options = { tail_only, take_chunk, &surveyor };

@@ -5,6 +5,6 @@
 #include "timeline/model.h"
 
 /* Fills the catalog and the surveys, those in the order of device, lane and epoch. */
-int swl_source_survey(struct swl_source *source, bool tail_only, struct swl_error *error);
+int swl_source_survey(struct swl_rank_source *source, bool tail_only, struct swl_error *error);
 
 #endif

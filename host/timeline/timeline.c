@@ -25,7 +25,8 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
                  struct swl_error *error)
 {
     int rc;
-    if (!swl_labels_start(&model->labels, &model->shown))
+    if (!swl_labels_start(&model->labels, model->shown.selection.name_glob,
+                          &model->shown.label_count, &model->shown.category_count))
         return swl_fail_memory(error);
     if ((rc = swl_inputs_open(inputs, input_count, &model->inputs, error)) < 0 ||
         (rc = give_title(model, error)) < 0 ||
@@ -62,14 +63,31 @@ int swl_timeline_open(const char *const *inputs, size_t input_count,
     return rc;
 }
 
+static int walk_rank(struct swl_pass *pass)
+{
+    const struct swl_rank_source *source = &pass->model->sources.items[pass->rank_index];
+    struct swl_halves shared = { 0 };
+    struct swl_links links = { 0 };
+    int rc = source->has_shared ? swl_shared_gather(&shared, pass) : 0;
+    if (rc >= 0 && pass->visitor->wants_links && source->has_links)
+        rc = swl_links_resolve(&links, pass, &shared);
+    pass->annotate = links.ends.count ? swl_links_attach : NULL;
+    pass->notes = &links;
+    if (rc >= 0 && (rc = swl_pass_run(pass)) >= 0)
+        rc = swl_shared_deliver(&shared, pass);
+    pass->notes = NULL;
+    swl_links_free(&links);
+    swl_halves_free(&shared);
+    return rc;
+}
+
 static int walk_ranks(struct swl_model *model, const struct swl_visitor *visitor,
                       struct swl_error *error)
 {
     struct swl_pass pass = { .model = model, .visitor = visitor, .error = error, .reports = true };
     for (; pass.rank_index < model->shown.rank_count; pass.rank_index++) {
-        const struct swl_source *source = &model->sources.items[pass.rank_index];
-        int rc = visitor->wants_links && source->has_links ? swl_pass_run_with_links(&pass)
-                                                           : swl_pass_run(&pass);
+        const struct swl_rank_source *source = &model->sources.items[pass.rank_index];
+        int rc = walk_rank(&pass);
         if (rc >= 0 && visitor->rank_done)
             rc = visitor->rank_done(visitor->context, pass.rank_index);
         if (rc < 0)

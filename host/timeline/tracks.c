@@ -103,7 +103,7 @@ static struct swl_marker_totals totals_of(const struct swl_catalog *catalog,
 }
 
 /* The source's surveys are in the order of its tracks. */
-static void add_tracks(struct swl_model *model, struct swl_source *source,
+static void add_tracks(struct swl_model *model, struct swl_rank_source *source,
                        struct swl_timeline_lane *lane)
 {
     const struct swl_timeline_device *device = lane->device;
@@ -126,7 +126,8 @@ static void add_tracks(struct swl_model *model, struct swl_source *source,
     }
 }
 
-static const struct swl_timeline_lane *add_lane(struct swl_model *model, struct swl_source *source,
+static const struct swl_timeline_lane *add_lane(struct swl_model *model,
+                                                struct swl_rank_source *source,
                                                 const struct swl_timeline_device *device,
                                                 const struct swl_catalog_lane *listed)
 {
@@ -151,7 +152,7 @@ static const struct swl_timeline_lane *add_lane(struct swl_model *model, struct 
     return lane;
 }
 
-static void add_device(struct swl_model *model, struct swl_source *source,
+static void add_device(struct swl_model *model, struct swl_rank_source *source,
                        struct swl_timeline_rank *rank, const struct swl_catalog_device *listed)
 {
     struct swl_timeline_device *device = &model->devices[model->device_count++];
@@ -201,7 +202,7 @@ static int64_t monotonic_offset_ns(const struct swl_catalog *catalog)
     return catalog->has_clocks ? swl_sane_ns((int64_t)(outside_ns - (uint64_t)clocks->raw.ns)) : 0;
 }
 
-static void add_rank(struct swl_model *model, struct swl_source *source)
+static void add_rank(struct swl_model *model, struct swl_rank_source *source)
 {
     const struct swl_catalog *catalog = source->catalog;
     const struct swl_input *input = source->input;

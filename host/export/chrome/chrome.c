@@ -145,10 +145,9 @@ static void print_link(struct chrome *chrome, const struct swl_slice *slice,
                       link->outgoing ? "" : ",\"bp\":\"e\"");
 }
 
-static void add_slice(void *context, const struct swl_slice *slice)
+static void add_slice(struct chrome *chrome, const struct swl_slice *slice,
+                      const struct swl_span *span)
 {
-    struct chrome *chrome = context;
-    const struct swl_span *span = slice->span;
     if (span->kind == SWL_SPAN_INSTANT) {
         start_event(chrome->output, 'i', slice->row, slice->begin_ns);
         swl_output_text(chrome->output, ",\"s\":\"t\"");
@@ -160,6 +159,15 @@ static void add_slice(void *context, const struct swl_slice *slice)
     swl_output_text(chrome->output, "}");
     for (size_t i = 0; i < span->link_count; i++)
         print_link(chrome, slice, &span->links[i]);
+}
+
+static void add_slices(void *context, const struct swl_slices *slices)
+{
+    for (size_t i = 0; i < slices->batch->count; i++) {
+        struct swl_span span = swl_batch_span(slices->batch, i);
+        if (slices->batch->traits[i].phase != SWL_PHASE_START)
+            add_slice(context, &slices->all[i], &span);
+    }
 }
 
 static void add_note(void *context, const struct swl_viewer_row *row, const char *text,
@@ -222,7 +230,7 @@ int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
         .context = &chrome,
         .most_events = MOST_EVENTS,
         .add_row = add_row,
-        .add_slice = add_slice,
+        .add_slices = add_slices,
         .add_note = add_note,
         .add_value = add_value,
         .add_group = add_group,

@@ -78,7 +78,7 @@ static inline void finish_writing(struct perfetto *trace, char *start, char *end
         trace->output->at = end;
 }
 
-static inline char *close_packet(char *packet, char *at, uint32_t sequence)
+SWL_HOT char *close_packet(char *packet, char *at, uint32_t sequence)
 {
     return swl_proto_close(packet, swl_proto_number(at, PACKET_SEQUENCE, sequence));
 }
@@ -175,65 +175,27 @@ static void intern_key(struct perfetto *trace, struct sequence *sequence,
     free(key);
 }
 
-static inline struct sequence *sequence_for(struct perfetto *trace, const struct swl_slice *slice)
+/* Returns where the event's body goes. */
+SWL_HOT char *open_event_at(const struct perfetto *trace, char *packet, int64_t ns)
 {
-    struct sequence *sequence = &trace->sequences[slice->span->track->index];
-    if (!has(&sequence->names, slice->span->label->index))
-        intern_label(trace, sequence, slice->row, slice->span->label);
-    return sequence;
-}
-
-/* These two return where the event's body goes. */
-static char *open_event_at(const struct perfetto *trace, char *packet, int64_t ns)
-{
-    char *at = swl_proto_number(packet, PACKET_TIMESTAMP, trace->base_ns + (uint64_t)ns);
+    char *at = swl_proto_long_number(packet, PACKET_TIMESTAMP, trace->base_ns + (uint64_t)ns);
     return swl_proto_open(swl_proto_number(at, PACKET_CLOCK, CLOCK_HOST), PACKET_EVENT);
 }
 
-static inline char *open_event(const struct perfetto *trace, struct sequence *sequence,
-                               const struct swl_viewer_row *row, char *packet, int64_t ns)
-{
-    if (row->kind != SWL_ROW_NESTED)
-        return open_event_at(trace, packet, ns);
-    char *at = swl_proto_number(packet, PACKET_TIMESTAMP, (uint64_t)(ns - sequence->now_ns));
-    sequence->now_ns = ns;
-    return swl_proto_open(at, PACKET_EVENT);
-}
-
-static inline char *put_type(char *at, const struct sequence *sequence,
-                             const struct swl_viewer_row *row, enum perfetto_event_type type)
-{
-    if (row->id != sequence->row_id)
-        at = swl_proto_number(at, EVENT_TRACK, uuid_of(UUID_ROW, row->id));
-    return swl_proto_number(at, EVENT_TYPE, type);
-}
-
-static inline char *put_number(char *at, uint32_t key, unsigned field, uint64_t value)
+SWL_HOT char *put_number(char *at, uint32_t key, unsigned field, uint64_t value)
 {
     char *annotation = swl_proto_open(at, EVENT_ANNOTATION);
     at = swl_proto_number(annotation, ANNOTATION_NAME_ID, key);
-    return swl_proto_close(annotation, swl_proto_number(at, field, value));
+    return swl_proto_close_short(annotation, swl_proto_number(at, field, value));
 }
 
-static inline char *put_links(char *at, const struct swl_span *span, bool outgoing)
+static char *put_links(char *at, const struct swl_batch *batch, size_t i, bool outgoing)
 {
-    for (size_t i = 0; i < span->link_count; i++) {
-        if (span->links[i].outgoing == outgoing)
-            at = swl_proto_fixed64(at, outgoing ? EVENT_FLOW : EVENT_TERMINATING_FLOW,
-                                   span->links[i].id);
-    }
+    const struct swl_link_end *link = batch->links + batch->first_link[i];
+    for (const struct swl_link_end *end = link + batch->link_count[i]; link != end; link++)
+        if (link->outgoing == outgoing)
+            at = swl_proto_fixed64(at, outgoing ? EVENT_FLOW : EVENT_TERMINATING_FLOW, link->id);
     return at;
-}
-
-/* A flow cannot run backwards, so it leaves at its source's begin and arrives at its target's end.
- */
-static inline char *put_opening(char *at, const struct swl_span *span)
-{
-    at = swl_proto_number(at, EVENT_NAME_ID, span->label->index + 1);
-    at = swl_proto_number(at, EVENT_CATEGORY_ID, span->label->category_index + 1);
-    if (span->has_task)
-        at = put_number(at, KEY_TASK, ANNOTATION_UNSIGNED, span->task);
-    return put_links(at, span, true);
 }
 
 static char *put_state(char *at, enum swl_span_state state)
@@ -244,64 +206,103 @@ static char *put_state(char *at, enum swl_span_state state)
                            swl_proto_text(at, ANNOTATION_STRING, swl_span_state_name(state)));
 }
 
-static inline char *put_closing(char *at, const struct swl_span *span)
+/* One row of a batch on its way out. */
+struct slice {
+    const struct swl_batch *batch;
+    size_t index;
+    const struct swl_viewer_row *row;
+    struct sequence *sequence;
+};
+
+/* A flow cannot run backwards, so it leaves at its source's begin and arrives at its target's end.
+ */
+SWL_HOT char *put_opening(char *at, struct slice slice)
 {
-    if (span->state != SWL_SPAN_CLOSED)
-        at = put_state(at, span->state);
-    for (size_t i = 0; i < span->argument_count; i++)
-        at = put_number(at, span->arguments[i].label->index + FIRST_ARGUMENT_KEY, ANNOTATION_SIGNED,
-                        (uint64_t)span->arguments[i].value);
-    return put_links(at, span, false);
+    const struct swl_label *label = slice.batch->label[slice.index];
+    at = swl_proto_number(at, EVENT_NAME_ID, label->index + 1);
+    at = swl_proto_number(at, EVENT_CATEGORY_ID, label->category_index + 1);
+    if (slice.batch->traits[slice.index].has_task)
+        at = put_number(at, KEY_TASK, ANNOTATION_UNSIGNED, slice.batch->task[slice.index]);
+    return SWL_RARELY(slice.batch->links) ? put_links(at, slice.batch, slice.index, true) : at;
 }
 
-__attribute__((always_inline)) static inline char *
-put_event(const struct perfetto *trace, struct sequence *sequence, const struct swl_slice *slice,
-          enum perfetto_event_type type, char *at)
+SWL_HOT char *put_closing(char *at, struct slice slice)
 {
-    char *packet = swl_proto_open(at, TRACE_PACKET);
-    int64_t ns = type == TYPE_END ? slice->end_ns : slice->begin_ns;
-    char *event = open_event(trace, sequence, slice->row, packet, ns);
-    at = put_type(event, sequence, slice->row, type);
+    const struct swl_batch *batch = slice.batch;
+    if (SWL_RARELY(batch->traits[slice.index].state != SWL_SPAN_CLOSED))
+        at = put_state(at, batch->traits[slice.index].state);
+    for (size_t i = batch->first_argument[slice.index]; i != batch->first_argument[slice.index + 1];
+         i++)
+        at = put_number(at, batch->arguments.items[i].label->index + FIRST_ARGUMENT_KEY,
+                        ANNOTATION_SIGNED, (uint64_t)batch->arguments.items[i].value);
+    return SWL_RARELY(batch->links) ? put_links(at, batch, slice.index, false) : at;
+}
+
+SWL_HOT char *put_event(const struct perfetto *trace, char *at, struct slice slice,
+                        enum perfetto_event_type type, int64_t ns)
+{
+    struct sequence *sequence = slice.sequence;
+    char *packet = swl_proto_open(at, TRACE_PACKET), *event;
+    if (slice.row->kind == SWL_ROW_NESTED) {
+        at = swl_proto_number(packet, PACKET_TIMESTAMP, (uint64_t)(ns - sequence->now_ns));
+        event = swl_proto_open(at, PACKET_EVENT);
+        sequence->now_ns = ns;
+    } else {
+        event = open_event_at(trace, packet, ns);
+    }
+    at = slice.row->id == sequence->row_id
+             ? event
+             : swl_proto_number(event, EVENT_TRACK, uuid_of(UUID_ROW, slice.row->id));
+    at = swl_proto_number(at, EVENT_TYPE, type);
     if (type != TYPE_END)
-        at = put_opening(at, slice->span);
+        at = put_opening(at, slice);
     if (type != TYPE_BEGIN)
-        at = put_closing(at, slice->span);
+        at = put_closing(at, slice);
     return close_packet(packet, swl_proto_close(event, at), sequence->id);
 }
 
-static inline size_t most_bytes(const struct swl_span *span)
+/* Interns what the batch needs, and returns the most bytes that its events take. */
+static size_t prepare(struct perfetto *trace, struct sequence *sequence,
+                      const struct swl_slices *slices)
 {
-    return FIXED_BYTES + ITEM_BYTES * (span->argument_count + span->link_count);
+    const struct swl_batch *batch = slices->batch;
+    size_t items = batch->arguments.count;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!has(&sequence->names, batch->label[i]->index) && slices->all[i].row)
+            intern_label(trace, sequence, slices->all[i].row, batch->label[i]);
+    for (size_t i = 0; i < batch->arguments.count; i++)
+        if (!has(&sequence->keys, batch->arguments.items[i].label->index))
+            intern_key(trace, sequence, batch->arguments.items[i].label);
+    for (size_t i = 0; batch->links && i < batch->count; i++)
+        items += batch->link_count[i];
+    return FIXED_BYTES * batch->count + ITEM_BYTES * items;
 }
 
-static void open_slice(void *context, const struct swl_slice *slice)
+static void add_slices(void *context, const struct swl_slices *slices)
 {
     struct perfetto *trace = context;
-    struct sequence *sequence = sequence_for(trace, slice);
-    char *start = start_writing(trace, most_bytes(slice->span));
-    if (start)
-        finish_writing(trace, start, put_event(trace, sequence, slice, TYPE_BEGIN, start));
-}
-
-static void add_slice(void *context, const struct swl_slice *slice)
-{
-    struct perfetto *trace = context;
-    const struct swl_span *span = slice->span;
-    struct sequence *sequence = sequence_for(trace, slice);
-    for (size_t i = 0; i < span->argument_count; i++) {
-        if (!has(&sequence->keys, span->arguments[i].label->index))
-            intern_key(trace, sequence, span->arguments[i].label);
-    }
-    char *start = start_writing(trace, most_bytes(span)), *at = start;
+    const struct swl_batch *batch = slices->batch;
+    struct sequence *sequence = &trace->sequences[batch->track->index];
+    char *start = start_writing(trace, prepare(trace, sequence, slices)), *at = start;
     if (!start)
         return;
-    if (span->kind == SWL_SPAN_INSTANT) {
-        at = put_event(trace, sequence, slice, TYPE_INSTANT, at);
-    } else {
-        if (!slice->opened)
-            at = put_event(trace, sequence, slice, TYPE_BEGIN, at);
-        at = put_event(trace, sequence, slice, TYPE_END, at);
+    struct sequence own = *sequence; /* which no byte that is written can alias */
+    for (size_t i = 0, count = batch->count; i < count; i++) {
+        const struct swl_slice *drawn = &slices->all[i];
+        struct slice slice = { batch, i, drawn->row, &own };
+        if (SWL_RARELY(!slice.row))
+            continue;
+        if (SWL_RARELY(batch->traits[i].kind == SWL_SPAN_INSTANT)) {
+            at = put_event(trace, at, slice, TYPE_INSTANT, drawn->begin_ns);
+            continue;
+        }
+        bool starts = batch->traits[i].phase == SWL_PHASE_START;
+        if (!drawn->opened)
+            at = put_event(trace, at, slice, TYPE_BEGIN, starts ? drawn->end_ns : drawn->begin_ns);
+        if (!starts)
+            at = put_event(trace, at, slice, TYPE_END, drawn->end_ns);
     }
+    sequence->now_ns = own.now_ns;
     finish_writing(trace, start, at);
 }
 
@@ -441,8 +442,7 @@ int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
         .context = &trace,
         .most_events = MOST_EVENTS,
         .add_row = add_row,
-        .open = open_slice,
-        .add_slice = add_slice,
+        .add_slices = add_slices,
         .add_note = add_note,
         .add_value = add_value,
         .add_group = add_group,

@@ -224,7 +224,8 @@ static int fill_span(void *context, const struct swl_span *span, bool opened)
         .mark = mark_of(span),
     };
     (void)opened;
-    if (span->kind == SWL_SPAN_KEYED && !swl_strip_take_level(strip, span, &level))
+    if (span->kind == SWL_SPAN_KEYED &&
+        !swl_levels_take(&strip->levels, span->begin.ns, span->end.ns, &level))
         return swl_fail_memory(filling->error);
     if (!find_row(band, span, level, &shape.row)) {
         picture->hidden++;

@@ -44,7 +44,7 @@ static int survey_span(void *context, const struct swl_span *span, bool opened)
         return 0;
     if (span->kind != SWL_SPAN_KEYED)
         band->depths |= swl_depth_bit(span->depth);
-    else if (swl_strip_take_level(strip, span, &level))
+    else if (swl_levels_take(&strip->levels, span->begin.ns, span->end.ns, &level))
         band->levels = SWL_MAX(band->levels, level + 1);
     else
         return swl_fail_memory(survey->error);
@@ -274,7 +274,7 @@ int swl_picture_lay_out(struct swl_picture *picture, struct swl_timeline *timeli
     if (rc < 0)
         return rc;
     for (size_t i = 0; i < picture->chart.strips.count; i++)
-        swl_strip_free_levels(&picture->chart.strips.items[i]);
+        swl_levels_free(&picture->chart.strips.items[i].levels);
     if (!swl_chart_extent(&picture->chart, &picture->from_ns, &picture->to_ns))
         picture->from_ns = picture->to_ns = 0;
     picture->to_ns = SWL_MAX(picture->to_ns, picture->from_ns + 1);

@@ -1,6 +1,6 @@
 /* Turns sorted rows into the markers that a collector would have written. */
-#include "capture/stream.h"
 #include "input/chrome/trace.h"
+#include "spans/stream.h"
 
 #define ROWS_PER_FLUSH 32768
 #define MOST_TICKS ((int64_t)1 << 60) /* what a timeline holds */

@@ -2,8 +2,8 @@
 #ifndef SWL_INPUT_SIMPLER_LANES_H
 #define SWL_INPUT_SIMPLER_LANES_H
 
-#include "capture/stream.h"
 #include "input/simpler/simpler.h"
+#include "spans/stream.h"
 
 /* The names that every imported capture starts with. */
 enum swl_simpler_name {

@@ -1,7 +1,9 @@
 #include "report/summary/breakdown.h"
 
 #include "base/order.h"
+#include "report/place.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,21 +24,62 @@ static uint32_t new_tally(struct swl_tallies *tallies, const struct swl_label *l
                                                                                     : SWL_MAP_NONE;
 }
 
-struct swl_tally *swl_tallies_find_slowly(struct swl_tallies *tallies, const struct swl_span *span)
+struct swl_name_tally *swl_tallies_find_slowly(struct swl_tallies *tallies,
+                                               const struct swl_track *track,
+                                               const struct swl_label *label)
 {
-    const struct swl_timeline_lane *lane = span->track->lane;
-    uint32_t label = span->label->index;
-    uint32_t index = swl_map_get(&tallies->by_device, (uintptr_t)lane->device, label);
+    const struct swl_timeline_lane *lane = track->lane;
+    uint32_t index = swl_map_get(&tallies->by_device, (uintptr_t)lane->device, label->index);
     if (index == SWL_MAP_NONE)
-        index = new_tally(tallies, span->label, lane->device);
-    if (index == SWL_MAP_NONE || !swl_array_reserve(&tallies->latest, (size_t)label + 1))
-        return NULL;
-    if (lane->markers.lost && !swl_map_put(&tallies->met, lane->index, label, index))
+        index = new_tally(tallies, label, lane->device);
+    if (index == SWL_MAP_NONE ||
+        (lane->markers.lost && !swl_map_put(&tallies->met, lane->index, label->index, index)))
         return NULL;
     struct swl_name_tally *name = tallies->of_rank.items[index];
-    name->track = span->track;
-    tallies->latest.items[label] = name;
-    return &name->tally;
+    name->track = track;
+    name->joint = NULL;
+    return tallies->latest.items[label->index] = name;
+}
+
+static bool find_joint(struct swl_tallies *tallies, struct swl_name_tally *name)
+{
+    if (!swl_array_reserve(&tallies->joints, (size_t)name->label->index + 1))
+        return false;
+    struct swl_joint **joint = &tallies->joints.items[name->label->index];
+    if (!*joint && (*joint = calloc(1, sizeof **joint)))
+        (*joint)->track = name->track;
+    if (*joint)
+        (*joint)->on_two_clocks |= !swl_comparable((*joint)->track, name->track);
+    return (name->joint = *joint);
+}
+
+/* A window clips a span but not its argument, so a rate takes the whole of both. */
+bool swl_tallies_add_work(struct swl_tallies *tallies, struct swl_name_tally *name,
+                          const struct swl_batch *batch, size_t row)
+{
+    struct swl_stretch_ns ran = { batch->begin_ns[row], batch->end_ns[row] };
+    for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
+        const struct swl_argument *argument = &batch->arguments.items[i];
+        enum swl_work_kind kind = argument->label->work;
+        if (kind == SWL_NO_WORK)
+            continue;
+        if (!name->joint && !find_joint(tallies, name))
+            return false;
+        swl_work_add(kind == SWL_FLOPS ? &name->tally.sums.flops : &name->tally.sums.bytes,
+                     (struct swl_work){ (double)argument->value, ran.end_ns - ran.begin_ns });
+        swl_cover_add(&name->joint->covers[kind], &tallies->store, ran);
+    }
+    return true;
+}
+
+static double joint_rate(struct swl_tallies *tallies, const struct swl_label *label,
+                         enum swl_work_kind kind, struct swl_work work)
+{
+    struct swl_joint *joint =
+        label->index < tallies->joints.capacity ? tallies->joints.items[label->index] : NULL;
+    work.ns =
+        joint && !joint->on_two_clocks ? swl_cover_ns(&joint->covers[kind], &tallies->store) : 0;
+    return work.ns < 0 ? NAN : swl_work_rate(work);
 }
 
 /* Nobody knows a lost marker's name: it may be any that its lane uses. */
@@ -96,8 +139,11 @@ static bool fold_name(struct folder *folder, struct swl_name_tally *name)
 static bool close_folder(struct folder *folder, bool fine)
 {
     struct swl_breakdown *breakdown = folder->breakdown;
-    for (size_t i = 0; i < folder->categories.count; i++)
-        fine &= fill_row(swl_array_push(&breakdown->categories), &folder->categories.items[i]);
+    for (size_t i = 0; i < folder->categories.count; i++) {
+        struct swl_name_tally *category = &folder->categories.items[i];
+        category->tally.sums.total_ns = category->tally.sums.category_ns;
+        fine &= fill_row(swl_array_push(&breakdown->categories), category);
+    }
     free(folder->categories.items);
     swl_map_free(&folder->by_category);
     swl_array_sort(&breakdown->names, most_self_time_first);
@@ -138,6 +184,13 @@ bool swl_tallies_fold_combined(struct swl_tallies *tallies, struct swl_breakdown
     for (size_t i = 0; fine && i < tallies->combined.capacity; i++)
         if (tallies->combined.items[i].label)
             fine = fold_name(&folder, &tallies->combined.items[i]);
+    for (size_t i = 0; fine && i < breakdown->names.count; i++) {
+        struct swl_row *row = &breakdown->names.items[i];
+        row->figures.joint_flops_per_s =
+            joint_rate(tallies, row->label, SWL_FLOPS, row->figures.sums.flops);
+        row->figures.joint_bytes_per_s =
+            joint_rate(tallies, row->label, SWL_BYTES, row->figures.sums.bytes);
+    }
     return close_folder(&folder, fine);
 }
 
@@ -160,6 +213,13 @@ void swl_tallies_free(struct swl_tallies *tallies)
     swl_tallies_end_rank(tallies);
     for (size_t i = 0; i < tallies->combined.capacity; i++)
         swl_distribution_free(&tallies->combined.items[i].tally.lengths);
+    for (size_t i = 0; i < tallies->joints.capacity; i++) {
+        for (int kind = 0; tallies->joints.items[i] && kind < SWL_NO_WORK; kind++)
+            swl_cover_free(&tallies->joints.items[i]->covers[kind]);
+        free(tallies->joints.items[i]);
+    }
+    swl_cover_store_free(&tallies->store);
+    free(tallies->joints.items);
     free(tallies->combined.items);
     free(tallies->of_rank.items);
     free(tallies->latest.items);

@@ -3,13 +3,22 @@
 #define SWL_REPORT_SUMMARY_BREAKDOWN_H
 
 #include "base/map.h"
+#include "report/summary/cover.h"
 #include "report/summary/summary.h"
+
+/* When the spans of one name that tell of their work ran, over all ranks. */
+struct swl_joint {
+    const struct swl_track *track; /* any of theirs */
+    bool on_two_clocks;
+    struct swl_cover covers[SWL_NO_WORK];
+};
 
 struct swl_name_tally {
     const struct swl_track *track; /* of its latest span */
     struct swl_tally tally;
     const struct swl_label *label;
     const struct swl_timeline_device *device;
+    struct swl_joint *joint; /* NULL until a span of `track` tells of its work */
 };
 
 /* Zeroed, it is empty. */
@@ -19,20 +28,34 @@ struct swl_tallies {
     struct swl_map by_device;                  /* device, label -> of_rank */
     struct swl_map met;                        /* lane that lost markers, label -> of_rank */
     SWL_ARRAY(struct swl_name_tally) combined; /* by label */
+    SWL_ARRAY(struct swl_joint *) joints;      /* likewise */
+    struct swl_cover_store store;
 };
 
-struct swl_tally *swl_tallies_find_slowly(struct swl_tallies *tallies, const struct swl_span *span);
+struct swl_name_tally *swl_tallies_find_slowly(struct swl_tallies *tallies,
+                                               const struct swl_track *track,
+                                               const struct swl_label *label);
+
+/* Makes room for all labels so far. False when memory is out. */
+static inline bool swl_tallies_prepare(struct swl_tallies *tallies, size_t label_count)
+{
+    return swl_array_reserve(&tallies->latest, label_count);
+}
 
 /* The tally that a span belongs in, or NULL when memory is out. */
-static inline struct swl_tally *swl_tallies_find(struct swl_tallies *tallies,
-                                                 const struct swl_span *span)
+static inline struct swl_name_tally *swl_tallies_find(struct swl_tallies *tallies,
+                                                      const struct swl_track *track,
+                                                      const struct swl_label *label)
 {
-    uint32_t index = span->label->index;
-    struct swl_name_tally *latest =
-        index < tallies->latest.capacity ? tallies->latest.items[index] : NULL;
-    return latest && latest->track == span->track ? &latest->tally
-                                                  : swl_tallies_find_slowly(tallies, span);
+    struct swl_name_tally *latest = tallies->latest.items[label->index];
+    return SWL_RARELY(!latest || latest->track != track)
+               ? swl_tallies_find_slowly(tallies, track, label)
+               : latest;
 }
+
+/* Adds the `flops` and `bytes` of a closed span. False when memory is out. */
+bool swl_tallies_add_work(struct swl_tallies *tallies, struct swl_name_tally *name,
+                          const struct swl_batch *batch, size_t row);
 
 /* These return false when memory is out. `lanes` are the device's selected ones. */
 bool swl_tallies_fold_device(struct swl_tallies *tallies, const struct swl_lane_summary *lanes,

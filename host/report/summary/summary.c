@@ -14,8 +14,7 @@ struct track_tally {
     struct swl_lane_time time;
     uint64_t spans, lost;
     int64_t first_ns, last_ns;
-    int64_t in_flight_ns, flight_mark_ns;
-    uint32_t open_keyed, open_nested;
+    int64_t in_flight_ns;
     bool lost_uncounted;
 };
 
@@ -57,113 +56,99 @@ static int64_t length_of(struct extent extent)
 }
 
 /* Whether the span is one of the track's tasks, as far as is known by now. */
-static inline bool note_task(struct swl_tasks *tasks, const struct swl_span *span)
+SWL_HOT bool note_task(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row)
 {
-    uint32_t level = swl_task_level(span);
+    uint32_t level = swl_level_of(batch->traits[row].depth, batch->traits[row].has_task);
     if (level > tasks->level)
         return false;
-    if (level < tasks->level)
-        *tasks = (struct swl_tasks){ level, .first_ns = span->begin.ns,
-                                     .first_error_ns = span->error_ns };
-    tasks->last_ns = span->end.ns;
-    tasks->last_error_ns = span->error_ns;
+    if (SWL_RARELY(level < tasks->level))
+        *tasks = (struct swl_tasks){ level, .first_ns = batch->begin_ns[row],
+                                     .first_error_ns = swl_batch_error_ns(batch, row) };
+    tasks->last_ns = batch->end_ns[row];
+    tasks->last_error_ns = swl_batch_error_ns(batch, row);
     return true;
 }
 
-static inline void note_extent(struct track_tally *track, const struct swl_span *span)
+/* Anything but a closed span of the user's. False when memory is out. */
+static bool add_odd(struct gatherer *gatherer, struct track_tally *track,
+                    const struct swl_batch *batch, size_t row)
 {
-    track->first_ns = SWL_MIN(track->first_ns, span->begin.ns);
-    track->last_ns = SWL_MAX(track->last_ns, span->end.ns);
-}
-
-/* Counts the time up to `now_ns` as in flight, if any keyed span was open. */
-static void advance_flight(struct gatherer *gatherer, const struct swl_track *track, int64_t now_ns)
-{
-    struct track_tally *tally = &gatherer->tracks[track->index];
-    if (tally->open_keyed)
-        swl_add(&tally->in_flight_ns,
-                length_of(clip(gatherer, track, tally->flight_mark_ns, now_ns)));
-    tally->flight_mark_ns = SWL_MAX(tally->flight_mark_ns, now_ns);
-}
-
-static int on_begin(void *context, const struct swl_span *span)
-{
-    struct gatherer *gatherer = context;
-    struct track_tally *track = &gatherer->tracks[span->track->index];
-    if (span->kind == SWL_SPAN_KEYED) {
-        advance_flight(gatherer, span->track, span->begin.ns);
-        track->open_keyed++;
-    } else {
-        track->open_nested++;
+    struct swl_traits traits = batch->traits[row];
+    if (traits.kind == SWL_SPAN_WAIT) {
+        swl_add(&track->time.blocked_ns, batch->self_ns[row]);
+        return true;
     }
-    return 0;
-}
-
-static int add_keyed(struct gatherer *gatherer, const struct swl_span *span, struct swl_tally *name,
-                     bool opened)
-{
-    struct track_tally *track = &gatherer->tracks[span->track->index];
-    gatherer->summary->has_dispatches |= swl_is_dispatch(span);
-    advance_flight(gatherer, span->track, span->end.ns);
-    track->open_keyed -= opened;
-    if (span->state != SWL_SPAN_CLOSED)
-        return 0;
-    track->spans++;
-    name->sums.overlapping++;
-    swl_add(&name->sums.total_ns, span->inside_ns);
-    swl_tally_arguments(name, span);
-    return swl_distribution_add(&name->lengths, span->inside_ns) ? 0
-                                                                 : swl_fail_memory(gatherer->error);
-}
-
-/* Anything but a closed nested span. */
-static __attribute__((noinline)) int on_other_span(struct gatherer *gatherer,
-                                                   const struct swl_span *span, bool opened)
-{
-    struct track_tally *track = &gatherer->tracks[span->track->index];
-    if (span->kind == SWL_SPAN_INSTANT)
-        return 0;
-    note_extent(track, span);
-    track->open_nested -= opened && span->kind != SWL_SPAN_KEYED;
-    if (span->kind == SWL_SPAN_WAIT) {
-        swl_add(&track->time.blocked_ns, span->self_ns);
-        return 0;
-    }
-    struct swl_tally *name = swl_tallies_find(&gatherer->tallies, span);
+    struct swl_name_tally *name =
+        swl_tallies_find(&gatherer->tallies, batch->track, batch->label[row]);
     if (!name)
-        return swl_fail_memory(gatherer->error);
-    name->sums.unfinished += span->state != SWL_SPAN_CLOSED;
-    if (span->kind == SWL_SPAN_KEYED)
-        return add_keyed(gatherer, span, name, opened);
-    swl_add(&track->time.unfinished_ns, span->self_ns);
-    if (note_task(&track->tasks, span) && span->state == SWL_SPAN_OPEN)
-        track->tasks.open_ns = span->inside_ns;
-    return 0;
+        return false;
+    name->tally.sums.unfinished++;
+    if (traits.kind == SWL_SPAN_KEYED)
+        return true;
+    swl_add(&track->time.unfinished_ns, batch->self_ns[row]);
+    if (note_task(&track->tasks, batch, row) && traits.state == SWL_SPAN_OPEN)
+        track->tasks.open_ns = batch->inside_ns[row];
+    return true;
 }
 
-static int on_span(void *context, const struct swl_span *span, bool opened)
+SWL_HOT bool add_closed(struct gatherer *gatherer, struct track_tally *track,
+                        const struct swl_batch *batch, size_t row, bool keyed)
+{
+    struct swl_name_tally *name =
+        swl_tallies_find(&gatherer->tallies, batch->track, batch->label[row]);
+    if (!name || !swl_distribution_add(&name->tally.lengths, batch->inside_ns[row]))
+        return false;
+    struct swl_sums *sums = &name->tally.sums;
+    swl_add(&sums->total_ns, batch->name_ns[row]);
+    swl_add(&sums->category_ns, batch->category_ns[row]);
+    track->spans++;
+    if (keyed) {
+        sums->overlapping++;
+    } else {
+        swl_add(&sums->self_ns, batch->self_ns[row]);
+        /* These two sums are within one track's length, and so cannot overflow. */
+        track->time.busy_ns += batch->self_ns[row];
+        if (note_task(&track->tasks, batch, row)) {
+            track->tasks.count++;
+            track->tasks.total_ns += batch->inside_ns[row];
+        }
+    }
+    return !swl_batch_argument_count(batch, row) ||
+           swl_tallies_add_work(&gatherer->tallies, name, batch, row);
+}
+
+static int on_batch(void *context, const struct swl_batch *batch)
 {
     struct gatherer *gatherer = context;
-    if (span->kind != SWL_SPAN_NESTED || span->state != SWL_SPAN_CLOSED)
-        return on_other_span(gatherer, span, opened);
-    struct swl_tally *name = swl_tallies_find(&gatherer->tallies, span);
-    if (!name || !swl_distribution_add(&name->lengths, span->inside_ns))
+    struct track_tally *track = &gatherer->tracks[batch->track->index];
+    int64_t first_ns = track->first_ns, last_ns = track->last_ns;
+    bool has_keyed = false;
+    if (!swl_tallies_prepare(&gatherer->tallies, gatherer->summary->timeline->label_count))
         return swl_fail_memory(gatherer->error);
-    swl_add(&name->sums.total_ns, span->inside_ns);
-    swl_add(&name->sums.self_ns, span->self_ns);
-
-    /* These two sums are within one track's length, and so cannot overflow. */
-    struct track_tally *track = &gatherer->tracks[span->track->index];
-    track->time.busy_ns += span->self_ns;
-    if (note_task(&track->tasks, span)) {
-        track->tasks.count++;
-        track->tasks.total_ns += span->inside_ns;
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        const struct swl_traits *traits = &batch->traits[row];
+        bool fine, closed = traits->state == SWL_SPAN_CLOSED;
+        if (traits->kind == SWL_SPAN_NESTED && closed) {
+            fine = add_closed(gatherer, track, batch, row, false);
+        } else if (traits->kind == SWL_SPAN_KEYED) {
+            has_keyed = true;
+            swl_add(&track->in_flight_ns, batch->flight_ns[row]);
+            fine = closed ? add_closed(gatherer, track, batch, row, true)
+                          : add_odd(gatherer, track, batch, row);
+        } else if (traits->kind == SWL_SPAN_INSTANT) {
+            continue;
+        } else {
+            fine = add_odd(gatherer, track, batch, row);
+        }
+        if (SWL_RARELY(!fine))
+            return swl_fail_memory(gatherer->error);
+        first_ns = SWL_MIN(first_ns, batch->begin_ns[row]);
+        last_ns = SWL_MAX(last_ns, batch->end_ns[row]);
     }
-    track->spans++;
-    track->open_nested -= opened;
-    note_extent(track, span);
-    if (span->argument_count)
-        swl_tally_arguments(name, span);
+    track->first_ns = first_ns;
+    track->last_ns = last_ns;
+    gatherer->summary->has_dispatches |=
+        has_keyed && batch->track->lane->meta.role == SWL_SCHEDULER;
     return 0;
 }
 
@@ -173,7 +158,7 @@ static int on_hole(void *context, const struct swl_hole *hole)
     struct track_tally *track = &gatherer->tracks[hole->track->index];
     track->lost += hole->counted ? hole->markers : 0;
     track->lost_uncounted |= !hole->counted || hole->cause != SWL_HOLE_DROPPED;
-    if (!track->open_nested)
+    if (!hole->in_span)
         swl_add(&track->time.unknown_ns,
                 length_of(clip(gatherer, hole->track, hole->begin_ns, hole->end_ns)));
     return 0;
@@ -342,15 +327,13 @@ static int on_rank_done(void *context, size_t rank_index)
 static int gather(struct swl_timeline *timeline, struct gatherer *gatherer)
 {
     struct swl_summary *summary = gatherer->summary;
-    struct swl_visitor visitor = { gatherer, on_begin, on_span, .hole = on_hole,
-                                   .rank_done = on_rank_done };
+    struct swl_visitor visitor = { gatherer, on_batch, .hole = on_hole, .rank_done = on_rank_done };
     if (!gatherer->tracks || !swl_array_reserve(&summary->lanes, timeline->lane_count + 1))
         return swl_fail_memory(gatherer->error);
     for (size_t i = 0; i < timeline->track_count; i++)
         gatherer->tracks[i] = (struct track_tally){ .tasks.level = SWL_NO_TASKS,
                                                     .first_ns = INT64_MAX,
-                                                    .last_ns = INT64_MIN,
-                                                    .flight_mark_ns = INT64_MIN };
+                                                    .last_ns = INT64_MIN };
     int rc = swl_timeline_walk(timeline, &visitor, gatherer->error);
     if (rc < 0)
         return rc;

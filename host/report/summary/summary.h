@@ -41,9 +41,14 @@ struct swl_tasks {
 
 #define SWL_NO_TASKS UINT32_MAX
 
+static inline uint32_t swl_level_of(uint32_t depth, bool has_task)
+{
+    return depth | (uint32_t)!has_task << 30;
+}
+
 static inline uint32_t swl_task_level(const struct swl_span *span)
 {
-    return span->depth | (uint32_t)!span->has_task << 30;
+    return swl_level_of(span->depth, span->has_task);
 }
 
 struct swl_lane_summary {

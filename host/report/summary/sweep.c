@@ -143,25 +143,70 @@ static int64_t end_of(const struct swl_step *step)
     return step->begin_ns + step->work_ns;
 }
 
+static const struct swl_path_node *find_node(const struct swl_sweep *sweep, const void *scope,
+                                             uint64_t id)
+{
+    uint32_t at = swl_map_get(&sweep->latest, (uintptr_t)scope, id);
+    return at == SWL_MAP_NONE ? NULL : &sweep->nodes.items[at];
+}
+
+/* A start follows whatever held it back longest: its input, its task's input, or its lane. */
+static struct swl_path_node make_node(const struct swl_sweep *sweep,
+                                      const struct swl_awaited *dispatch,
+                                      const struct swl_task_event *start)
+{
+    const struct swl_awaited *input = &sweep->input;
+    const struct swl_path_node *nodes = sweep->nodes.items, *before = NULL;
+    const struct swl_path_node *ahead =
+        start->queues ? find_node(sweep, start->span.track, 0) : NULL;
+    struct swl_path_node node = { { start->span, start->begin_ns,
+                                    .work_ns = start->end_ns - start->begin_ns },
+                                  NO_NODE,
+                                  INT64_MIN,
+                                  .linked = start->linked };
+    if (input->span.track) {
+        before = &nodes[input->node];
+        node.input_ns = input->end_ns;
+    } else if (start->span.has_task &&
+               (before = find_node(sweep, start->span.track->epoch, start->span.task))) {
+        node.input_ns = before->input_ns;
+        node.is_block = true;
+    }
+    int64_t since_ns = node.input_ns;
+    if (ahead && end_of(&ahead->step) > node.input_ns &&
+        (!dispatch->span.track || dispatch->begin_ns < end_of(&ahead->step))) {
+        node.is_block &= ahead->step.task.has_task && ahead->step.task.task == start->span.task &&
+                         ahead->input_ns == node.input_ns;
+        before = ahead;
+        since_ns = end_of(&ahead->step);
+    }
+    if (before) {
+        node.before = (uint32_t)(before - nodes);
+        node.linked |= before->linked;
+        node.step.wait = split_wait(since_ns, input, dispatch, start);
+    }
+    return node;
+}
+
 static bool add_node(struct swl_sweep *sweep, const struct swl_awaited *dispatch,
                      const struct swl_task_event *start)
 {
-    const struct swl_awaited *input = &sweep->input;
-    struct swl_path_node *node = swl_array_push(&sweep->nodes);
-    if (!node)
+    const struct swl_track *track = start->span.track;
+    struct swl_path_node node = make_node(sweep, dispatch, start);
+    uint32_t at = (uint32_t)sweep->nodes.count;
+    if (!swl_array_reserve(&sweep->nodes, (size_t)at + 1))
         return false;
-    *node = (struct swl_path_node){
-        { start->span, start->begin_ns, .work_ns = start->end_ns - start->begin_ns }, NO_NODE
-    };
-    if (input->span.track) {
-        node->before = input->node;
-        node->step.wait = split_wait(input->end_ns, input, dispatch, start);
-    }
+    sweep->nodes.items[sweep->nodes.count++] = node;
     /* Of two that are on different clocks, neither ends last: the later epoch is taken. */
     const struct swl_step *last = &sweep->nodes.items[sweep->last_node].step;
-    if (!swl_comparable(last->task.track, start->span.track) || start->end_ns >= end_of(last))
-        sweep->last_node = (uint32_t)sweep->nodes.count - 1;
-    return true;
+    if (node.linked && (!sweep->has_last || !swl_comparable(last->task.track, track) ||
+                        start->end_ns >= end_of(last))) {
+        sweep->last_node = at;
+        sweep->has_last = true;
+    }
+    return (!start->queues || swl_map_put(&sweep->latest, (uintptr_t)track, 0, at)) &&
+           (!sweep->input.span.track ||
+            swl_map_put(&sweep->latest, (uintptr_t)track->epoch, start->span.task, at));
 }
 
 static bool start_task(struct swl_sweep *sweep, const struct swl_task_event *start)
@@ -172,7 +217,7 @@ static bool start_task(struct swl_sweep *sweep, const struct swl_task_event *sta
     bool fine = true;
     if (dispatch.span.track || sweep->input.span.track)
         fine = count_wait(sweep, &dispatch, start);
-    if (fine && start->linked && sweep->waits->has_path)
+    if (fine && (start->linked || start->queues) && sweep->waits->has_path)
         fine = add_node(sweep, &dispatch, start);
     sweep->input.span.track = NULL;
     return fine;
@@ -193,20 +238,25 @@ bool swl_sweep_event(struct swl_sweep *sweep, const struct swl_task_event *event
     }
 }
 
+/* A task of several blocks is one step: from its first on the path, to its last. */
 static bool trace_path(struct swl_sweep *sweep)
 {
     const struct swl_path_node *nodes = sweep->nodes.items;
     size_t count = 0;
     for (uint32_t at = sweep->last_node; at != NO_NODE; at = nodes[at].before)
-        count++;
+        count += !nodes[at].is_block;
     if (!swl_array_reserve(&sweep->waits->path, count))
         return false;
     sweep->waits->path.count = count;
     int64_t next_begin_ns = INT64_MAX;
     for (uint32_t at = sweep->last_node; at != NO_NODE; at = nodes[at].before) {
+        const struct swl_step *last = &nodes[at].step;
+        while (nodes[at].is_block)
+            at = nodes[at].before;
         struct swl_step *step = &sweep->waits->path.items[--count];
         *step = nodes[at].step;
-        step->work_ns = SWL_MIN(end_of(step), next_begin_ns) - step->begin_ns;
+        step->task = last->task;
+        step->work_ns = SWL_MIN(end_of(last), next_begin_ns) - step->begin_ns;
         next_begin_ns = step->begin_ns;
     }
     return true;
@@ -225,8 +275,9 @@ static bool ends_later(const struct swl_sweep *sweep)
 
 bool swl_sweep_end_rank(struct swl_sweep *sweep)
 {
-    bool fine = !sweep->nodes.count || !ends_later(sweep) || trace_path(sweep);
-    sweep->nodes.count = sweep->last_node = 0;
+    bool fine = !sweep->has_last || !ends_later(sweep) || trace_path(sweep);
+    sweep->nodes.count = sweep->last_node = sweep->has_last = 0;
+    swl_map_free(&sweep->latest);
     forget_awaited(sweep);
     return fine;
 }
@@ -264,5 +315,6 @@ void swl_sweep_free(struct swl_sweep *sweep)
     free(sweep->by_label.items);
     free(sweep->awaited.items);
     free(sweep->nodes.items);
+    swl_map_free(&sweep->latest);
     swl_map_free(&sweep->by_key);
 }

@@ -23,6 +23,7 @@ struct swl_task_event {
     uint32_t serial; /* of the span, in the walk */
     uint8_t kind;
     bool takes_dispatch, linked; /* of a start */
+    bool queues;                 /* likewise: it is one of its lane's tasks */
 };
 
 /* A dispatch or a link that awaits its task. Those of one key form a ring, the newest in the map.
@@ -37,6 +38,9 @@ struct swl_awaited {
 struct swl_path_node {
     struct swl_step step;
     uint32_t before;
+    int64_t input_ns; /* when its task's last input ended */
+    bool linked;      /* it, or a node before it, has a link */
+    bool is_block;    /* of the same task as the node before it */
 };
 
 struct swl_wait_tally {
@@ -54,7 +58,9 @@ struct swl_sweep {
     struct swl_awaited input; /* the last to end of the coming start's */
     SWL_ARRAY(struct swl_wait_tally) by_label;
     SWL_ARRAY(struct swl_path_node) nodes;
-    uint32_t last_node; /* the one that ends last */
+    struct swl_map latest; /* by track, its last task; by epoch and id, the last with an input */
+    bool has_last;
+    uint32_t last_node; /* of the linked ones, the one that ends last */
 };
 
 /* Each returns false when memory is out. */

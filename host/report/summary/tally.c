@@ -1,36 +1,17 @@
 #include "report/summary/tally.h"
 
 #include <math.h>
-#include <string.h>
-
-static void add_work(struct swl_work *work, struct swl_work more)
-{
-    work->amount += more.amount;
-    swl_add(&work->ns, more.ns);
-}
-
-/* A window clips a span but not its argument, so a rate takes the whole of both. */
-void swl_tally_arguments(struct swl_tally *tally, const struct swl_span *span)
-{
-    for (size_t i = 0; i < span->argument_count; i++) {
-        const struct swl_argument *argument = &span->arguments[i];
-        struct swl_work work = { (double)argument->value, span->end.ns - span->begin.ns };
-        if (!strcmp(argument->label->text, "flops"))
-            add_work(&tally->sums.flops, work);
-        else if (!strcmp(argument->label->text, "bytes"))
-            add_work(&tally->sums.bytes, work);
-    }
-}
 
 bool swl_tally_merge(struct swl_tally *into, const struct swl_tally *from)
 {
     swl_add(&into->sums.total_ns, from->sums.total_ns);
+    swl_add(&into->sums.category_ns, from->sums.category_ns);
     swl_add(&into->sums.self_ns, from->sums.self_ns);
     swl_add(&into->sums.lost_at_most, from->sums.lost_at_most);
     into->sums.overlapping += from->sums.overlapping;
     into->sums.unfinished += from->sums.unfinished;
-    add_work(&into->sums.flops, from->sums.flops);
-    add_work(&into->sums.bytes, from->sums.bytes);
+    swl_work_add(&into->sums.flops, from->sums.flops);
+    swl_work_add(&into->sums.bytes, from->sums.bytes);
     return swl_distribution_merge(&into->lengths, &from->lengths);
 }
 
@@ -62,6 +43,8 @@ struct swl_figures swl_tally_figures(struct swl_tally *tally)
         .p99 = quantile(tally, 99),
         .max_ns = tally->lengths.most_ns,
         .deviation_ns = llround(swl_distribution_deviation(&tally->lengths)),
+        .joint_flops_per_s = NAN,
+        .joint_bytes_per_s = NAN,
     };
 }
 

@@ -15,7 +15,8 @@ struct swl_work {
 
 /* Spans that are not closed add to `unfinished` and to nothing else. */
 struct swl_sums {
-    int64_t total_ns;
+    int64_t total_ns;     /* a span inside another of its name adds nothing */
+    int64_t category_ns;  /* likewise of its category */
     int64_t self_ns;      /* keyed spans have none: they take no time from their lane */
     uint64_t overlapping; /* how many are keyed */
     uint64_t unfinished;
@@ -42,6 +43,8 @@ struct swl_figures {
     struct swl_sums sums;
     struct swl_quantile median, p99;
     int64_t max_ns, deviation_ns;
+    /* Of a name over all devices: its work over the time in which any ran. Else NAN. */
+    double joint_flops_per_s, joint_bytes_per_s;
 };
 
 /* Sums stop at SWL_UNBOUNDED, whatever a capture claims. Neither term is negative. */
@@ -51,8 +54,11 @@ static inline void swl_add(int64_t *sum, int64_t more)
         *sum = SWL_UNBOUNDED;
 }
 
-/* Adds the `flops` and `bytes` of a closed span. */
-void swl_tally_arguments(struct swl_tally *tally, const struct swl_span *span);
+static inline void swl_work_add(struct swl_work *work, struct swl_work more)
+{
+    work->amount += more.amount;
+    swl_add(&work->ns, more.ns);
+}
 
 /* False when memory is out. */
 bool swl_tally_merge(struct swl_tally *into, const struct swl_tally *from);

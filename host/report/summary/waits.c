@@ -86,11 +86,13 @@ static void add_task(struct sorter *sorter, const struct swl_span *span)
     bool is_task = nested && swl_task_level(span) == track->task_level;
     bool takes_dispatch = is_task && span->has_task && sorter->has_dispatches &&
                           span->track->lane->meta.role != SWL_SCHEDULER;
-    if (span->has_begin && (takes_dispatch || span->link_count)) {
+    if (span->has_begin &&
+        (takes_dispatch || span->link_count || (is_task && sorter->sweep.waits->has_path))) {
         struct swl_task_event *start = add_event(sorter, span, SWL_EVENT_START);
         start->lane_free_ns = nested ? track->free_ns : INT64_MIN;
         start->takes_dispatch = takes_dispatch;
         start->linked = span->link_count;
+        start->queues = is_task;
         for (size_t i = 0; i < span->link_count; i++)
             add_event(sorter, span, span->links[i].outgoing ? SWL_EVENT_OUTPUT : SWL_EVENT_INPUT)
                 ->link = span->links[i].id;

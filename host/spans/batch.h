@@ -1,0 +1,115 @@
+/* Spans of one track and one launch, as columns, in the order of their ends. */
+#ifndef SWL_SPANS_BATCH_H
+#define SWL_SPANS_BATCH_H
+
+#include "base/array.h"
+#include "base/hot.h"
+#include "spans/span.h"
+
+/* No power of two, so that the columns do not compete for the same sets of the cache. */
+#define SWL_BATCH_ROWS 200
+
+/* For those who ask, a nested span that has others inside takes a row at its start as well. */
+enum swl_phase {
+    SWL_PHASE_WHOLE,
+    SWL_PHASE_START, /* its end, state and arguments are not known yet */
+    SWL_PHASE_FINISH,
+};
+
+/* The small facts of a span, which travel as one word. */
+struct __attribute__((aligned(8))) swl_traits {
+    uint8_t kind;  /* enum swl_span_kind */
+    uint8_t state; /* enum swl_span_state */
+    uint8_t phase; /* enum swl_phase */
+    bool has_task, has_begin, has_end;
+    uint16_t depth;
+};
+
+/* Raw ticks, and what their holder knows of their time. */
+struct swl_stamp {
+    uint64_t ticks;
+    union {
+        struct {
+            int64_t ns, error_ns; /* a reader: where it lies, and its bound or -1 */
+        };
+        struct {
+            int64_t after_ns, by_ns; /* the recorder: the window in which it was published */
+        };
+    };
+};
+
+/* A column means what the member of struct swl_span does. */
+struct swl_batch {
+    const struct swl_track *track;
+    uint32_t launch; /* the same for the same launch of the lane; 0 if none was marked */
+    size_t count;
+    const struct swl_label *label[SWL_BATCH_ROWS];
+    struct swl_traits traits[SWL_BATCH_ROWS];
+    uint64_t task[SWL_BATCH_ROWS];
+    uint64_t begin_ticks[SWL_BATCH_ROWS], end_ticks[SWL_BATCH_ROWS];
+    int64_t begin_ns[SWL_BATCH_ROWS], end_ns[SWL_BATCH_ROWS], error_ns[SWL_BATCH_ROWS];
+    int64_t inside_ns[SWL_BATCH_ROWS], self_ns[SWL_BATCH_ROWS];
+    /* Of inside_ns, what no closed and selected span within it, of its name or category, covers. */
+    int64_t name_ns[SWL_BATCH_ROWS], category_ns[SWL_BATCH_ROWS];
+    /* Of keyed spans alone: these add up to the time in which any was in flight on the track. */
+    int64_t flight_ns[SWL_BATCH_ROWS];
+    /* Row i has the arguments from first_argument[i] up to first_argument[i + 1]. */
+    size_t first_argument[SWL_BATCH_ROWS + 1];
+    SWL_ARRAY(struct swl_argument) arguments;
+    /* NULL if no row has links; else first_link and link_count index it. */
+    const struct swl_link_end *links;
+    uint32_t first_link[SWL_BATCH_ROWS], link_count[SWL_BATCH_ROWS];
+};
+
+SWL_HOT void swl_batch_set(struct swl_batch *batch, size_t row, const struct swl_label *label,
+                           struct swl_traits traits, uint64_t task, struct swl_stamp begin,
+                           struct swl_stamp end, int64_t inside_ns)
+{
+    batch->label[row] = label;
+    batch->traits[row] = traits;
+    batch->task[row] = task;
+    batch->begin_ticks[row] = begin.ticks;
+    batch->end_ticks[row] = end.ticks;
+    batch->begin_ns[row] = begin.ns;
+    batch->end_ns[row] = end.ns;
+    batch->error_ns[row] = SWL_MAX(begin.error_ns, end.error_ns);
+    batch->inside_ns[row] = inside_ns;
+}
+
+static inline int64_t swl_batch_error_ns(const struct swl_batch *batch, size_t row)
+{
+    return batch->error_ns[row];
+}
+
+static inline size_t swl_batch_argument_count(const struct swl_batch *batch, size_t row)
+{
+    return batch->first_argument[row + 1] - batch->first_argument[row];
+}
+
+static inline struct swl_span swl_batch_span(const struct swl_batch *batch, size_t row)
+{
+    struct swl_traits traits = batch->traits[row];
+    size_t argument_count = swl_batch_argument_count(batch, row);
+    return (struct swl_span){
+        .track = batch->track,
+        .label = batch->label[row],
+        .kind = (enum swl_span_kind)traits.kind,
+        .state = (enum swl_span_state)traits.state,
+        .depth = traits.depth,
+        .has_task = traits.has_task,
+        .has_begin = traits.has_begin,
+        .has_end = traits.has_end,
+        .task = batch->task[row],
+        .begin = { batch->begin_ticks[row], batch->begin_ns[row] },
+        .end = { batch->end_ticks[row], batch->end_ns[row] },
+        .error_ns = batch->error_ns[row],
+        .inside_ns = batch->inside_ns[row],
+        .self_ns = batch->self_ns[row],
+        .arguments = argument_count ? batch->arguments.items + batch->first_argument[row] : NULL,
+        .argument_count = argument_count,
+        .links = batch->links ? batch->links + batch->first_link[row] : NULL,
+        .link_count = batch->links ? batch->link_count[row] : 0,
+    };
+}
+
+#endif

@@ -1,0 +1,120 @@
+#include "spans/labels.h"
+
+#include "base/list.h"
+#include "base/text_map.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define ANY_CATEGORY UINT32_MAX
+#define UNKNOWN_CATEGORY "(unknown)"
+
+bool swl_labels_start(struct swl_labels *labels, const char *name_glob, size_t *label_count,
+                      size_t *category_count)
+{
+    labels->name_glob = name_glob;
+    labels->label_count = label_count;
+    labels->category_count = category_count;
+    labels->cache = calloc(SWL_NAME_CACHE, sizeof *labels->cache);
+    return labels->cache;
+}
+
+/* SWL_MAP_NONE when memory is out. */
+static uint32_t intern_category(struct swl_labels *labels, const char *text)
+{
+    uint32_t index = swl_map_get_text(&labels->category_places, text, 0);
+    if (index != SWL_MAP_NONE)
+        return index;
+    index = (uint32_t)labels->categories.count;
+    char **place = swl_array_push(&labels->categories);
+    if (!place || !(*place = strdup(text)) ||
+        !swl_map_put_text(&labels->category_places, text, 0, index))
+        return SWL_MAP_NONE;
+    *labels->category_count = labels->categories.count;
+    return index;
+}
+
+/* A name such as "f[0]" is no glob for itself, and users will type it all the same. */
+static bool matches(const char *glob, const char *text)
+{
+    return !glob || !strcmp(glob, text) || !fnmatch(glob, text, 0);
+}
+
+static struct swl_label *add_label(struct swl_labels *labels, uint32_t category, const char *text)
+{
+    uint32_t index = (uint32_t)labels->all.count;
+    uint32_t text_index = SWL_MIN(swl_map_get_text(&labels->places, text, ANY_CATEGORY), index);
+    size_t bytes = strlen(text) + 1;
+    struct swl_label **place = swl_array_push(&labels->all);
+    struct swl_label *label = place ? *place = malloc(sizeof *label + bytes) : NULL;
+    if (!label || !swl_map_put_text(&labels->places, text, category, index) ||
+        !swl_map_put_text(&labels->places, text, ANY_CATEGORY, text_index))
+        return NULL;
+    *label = (struct swl_label){
+        .index = index,
+        .category_index = category,
+        .text = memcpy(label + 1, text, bytes),
+        .category = labels->categories.items[category],
+        .text_index = text_index,
+        .work = !strcmp(text, "flops")   ? SWL_FLOPS
+                : !strcmp(text, "bytes") ? SWL_BYTES
+                                         : SWL_NO_WORK,
+        .left_out = !matches(labels->name_glob, text),
+        .name_bit = (uint64_t)1 << index % 48,
+        .category_bit = (uint64_t)1 << (48 + category % 16),
+    };
+    labels->any_matches |= !label->left_out;
+    *labels->label_count = labels->all.count;
+    return label;
+}
+
+static const struct swl_label *intern(struct swl_labels *labels, const char *category_text,
+                                      const char *text)
+{
+    uint32_t category = intern_category(labels, category_text);
+    if (category == SWL_MAP_NONE)
+        return NULL;
+    uint32_t index = swl_map_get_text(&labels->places, text, category);
+    return index == SWL_MAP_NONE ? add_label(labels, category, text) : labels->all.items[index];
+}
+
+const struct swl_label *swl_labels_own(struct swl_labels *labels, const char *text)
+{
+    return intern(labels, "swimlane", text);
+}
+
+bool swl_label_is_masked(const struct swl_name_scope *scope, const struct swl_label *label)
+{
+    const char *recorded = scope->catalog->meta.categories;
+    return recorded && strcmp(label->category, UNKNOWN_CATEGORY) != 0 &&
+           !swl_list_has(recorded, label->category);
+}
+
+const struct swl_label *swl_labels_load(struct swl_labels *labels,
+                                        const struct swl_name_scope *scope, uint32_t name)
+{
+    const char *text, *category;
+    char placeholder[48];
+    uint32_t table = name >> 16, number = name & 0xffff;
+    if (!swl_catalog_name(scope->catalog, scope->epoch->device, scope->epoch->epoch, table, number,
+                          &text, &category)) {
+        snprintf(placeholder, sizeof placeholder, "(name %u of table %u)", number, table);
+        text = placeholder;
+        category = NULL;
+    }
+    return intern(labels, category ? category : UNKNOWN_CATEGORY, text);
+}
+
+void swl_labels_free(struct swl_labels *labels)
+{
+    for (size_t i = 0; i < labels->all.count; i++)
+        free(labels->all.items[i]);
+    for (size_t i = 0; i < labels->categories.count; i++)
+        free(labels->categories.items[i]);
+    free(labels->all.items);
+    free(labels->categories.items);
+    swl_map_free(&labels->places);
+    swl_map_free(&labels->category_places);
+    free(labels->cache);
+}
