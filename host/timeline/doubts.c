@@ -7,6 +7,13 @@
 
 #include <inttypes.h>
 
+static const char *remedy_for_loss(const struct swl_timeline_lane *lane)
+{
+    return lane->device->rank->meta.block
+               ? "use a larger ring, or start the runner before the device and keep it running"
+               : "use a larger ring, " SWL_LOST_ADVICE;
+}
+
 static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *lane)
 {
     const struct swl_marker_totals *markers = &lane->markers;
@@ -19,14 +26,14 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
                          "larger ring, record fewer --categories, or give full=drop and --block",
                          swl_show_count(markers->lost).text);
     else if (markers->lost && !swl_piles_explain(model, lane))
-        swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
-                         SWL_LOST_MARKERS "; use a larger ring, " SWL_LOST_ADVICE,
+        swl_find_in_lane(model, SWL_FINDING_LOSS, lane, SWL_LOST_MARKERS "; %s",
                          swl_show_count(markers->lost).text,
-                         swl_show_count(markers->lost + markers->kept + markers->evicted).text);
+                         swl_show_count(markers->lost + markers->kept + markers->evicted).text,
+                         remedy_for_loss(lane));
     if (!markers->lost && markers->lost_args)
-        swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
-                         "lost %s argument%s; use a larger ring, or wait for room with --block",
-                         swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args));
+        swl_find_in_lane(model, SWL_FINDING_LOSS, lane, "lost %s argument%s; %s",
+                         swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args),
+                         remedy_for_loss(lane));
     if (flags & SWL_LANE_UNCOUNTED && !lane->meta.history.lapped)
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane, SWL_LOST_UNCOUNTED);
     if (lane->flags & SWL_LANE_UNPUBLISHED && lane->device->rank->complete)
@@ -46,6 +53,19 @@ static bool has_unplaced_stamps(const struct swl_model *model,
     return false;
 }
 
+static void doubt_handover(struct swl_model *model, const struct swl_timeline_epoch *epoch)
+{
+    if (epoch->meta.handover == SWL_HANDOVER_CLEAN)
+        swl_find_in_device(
+            model, SWL_FINDING_NOTE, epoch->device,
+            "has a runner that joined late; what came before is in the capture of an earlier one");
+    if (epoch->meta.handover == SWL_HANDOVER_BROKEN)
+        swl_find_in_device(
+            model, SWL_FINDING_LOSS, epoch->device,
+            "has a runner that joined late, after one that was killed or failed, so "
+            "an unknown number of markers may be in neither capture; stop a runner with SIGTERM");
+}
+
 static void doubt_device(struct swl_model *model, const struct swl_timeline_device *device,
                          const struct swl_catalog_device *listed)
 {
@@ -54,11 +74,13 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
     for (size_t i = 0; i < device->epoch_count; i++) {
         const struct swl_timeline_epoch *epoch = &device->epochs[i];
         swl_doubt_clocks(model, epoch);
+        doubt_handover(model, epoch);
         if (epoch->meta.untraced)
             swl_find_in_device(model, SWL_FINDING_LOSS, device,
                                "had %" PRIu32 " context%s that found no free lane and went "
-                               "untraced; give it more lanes",
-                               epoch->meta.untraced, swl_plural(epoch->meta.untraced));
+                               "untraced; give it more lanes%s",
+                               epoch->meta.untraced, swl_plural(epoch->meta.untraced),
+                               device->meta.host_clock ? ", with -d host:lanes=" : "");
     }
     if (device->vanished)
         swl_find_in_device(
@@ -69,7 +91,7 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
     if (listed->missing_names)
         swl_find_in_device(model, SWL_FINDING_NOTE, device,
                            "has a full name table, and %" PRIu32
-                           " names read as placeholders; make the table larger",
+                           " names read as placeholders; make the table larger (names=)",
                            listed->missing_names);
     if (!device->lane_count && !device->meta.host_clock)
         swl_find_in_device(model, SWL_FINDING_NOTE, device,

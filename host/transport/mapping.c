@@ -62,6 +62,8 @@ static bool map_bytes(struct mapping *self, uint64_t bytes)
              MAP_SHARED, self->fd, page_offset(self));
     if (start == MAP_FAILED)
         return false;
+    /* A child's copy would keep the file's lock for a while after the runner has died. */
+    madvise(start, into_page(self) + bytes, MADV_DONTFORK);
     unmap(self);
     self->region = start + into_page(self);
     self->mapped_bytes = bytes;
