@@ -1,7 +1,7 @@
 # `make lint`: format, clang-tidy and both compilers' warnings, on all code or on FILES='a.c b.py'.
 # A file that needs other flags gets them with `build/lint/PATH: lint_flags += ...`.
 FILES ?= $(shell find shared firmware host tests docs -name '*.[ch]' -o -name '*.cu') \
-	$(wildcard tests/bench/*.py)
+	$(wildcard tests/bench/*.py tests/gpu/*.py)
 
 lint_flags = $(host_flags) -Itests
 lint_compilers = gcc clang

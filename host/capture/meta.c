@@ -57,6 +57,7 @@ static const struct swl_field epoch_fields[] = {
               SWL_WORDS("first", "reset", "wipe")),
     SWL_FIELD("seen_ns", swl_epoch_meta, seen.ns, SWL_FIELD_TIME),
     SWL_FIELD("untraced", swl_epoch_meta, untraced, SWL_FIELD_COUNT),
+    SWL_FIELD("gpu", swl_epoch_meta, of_gpu, SWL_FIELD_BOOL, .sparse = true),
     SWL_FIELD("untraced_blocks", swl_epoch_meta, untraced_blocks, SWL_FIELD_COUNT, .sparse = true),
     SWL_FIELD("handover", swl_epoch_meta, handover, SWL_FIELD_CHOICE, .sparse = true,
               .most = SWL_HANDOVER_BROKEN, SWL_WORDS("none", "clean", "broken")),

@@ -69,6 +69,7 @@ struct swl_epoch_meta {
     struct swl_host_time seen; /* when the runner first knew of it: earlier epochs were over */
     uint32_t untraced;         /* contexts that found no free lane */
     uint64_t untraced_blocks;  /* the same of a GPU, where it can pass 2^32 */
+    bool of_gpu;               /* its lanes were made from kernels' slots, and have no rings */
     enum swl_handover handover;
 };
 

@@ -185,8 +185,9 @@ static int describe_devices(struct swl_gpu *gpu, const char *name, uint64_t hz,
         gpu->host_name = NULL;
         return swl_fail_memory(error);
     }
-    gpu->device.epoch =
-        (struct swl_epoch_meta){ .counter = { .declared_hz = hz, .bits = 64 }, .seen = now };
+    gpu->device.epoch = (struct swl_epoch_meta){ .counter = { .declared_hz = hz, .bits = 64 },
+                                                 .seen = now,
+                                                 .of_gpu = true };
     gpu->host.epoch = (struct swl_epoch_meta){
         .counter = { .declared_hz = 1000000000, .bits = 64, .step_ticks = 1 }, .seen = now
     };

@@ -141,9 +141,11 @@ static int advance(struct swl_gpu *gpu, struct swl_gpu_launch **link, struct bus
         return 0;
     if (!launch->host_span_written && (rc = swl_gpu_spans_of_host(gpu, launch, writer, error)) < 0)
         return rc;
-    if (gpu->driver.allocate ? !launch->store : stage == SWL_GPU_COLLECTED)
+    if (!gpu->driver.allocate && stage != SWL_GPU_COLLECTED)
+        return 0;
+    if (!gpu->driver.allocate || !launch->store)
         return finish_at_once(gpu, unlink_at(gpu, link), writer, error);
-    if (!launch->store || gpu->copying || is_busy(busy, launch->stream))
+    if (gpu->copying || is_busy(busy, launch->stream))
         return 0;
     if (!has_passed(gpu, launch)) {
         note_busy(busy, launch->stream);

@@ -158,6 +158,7 @@ int main(void)
     runtime_start();
     require(runtime_add(NULL, 0, NULL, &gpu, &error) ? error.message : NULL);
     require(driver.allocate(driver.context, &mailbox, true));
+    require(mailbox.host ? NULL : "the mailbox is not mapped");
     require(driver.allocate(driver.context, &copy, true));
     require(driver.allocate(driver.context, &slots, false));
     void *stream = runtime_stream(0);

@@ -222,7 +222,7 @@ static void start(const char *path)
     struct swl_error error;
     unsigned devices = runtime_start();
     gpu_count = setting("gpus", 1);
-    if (gpu_count > MOST_STREAMS || setting("streams", 1) > MOST_STREAMS)
+    if (!gpu_count || gpu_count > MOST_STREAMS || setting("streams", 1) > MOST_STREAMS)
         abort();
     check(swl_recorder_open(path, &options, &recorder, &error), &error);
     /* Where there are too few, one device stands in for several. */
