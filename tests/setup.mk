@@ -5,6 +5,7 @@ opencl_packages := pocl-opencl-icd ocl-icd-opencl-dev
 hip_packages := hipcc libamdhip64-dev rocm-device-libs
 demo_packages := clang lld qemu-system-arm
 test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libcriterion-dev \
+	cmake tcc gcc-arm-none-eabi \
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \
 	python3-pytest-xdist python3-xxhash clang-format clang-tidy mypy python3-barectf liblttng-ust-dev
 bench_packages := time valgrind lttng-tools babeltrace2 binutils-riscv64-unknown-elf
@@ -20,18 +21,20 @@ apt := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 setup:
 	@if [ "$$(dpkg-query -W -f '$${Status}\n' $(packages) 2>&1 | sort -u)" != 'install ok installed' ]; \
 	then set -x; $(apt) update -q && $(apt) install -q -y --no-install-recommends $(packages); fi
-	@$(if $(call wants,test% bench%),$(MAKE) -s build/guest/vmlinuz || \
-		{ $(apt) update -q && $(MAKE) -s build/guest/vmlinuz; })
+	@$(if $(call wants,test% bench%),$(MAKE) -s build/guest/uio.ko || \
+		{ $(apt) update -q && $(MAKE) -s build/guest/uio.ko; })
 
-# The kernel and the shell of the Linux guest in which PCI is tested: unpacked, and not installed.
-build/guest/vmlinuz:
+# The kernel, the UIO drivers and the shell of the tests' Linux guest: unpacked, and not installed.
+build/guest/uio.ko:
 	rm -rf $(@D) && mkdir -p $(@D)/packages
 	cd $(@D)/packages && apt-get download -q busybox-static \
 		$$(apt-cache depends linux-image-cloud-amd64 | sed -n 's/.*Depends: //p')
 	cd $(@D)/packages && for package in *.deb; do dpkg-deb -x "$$package" . || exit; done
-	cd $(@D) && cp packages/bin/busybox . && cp packages/boot/vmlinuz-* vmlinuz && rm -r packages
+	cd $(@D) && cp packages/bin/busybox . && cp packages/boot/vmlinuz-* vmlinuz && \
+		cp packages/lib/modules/*/kernel/drivers/uio/uio_pci_generic.ko \
+			packages/lib/modules/*/kernel/drivers/uio/uio.ko . && rm -r packages
 
-system-test-programs: build/guest/vmlinuz
+system-test-programs: build/guest/uio.ko
 
 # Nothing may be built before its compiler is there.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
