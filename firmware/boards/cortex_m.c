@@ -29,6 +29,7 @@ enum timer {
 #define APPLICATION_EXIT 0x20026
 
 static void (*volatile periodic_handler)(void);
+static void (*volatile fault_handler)(void);
 
 void board_entry(void)
 {
@@ -66,6 +67,8 @@ static void on_periodic_timer(void)
 
 static void on_fault(void)
 {
+    if (fault_handler)
+        fault_handler();
     board_print("hard fault\n");
     board_exit(1);
 }
@@ -121,6 +124,11 @@ void board_interrupt_every_us(uint32_t us, void (*handler)(void))
     periodic_handler = handler;
     if (handler)
         start_timer(PERIODIC_TIMER, us);
+}
+
+void board_on_fault(void (*handler)(void))
+{
+    fault_handler = handler;
 }
 
 void board_print(const char *text)

@@ -10,6 +10,7 @@ SECTIONS {
         *(.bss .bss.* .sbss .sbss.*)
         image_zeroed_end = .;
     }
+    .noinit (NOLOAD) : ALIGN(4096) { *(.noinit) }
     image_stacks_end = ALIGN(16) + 4 * 64K;
     /DISCARD/ : { *(.ARM.exidx*) *(.eh_frame) }
 }

@@ -42,6 +42,8 @@ static int take_status(struct swl_source_state *source, uint32_t index, struct s
     lane->head = lane->status.head;
     lane->history_read = true;
     lane->decoder.position = 0;
+    source->due.items[index] = index;
+    source->due.count = index + 1;
     if (is_sound(source, index))
         return 0;
     lane->status = lane->pending = (struct swl_status_slot){ 0 };

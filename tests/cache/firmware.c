@@ -37,6 +37,7 @@ static struct {
     bool blank;    /* so a core may try to open a lane without waiting for the boot */
     bool adding;   /* a table has one writer at a time */
     bool blocking; /* the runner asks lanes to wait for room */
+    const struct swl_name_entry *list;
     uint32_t epoch, names, calls_left, turns;
     uint32_t serve_rate, crash_rate;
     uint64_t ticks, stamps[CORES];
@@ -81,7 +82,7 @@ static bool is_frozen(void)
 
 static void boot(void)
 {
-    const struct swl_name_entry *list = lists[one_in(3)];
+    const struct swl_name_entry *list = device.list = lists[one_in(3)];
     struct swl_counter counter = { .hz = 1000 + random_below(3) };
     device.phase = BOOTING;
     history.formatting = memcmp(memory, &history.header, sizeof history.header) != 0;
@@ -137,8 +138,11 @@ static void open_lane(struct lane *lane, uint32_t index)
     lane->core = running_core;
     lane->eager = one_in(2);
     lane->depth = 0;
-    int rc = swl_lane_open(&lane->collector, cache_view(), index, 0, lane->eager ? 0 : SWL_BATCHED,
-                           name);
+    uint32_t mode = lane->eager ? 0 : SWL_BATCHED;
+    int rc =
+        early || one_in(2)
+            ? swl_lane_open(&lane->collector, cache_view(), index, 0, mode, name)
+            : swl_lane_open_list(&lane->collector, cache_view(), index, device.list, mode, name);
     expect(rc == SWL_OK || (early && rc == SWL_NO_REGION), "opening a lane failed");
     lane->open = rc == SWL_OK;
     if (!early && categories == runner_categories())

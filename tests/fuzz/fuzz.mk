@@ -1,6 +1,6 @@
 # libFuzzer targets. `make test-fuzz` is short and seeded; `make fuzz FUZZ=-max_total_time=600` is
 # the long run. A finding lands in build/fuzz; once mended, it joins tests/fuzz/inputs/TARGET.
-fuzz_targets := gpu_slots region capture json_form simpler chrome
+fuzz_targets := gpu_slots region capture json_form simpler chrome dump gdb
 fuzz_flags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ ?= -seed=1 -runs=3000 -max_total_time=30
 

@@ -5,6 +5,7 @@ test-model:
 	@$(call check_model,status,sequence)
 	@$(call check_model,ring,sequence)
 	@$(call check_model,epoch)
+	@$(call check_model,overwrite)
 
 test-suites: test-model
 

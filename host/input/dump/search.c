@@ -100,6 +100,10 @@ static int examine(struct searcher *self, struct swl_dumped_region *region)
     const struct swl_region_header *header = &region->header;
     struct swl_device_slot device;
     struct swl_status_slot lane;
+    /* Code that compares with the magic has it too, and then nothing that looks like a size. */
+    if (!swl_is_power_of_two_in(header->line_bytes, SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES) &&
+        !swl_is_power_of_two_in(header->host_offset, SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES))
+        return 0;
     if (header->abi_version != SWL_ABI_VERSION || header->required_features & ~SWL_FEATURES)
         return miss(self, region, "is of a later version than this; upgrade swimlane");
     if (!swl_geometry_is_sound(header))
