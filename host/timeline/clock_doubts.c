@@ -55,6 +55,7 @@ static struct stamps survey_stamps(const struct swl_model *model,
                                    const struct swl_timeline_epoch *epoch, size_t first, size_t end)
 {
     const struct swl_timeline_device *device = epoch->device;
+    const struct swl_survey *earliest = NULL;
     struct stamps stamps = { 0 };
     for (size_t i = first; i < end; i++) {
         const struct swl_track *track = swl_track_find(
@@ -63,7 +64,9 @@ static struct stamps survey_stamps(const struct swl_model *model,
         if (!survey || !survey->stamped)
             continue;
         stamps.markers += device->lanes[i].markers.kept / device->lanes[i].track_count;
-        stamps.differ |= survey->first_ticks != survey->last_header.last_ticks;
+        earliest = earliest ? earliest : survey;
+        stamps.differ |= survey->first_ticks != earliest->first_ticks ||
+                         survey->last_header.last_ticks != earliest->first_ticks;
     }
     return stamps;
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from boards import DEVICE, monitor, rig
-from handmade import capture, in_turn, span
+from handmade import capture, in_turn, marker, span
 from harness import PROGRAMS, named, record, recording, report, spans, swimlane
 from truth import assert_truth_holds
 
@@ -76,6 +76,11 @@ def test_starting_the_counter_mends_one_that_stands_still():
     compared = swimlane("diff", "a.swl", "a.swl", "--fail-above", "10%", status=3)
     assert "stands still" in " ".join((compared.stdout + compared.stderr).split())
     assert_mended("unstarted")
+
+
+def test_lanes_with_one_marker_each_do_not_stand_still():
+    capture("a.swl", *([marker("instant", "tick", 1000 + lane)] for lane in range(10)))
+    assert "stands still" not in complaint(0)
 
 
 def test_stamps_that_never_differ_are_named_without_any_fact():
