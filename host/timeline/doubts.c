@@ -7,8 +7,15 @@
 
 #include <inttypes.h>
 
+static bool is_of_gpu(const struct swl_timeline_lane *lane)
+{
+    return lane->device->epoch_count && lane->device->epochs->meta.of_gpu;
+}
+
 static const char *remedy_for_loss(const struct swl_timeline_lane *lane)
 {
+    if (is_of_gpu(lane))
+        return "raise the kernel's `markers`, and see that every end has its begin";
     return lane->device->rank->meta.block
                ? "use a larger ring, or start the runner before the device and keep it running"
                : "use a larger ring, " SWL_LOST_ADVICE;
@@ -34,7 +41,11 @@ static void doubt_lane(struct swl_model *model, const struct swl_timeline_lane *
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane, "lost %s argument%s; %s",
                          swl_show_count(markers->lost_args).text, swl_plural(markers->lost_args),
                          remedy_for_loss(lane));
-    if (flags & SWL_LANE_UNCOUNTED && !lane->meta.history.lapped)
+    if (flags & SWL_LANE_UNCOUNTED && is_of_gpu(lane))
+        swl_find_in_lane(model, SWL_FINDING_LOSS, lane,
+                         "lost an unknown number of markers, in a full slot that was never closed "
+                         "or whose count ran out; call swl_gpu_close(), or mark less often");
+    else if (flags & SWL_LANE_UNCOUNTED && !lane->meta.history.lapped)
         swl_find_in_lane(model, SWL_FINDING_LOSS, lane, SWL_LOST_UNCOUNTED);
     if (lane->flags & SWL_LANE_UNPUBLISHED && lane->device->rank->complete)
         swl_find_in_lane(model, SWL_FINDING_NOTE, lane,
@@ -75,7 +86,14 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
         const struct swl_timeline_epoch *epoch = &device->epochs[i];
         swl_doubt_clocks(model, epoch);
         doubt_handover(model, epoch);
-        if (epoch->meta.untraced)
+        if (epoch->meta.untraced_blocks)
+            swl_find_in_device(model, SWL_FINDING_LOSS, device,
+                               "ran %s block%s, or groups of warps, untraced: outside a sample, or "
+                               "in a launch that was not read; for larger samples, raise the "
+                               "kernel's `buffer_bytes`",
+                               swl_show_count(epoch->meta.untraced_blocks).text,
+                               swl_plural(epoch->meta.untraced_blocks));
+        else if (epoch->meta.untraced)
             swl_find_in_device(model, SWL_FINDING_LOSS, device,
                                "had %" PRIu32 " context%s that found no free lane and went "
                                "untraced; give it more lanes%s",

@@ -200,7 +200,8 @@ def check_a_full_slot_keeps_its_first_markers_and_counts_the_rest(rig: Rig) -> N
         assert [(child["task"], child.row["state"]) for child in span.children] == [
             (first + task, "closed" if task < 10 else "partial") for task in range(11)]
     assert rig.report("check")["markers"]["lost"] == 3 * 79 and "slots that were full: 3;" in rig.warned
-    assert rig.swimlane("check", "a.swl").returncode == 3
+    checked = rig.swimlane("check", "a.swl")
+    assert checked.returncode == 3 and "raise the kernel's `markers`" in checked.stderr
 
 
 def check_a_full_slot_keeps_its_newest_markers_if_asked(rig: Rig) -> None:
@@ -253,7 +254,7 @@ def check_a_million_blocks_are_sampled_evenly_and_counted(rig: Rig) -> None:
     numbers = sorted(span.arguments["block"] for span in blocks)
     assert [number // 1024 for number in numbers] == list(range(1000)) and len({n % 1024 for n in numbers}) > 500
     assert all(span.children[0]["task"] == span.arguments["block"] % 1024 * TASKS_APART for span in blocks)
-    assert rig.untraced() == 1_023_000 and " 1023000 " in rig.swimlane("check", "a.swl").stderr
+    assert rig.untraced() == 1_023_000 and "1,023,000 blocks" in rig.swimlane("check", "a.swl").stderr
 
 
 def hang(rig: Rig, answer: str) -> None:

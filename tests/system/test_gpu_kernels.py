@@ -41,14 +41,16 @@ def test_the_check_that_needs_no_library_passes_on_opencl(rig):
 def test_summary_names_a_planted_imbalance(rig):
     rig.run("blocks=4 tasks=20 odd=2 odd_tasks=200 markers=400 ticks=2000000 spin")
     (odd,) = (span for span in checks.blocks_of(rig.rows()) if span.arguments["block"] == 2)
-    assert f"Lane {odd['lane']} of device 0" in report("summary", "a.swl")["finding"]
+    cause = report("summary", "a.swl")["causes"][0]
+    assert (cause["code"], cause["where"]["lane"], cause["name"]) == ("uneven_work", odd["lane"], "item")
 
 
 @pytest.mark.parametrize("options", [[], OPTIONS], ids=["plain", "options"])
 def test_it_compiles_for_gfx90a(options):
     code = subprocess.check_output(
-        ["clang", "-x", "cl", "-cl-std=CL1.2", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "-O2", "-Wall",
-         "-Wextra", "-Werror", *machine_code.INCLUDES, *options, "-S", "-o", "-", ROOT / "tests/gpu/kernels.h"], text=True)
+        ["clang", "-x", "cl", "-cl-std=CL1.2", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "-O2",
+         "-Wall", "-Wextra", "-Werror", *machine_code.INCLUDES, *options, "-S", "-o", "-",
+         ROOT / "tests/gpu/kernels.h"], text=True)
     assert "s_memrealtime" in code and "global_store_dwordx4" in code
 
 

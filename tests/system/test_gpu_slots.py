@@ -1,6 +1,5 @@
 """Slots that no sound kernel writes, made by hand as docs/gpu-slots.md describes them."""
 
-import re
 import struct
 import subprocess
 import time
@@ -62,7 +61,7 @@ def test_a_slot_with_an_impossible_header_is_left_out_and_counted(change):
     warned = record(lambda opened: slot(opened, SPAN, 4, **{"blocks": 2, **change}) + slot(opened, SPAN, 4, 1, 2),
                     blocks=2)
     assert found() == [("a", "closed"), ("k", "closed")] and "overwritten, or open for 2^43 ticks: 1;" in warned
-    assert re.search(" 1 .* untraced", swimlane("check", "a.swl", status=3).stderr)
+    assert "ran 1 block," in swimlane("check", "a.swl", status=3).stderr
 
 
 @pytest.mark.parametrize("bad", [(9, A, 30, 0), (END, A, 5001, 0), (END, A, -1, 0)])
