@@ -48,9 +48,7 @@ static int add_symbols(Elf *elf, Elf_Scn *section, size_t names, swl_symbols *sy
                        struct swl_error *error)
 {
     Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Ehdr file;
     GElf_Sym entry;
-    bool thumb = gelf_getehdr(elf, &file) && file.e_machine == EM_ARM;
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(elf, names, entry.st_name);
         int type = GELF_ST_TYPE(entry.st_info);
@@ -60,7 +58,7 @@ static int add_symbols(Elf *elf, Elf_Scn *section, size_t names, swl_symbols *sy
         if (!symbol || !(symbol->name = strdup(name)))
             return swl_fail_memory(error);
         symbol->is_function = type == STT_FUNC;
-        symbol->address = entry.st_value & ~(uint64_t)(thumb && symbol->is_function);
+        symbol->address = entry.st_value;
         symbol->bytes = entry.st_size;
     }
     return 0;
@@ -93,6 +91,22 @@ int swl_elf_symbols(const char *path, swl_symbols *symbols, struct swl_error *er
     if (rc == 0)
         swl_array_sort(symbols, by_address);
     return rc;
+}
+
+const struct swl_symbol *swl_symbols_function_at(const swl_symbols *symbols, uint64_t address)
+{
+    size_t low = 0, high = symbols->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (symbols->items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- > 0 && symbols->items[low].address == address)
+        if (symbols->items[low].is_function)
+            return &symbols->items[low];
+    return NULL;
 }
 
 void swl_symbols_free(swl_symbols *symbols)

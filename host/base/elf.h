@@ -16,7 +16,7 @@ typedef SWL_ARRAY(struct swl_file_extent) swl_file_extents;
 
 struct swl_symbol {
     char *name;
-    uint64_t address, bytes; /* a Thumb function's address is without its lowest bit */
+    uint64_t address, bytes; /* a Thumb function's address is odd, as a pointer to it is */
     bool is_function;
 };
 
@@ -35,6 +35,10 @@ int swl_elf_segments(int fd, swl_file_extents *segments, struct swl_error *error
 
 /* The defined symbols, by address. Free them after a failure too. */
 int swl_elf_symbols(const char *path, swl_symbols *symbols, struct swl_error *error);
+
+/* The function that starts there, or NULL. Of several names, the last in the alphabet. */
+const struct swl_symbol *swl_symbols_function_at(const swl_symbols *symbols, uint64_t address);
+
 void swl_symbols_free(swl_symbols *symbols);
 
 #endif

@@ -349,6 +349,12 @@ bool swl_catalog_name(const struct swl_catalog *catalog, uint32_t device, uint32
                                 name, text, category);
 }
 
+bool swl_catalog_resolve(struct swl_catalog *catalog, const swl_symbols *symbols)
+{
+    struct catalog *whole = (struct catalog *)catalog;
+    return swl_name_tables_resolve(&whole->names, symbols, whole->pool);
+}
+
 static void drop_counters(struct swl_catalog_epoch *epoch)
 {
     for (size_t i = 0; i < epoch->counters.count; i++)

@@ -3,6 +3,7 @@
 #define SWL_CAPTURE_CATALOG_H
 
 #include "base/array.h"
+#include "base/elf.h"
 #include "capture/meta.h"
 #include "capture/reader.h"
 
@@ -75,6 +76,9 @@ int swl_catalog_open(const struct swl_part *parts, size_t part_count,
 /* False if the name is unknown. `category` may be NULL even so. Both are valid UTF-8. */
 bool swl_catalog_name(const struct swl_catalog *catalog, uint32_t device, uint32_t epoch,
                       uint32_t table, uint32_t name, const char **text, const char **category);
+
+/* Names the functions that are named by their addresses. False when memory is out. */
+bool swl_catalog_resolve(struct swl_catalog *catalog, const swl_symbols *symbols);
 
 /* Frees the facts, once they have been solved. */
 void swl_catalog_drop_facts(struct swl_catalog *catalog);

@@ -1,8 +1,10 @@
 #include "capture/name_tables.h"
 
+#include "base/quantity.h"
 #include "json/fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The second half of a key in `places`: a name's number, a category's above this, or the table. */
 #define CATEGORIES (UINT64_C(1) << 32)
@@ -103,6 +105,21 @@ bool swl_name_tables_find(const struct swl_name_tables *tables, uint32_t device,
     place =
         swl_map_get(&tables->places, found->key, CATEGORIES + tables->texts.items[place].category);
     *category = place == SWL_MAP_NONE ? NULL : tables->texts.items[place].text;
+    return true;
+}
+
+bool swl_name_tables_resolve(struct swl_name_tables *tables, const swl_symbols *symbols,
+                             json_t *pool)
+{
+    for (size_t i = 0; i < tables->texts.count; i++) {
+        const char **text = &tables->texts.items[i].text;
+        uint64_t address;
+        if (strncmp(*text, "0x", 2) != 0 || !swl_parse_count(*text, &address))
+            continue;
+        const struct swl_symbol *function = swl_symbols_function_at(symbols, address);
+        if (function && !(*text = swl_pool_text(pool, function->name)))
+            return false;
+    }
     return true;
 }
 

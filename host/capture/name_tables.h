@@ -3,6 +3,7 @@
 #define SWL_CAPTURE_NAME_TABLES_H
 
 #include "base/array.h"
+#include "base/elf.h"
 #include "base/map.h"
 #include "capture/meta.h"
 
@@ -21,6 +22,10 @@ void swl_name_tables_sort(struct swl_name_tables *tables);
 
 bool swl_name_tables_find(const struct swl_name_tables *tables, uint32_t device, uint32_t epoch,
                           uint32_t table, uint32_t name, const char **text, const char **category);
+
+/* Replaces each name that is a function's address, such as 0x2f1. False when memory is out. */
+bool swl_name_tables_resolve(struct swl_name_tables *tables, const swl_symbols *symbols,
+                             json_t *pool);
 
 void swl_name_tables_free(struct swl_name_tables *tables);
 

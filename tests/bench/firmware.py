@@ -13,6 +13,7 @@ TARGETS = {
 FLAGS = ["-std=c11", "-Os", "-ffreestanding", "-fno-unwind-tables",
          *(f"-I{ROOT / folder}" for folder in ("shared", "firmware/include", "firmware/ports"))]
 APART = {"format": ROOT / "firmware/swl_format.c", "selftest": ROOT / "firmware/swl_selftest.c",
+         "freeze": ROOT / "firmware/swl_freeze.c",
          "open_list": ROOT / "firmware/swl_open_list.c", "unwind": ROOT / "firmware/swl_unwind.c"}
 COLLECTOR = [source for source in sorted(ROOT.glob("firmware/*.c")) if source not in APART.values()]
 EVERY_CALL = ROOT / "tests/firmware/every_call.c"

@@ -77,7 +77,7 @@ def test_vanished_card_leaves_a_finished_capture(ruin):
     assert info["complete"] and info["devices"][0]["vanished"] and info["markers"]["kept"] == 7
 
 
-def guest(script, *kernel_options):
+def guest(script, *kernel_options, qemu_options=()):
     """Boots Linux with the file `card` as an ivshmem device's BAR 2, and runs the script as root."""
     libraries = re.findall(r"/\S+", subprocess.check_output(["ldd", SWIMLANE], text=True))
     for source, place in [(SWIMLANE, "/bin/swimlane"), (BUILD / "guest/busybox", "/bin/busybox"),
@@ -98,7 +98,7 @@ def guest(script, *kernel_options):
         "timeout", 150, "qemu-system-x86_64", *"-M pc -m 256M -accel tcg -nic none -display none -monitor none "
         "-serial stdio -no-reboot -qmp unix:qmp,server=on,wait=off -initrd initrd "
         "-object memory-backend-file,id=shm,mem-path=card,size=1M,share=on "
-        "-device ivshmem-plain,memdev=shm,id=card,addr=5".split(), "-kernel", BUILD / "guest/vmlinuz",
+        "-device ivshmem-plain,memdev=shm,id=card,addr=5".split(), *qemu_options, "-kernel", BUILD / "guest/vmlinuz",
         "-append", " ".join(["console=ttyS0 loglevel=0 panic=-1", *kernel_options]),
         stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace")
 
