@@ -14,7 +14,8 @@ pci_libs := $(if $(filter no,$(LIBPCI)),,-lpci)
 
 collector_sources := $(wildcard firmware/*.c)
 cli_sources := $(wildcard host/cli/*.c host/runner/*.c)
-library_sources := $(filter-out $(cli_sources),$(wildcard host/*/*.c host/*/*/*.c)) $(collector_sources)
+library_sources := $(filter-out $(cli_sources) host/python/% host/nvtx/%,\
+	$(wildcard host/*/*.c host/*/*/*.c)) $(collector_sources)
 library_objects := $(library_sources:%.c=build/obj/%.o)
 
 all: build/swimlane build/libswimlane.a

@@ -28,12 +28,21 @@ build/lib/libswimlane.so.$(VERSION): build/lib/swimlane.o
 build/swimlane.1: host/package/manual.sh build/swimlane
 	$^ > $@
 
-all: build/lib/libswimlane.a build/lib/libswimlane.so.$(VERSION) build/swimlane.1
+# NVTX loads it into a job, which may then mark until its very end.
+nvtx_library := build/lib/libswimlane-nvtx.so
+nvtx_objects := $(patsubst %.c,build/obj/%.o,$(wildcard host/nvtx/*.c))
+nvtx_link_flags := -shared -Wl,--exclude-libs,ALL,-z,defs,-z,nodelete
+$(nvtx_library): $(nvtx_objects) build/libswimlane.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) $(nvtx_link_flags) -Wl,--as-needed $^ $(host_libs) -o $@
+
+all: $(nvtx_library) build/lib/libswimlane.a build/lib/libswimlane.so.$(VERSION) build/swimlane.1
 
 # $(call install_under,ROOT,PREFIX,LIBDIR)
 define install_under
 	install -D -t "$1$2/bin" build/swimlane
 	install -D -m 644 -t "$1$3" build/lib/libswimlane.a build/lib/libswimlane.so.$(VERSION)
+	install -D -m 644 -t "$1$2/lib/swimlane" $(nvtx_library)
 	ln -sf libswimlane.so.$(VERSION) "$1$3/$(soname)"
 	ln -sf $(soname) "$1$3/libswimlane.so"
 	sed 's|@PREFIX@|$2|; s|@LIBDIR@|$3|; s|@VERSION@|$(VERSION)|' host/package/swimlane.pc.in | \
@@ -54,7 +63,7 @@ install: all
 dist:
 	@mkdir -p build
 	tar -czf build/$(release).tar.gz --transform 's|^|$(release)/|' --sort=name --owner=0 --group=0 \
-		--exclude=__pycache__ Makefile README.md .ci .clang-format .clang-tidy docs firmware host \
+		--exclude=__pycache__ Makefile README.md pyproject.toml .ci .clang-format .clang-tidy docs firmware host \
 		schema shared tests
 
 deb: all

@@ -6,6 +6,7 @@
 #include "record/labels.h"
 #include "record/launcher.h"
 #include "runner/device.h"
+#include "runner/nvtx.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -45,6 +46,7 @@ static const char help[] =
     "  --world-size N         how many ranks there are; by default the launcher's\n"
     "  --run-id TEXT          what the ranks of one run share; by default the launcher's\n"
     "  --user USER            under sudo: once the BARs are mapped, record and run JOB as USER\n"
+    "  --nvtx                 also record the NVTX ranges and marks of JOB, unchanged as it is\n"
     "  -q, --quiet            print only warnings and errors\n"
     "\n"
     "FILE and DEVICE expand %r (rank), %l (rank on this host), %h (host name), %p (process id),\n"
@@ -68,6 +70,7 @@ enum {
     WORLD_SIZE,
     RUN_ID,
     USER,
+    NVTX,
 };
 
 static const struct option options[] = {
@@ -85,6 +88,7 @@ static const struct option options[] = {
     { "world-size", required_argument, NULL, WORLD_SIZE },
     { "run-id", required_argument, NULL, RUN_ID },
     { "user", required_argument, NULL, USER },
+    { "nvtx", no_argument, NULL, NVTX },
     { 0 },
 };
 
@@ -157,6 +161,9 @@ static void take_option(int option, struct cli_recording *request)
     case STALL:
         request->stall_ns = length_ns("--stall");
         break;
+    case NVTX:
+        request->nvtx = true;
+        break;
     case USER:
         plan->user = optarg;
         break;
@@ -189,6 +196,7 @@ static void parse(int argc, char **argv, struct cli_recording *request)
     plan->job = separated ? argv + optind : NULL;
     if (plan->job && !plan->devices.count)
         add_device(plan, "host");
+    require(plan->job || !request->nvtx, "--nvtx records a job's ranges; name the job after --");
     check_devices(plan);
     require(plan->recording.path && *plan->recording.path, "name the capture with -o FILE");
 }
@@ -219,6 +227,8 @@ static int run(int argc, char **argv)
     struct swl_launch launch;
     struct swl_error error;
     parse(argc, argv, &request);
+    if (request.nvtx && runner_inject_nvtx(&cli_warner, &error) < 0)
+        return cli_fail(&error);
     swl_launch_read(&launch, meta->rank < 0 ? &cli_warner : &(struct swl_warner){ 0 });
     if (swl_launch_complete(&launch, meta, &error) < 0)
         cli_usage_error("%s", error.message);

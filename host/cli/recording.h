@@ -7,7 +7,7 @@
 struct cli_recording {
     struct runner_plan plan;
     int64_t stall_ns; /* 0 = none */
-    bool quiet;
+    bool quiet, nvtx;
 };
 
 /* Returns the command's exit status. */

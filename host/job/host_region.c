@@ -16,6 +16,10 @@
 
 #define PAGE_BYTES 4096u
 
+const struct swl_layout swl_host_layout = { .lanes = 128,
+                                            .ring_bytes = 1 << 20,
+                                            .table_bytes = 4 << 20 };
+
 static void *attach(int id)
 {
     void *memory = shmat(id, NULL, 0);

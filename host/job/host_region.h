@@ -35,6 +35,9 @@ struct swl_host_region {
     int id;
 };
 
+/* What the region is like unless the user says otherwise. */
+extern const struct swl_layout swl_host_layout;
+
 /* The runner's side. The memory is blank; `layout` must be within the limits. */
 int swl_host_region_create(const struct swl_layout *layout, struct swl_host_region **out,
                            struct swl_error *error);

@@ -1,11 +1,10 @@
 /* The public recorder of swimlane.h: checks what callers pass, and runs the optional thread. */
-#include "swimlane.h"
+#include "record/embedded.h"
 
 #include "base/sized.h"
 #include "capture/format.h"
 #include "record/labels.h"
 #include "record/launcher.h"
-#include "record/recorder.h"
 #include "transport/callbacks.h"
 
 #include <pthread.h>
@@ -29,6 +28,7 @@ struct swl_recorder {
     bool threaded, has_device;
     pthread_t thread;
     atomic_bool stopping;
+    struct swl_host_source host;
     struct swl_error failure; /* of the first poll that failed; the thread's until it is joined */
 };
 
@@ -158,10 +158,38 @@ int swl_recorder_add_feed(struct swl_recorder *recorder, struct swl_feed *feed, 
     return rc;
 }
 
+int swl_recorder_add_host(struct swl_recorder *recorder, const struct swl_host_source *source,
+                          struct swl_error *error)
+{
+    struct swl_source_options options = { .layout = source->layout, .host_clock = true };
+    struct swl_transport *transport;
+    int rc;
+    if ((rc = expect(recorder, ADDING, __func__, error)) < 0 ||
+        (rc = swl_transport_memory("host", source->memory, source->bytes, false, &transport,
+                                   error)) < 0 ||
+        (rc = swl_recording_add(recorder->recording, transport, &options, error)) < 0)
+        return rc;
+    recorder->host = *source;
+    recorder->has_device = true;
+    return 0;
+}
+
+const char *swl_recorder_path(const struct swl_recorder *recorder)
+{
+    return swl_recording_path(recorder->recording);
+}
+
+static void tend_host(const struct swl_recorder *self)
+{
+    if (self->host.tend)
+        self->host.tend(self->host.context);
+}
+
 static int poll_once(struct swl_recorder *self, int64_t *rest_ns)
 {
     if (self->failure.code)
         return self->failure.code;
+    tend_host(self);
     return self->failure.code = swl_recording_poll(self->recording, rest_ns, &self->failure);
 }
 
@@ -243,6 +271,7 @@ int swl_recorder_stop(struct swl_recorder *recorder, struct swl_error *error)
         *error = recorder->failure;
         return error->code;
     }
+    tend_host(recorder);
     if ((rc = swl_recording_finish(recorder->recording, "stopped", -1, error)) < 0)
         return rc;
     swl_recording_progress(recorder->recording, &progress);

@@ -18,9 +18,6 @@
 /* What a layout has unless its keys say otherwise. Memory that a device has sized may be scarce. */
 static const struct swl_layout roomy_defaults = { .tables = 4, .table_bytes = 256 << 10 };
 static const struct swl_layout tight_defaults = { 0 };
-static const struct swl_layout host_defaults = { .lanes = 128,
-                                                 .ring_bytes = 1 << 20,
-                                                 .table_bytes = 4 << 20 };
 
 /* One device's text, on its way to being opened. */
 struct request {
@@ -154,7 +151,7 @@ static int open_host(struct request *request, struct runner_device *device, stru
 {
     struct runner_keys keys;
     uint64_t bytes = 0;
-    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_NAMES), &host_defaults,
+    int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_NAMES), &swl_host_layout,
                        device, &keys, &bytes, error);
     if (rc < 0)
         return rc;

@@ -1,0 +1,41 @@
+"""Swimlane, a tracer for accelerators: mark spans, record them, and read captures."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from ._command import CaptureWarning
+from ._core import Error, Span, UsageError, instant, is_recording, span
+from ._core import version as __version__
+from ._marking import count, launch, step
+from ._recording import Device, Recording, record
+
+if TYPE_CHECKING:
+    from . import torch as torch
+
+__all__ = [
+    "CaptureWarning",
+    "Device",
+    "Error",
+    "Recording",
+    "Span",
+    "UsageError",
+    "__version__",
+    "count",
+    "instant",
+    "is_recording",
+    "launch",
+    "record",
+    "span",
+    "step",
+]
+
+# These import large packages, so they load on first use.
+_LAZY = ("torch",)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'swimlane' has no attribute {name!r}")
+        return importlib.import_module(f".{name}", __name__)
