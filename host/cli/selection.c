@@ -1,8 +1,7 @@
 #include "cli/selection.h"
 
 #include "base/array.h"
-#include "base/quantity.h"
-#include "swl_region.h"
+#include "timeline/choices.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -11,48 +10,19 @@
 #define MOST_WARNINGS 20
 #define QUIET_SECONDS 1.0
 
-static void add_lanes(struct swl_selection *selection, const char *list)
-{
-    static uint32_t lanes[SWL_MAX_LANES];
-    static bool listed[SWL_MAX_LANES];
-    const char *rest = list;
-    selection->lanes = lanes;
-    do {
-        uint64_t first, last;
-        if (!(rest = swl_parse_range(rest, &first, &last)) || last >= SWL_MAX_LANES)
-            cli_usage_error("--lane: '%s' is no list of whole numbers from 0 to %u; write it like "
-                            "3 or 0-2,5",
-                            list, SWL_MAX_LANES - 1);
-        for (uint32_t lane = (uint32_t)first; lane <= last; listed[lane++] = true)
-            if (!listed[lane])
-                lanes[selection->lane_count++] = lane;
-    } while (*rest);
-}
-
 bool cli_selection_option(int option, struct swl_timeline_options *options)
 {
-    struct swl_selection *selection = &options->selection;
-    if (option == CLI_OPTION_FROM) {
-        selection->from_ns = cli_time_ns("--from", optarg);
-        selection->has_from = true;
-    } else if (option == CLI_OPTION_TO) {
-        selection->to_ns = cli_time_ns("--to", optarg);
-        selection->has_to = true;
-    } else if (option == CLI_OPTION_LANE) {
-        add_lanes(selection, optarg);
-    } else if (option == CLI_OPTION_NAME) {
-        if (selection->name_glob)
-            cli_usage_error("--name takes one pattern, and was given twice");
-        selection->name_glob = optarg;
-    } else if (option == CLI_OPTION_BARRIER) {
-        options->barrier = optarg;
-    } else {
-        return false;
+    static const struct option known[] = { CLI_SELECTION_OPTIONS, CLI_BARRIER_OPTION };
+    static struct swl_choices choices;
+    struct swl_error error;
+    for (size_t i = 0; i < SWL_COUNT(known); i++) {
+        if (known[i].val != option)
+            continue;
+        if (swl_choose(&choices, options, known[i].name, optarg, &error) < 0)
+            cli_usage_error("%s", error.message);
+        return true;
     }
-    if (selection->has_from && selection->has_to && selection->from_ns > selection->to_ns &&
-        (selection->from_ns < 0) == (selection->to_ns < 0))
-        cli_usage_error("--from lies after --to; swap them");
-    return true;
+    return false;
 }
 
 /* Work that is over within a second shows nothing. */

@@ -1,0 +1,1 @@
+build/lint/host/python/%: lint_flags += $(python_flags)
