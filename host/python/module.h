@@ -13,6 +13,8 @@
 /* Each adds its part to the module. Returns 0, or -1 with an exception set. */
 int swl_python_add_errors(PyObject *module);
 int swl_python_add_marking(PyObject *module);
+int swl_python_add_reading(PyObject *module);
+int swl_python_add_stream(PyObject *module);
 int swl_python_add_recorder(PyObject *module);
 
 /* Raises swimlane.Error, or its subclass for that code. Returns NULL. */

@@ -8,23 +8,28 @@ from ._command import CaptureWarning
 from ._core import Error, Span, UsageError, instant, is_recording, span
 from ._core import version as __version__
 from ._marking import count, launch, step
+from ._reading import Capture, Table, diff, read
 from ._recording import Device, Recording, record
 
 if TYPE_CHECKING:
     from . import torch as torch
 
 __all__ = [
+    "Capture",
     "CaptureWarning",
     "Device",
     "Error",
     "Recording",
     "Span",
+    "Table",
     "UsageError",
     "__version__",
     "count",
+    "diff",
     "instant",
     "is_recording",
     "launch",
+    "read",
     "record",
     "span",
     "step",

@@ -30,8 +30,8 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, CaptureWarning, stacklevel=level)
 
 
-def run(arguments: Sequence[str]) -> tuple[bytes, int]:
-    """Returns the command's output and exit status, unless that says that it failed."""
+def run(arguments: Sequence[str]) -> bytes:
+    """Returns the command's output, unless its status says that it failed."""
     import subprocess  # here, since a job that only marks should start quickly
 
     done = subprocess.run([PROGRAM, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
@@ -42,4 +42,4 @@ def run(arguments: Sequence[str]) -> tuple[bytes, int]:
         causes = [line for line in said if not line.startswith(_WARNING)] or lines
         kind = UsageError if done.returncode == _USAGE else Error
         raise kind("\n".join(causes) or f"{arguments[0]} ended with status {done.returncode}")
-    return done.stdout, done.returncode
+    return done.stdout
