@@ -6,7 +6,8 @@ release := swimlane-$(VERSION)
 
 symbol_list := host/package/libswimlane.map
 public_symbols := $(shell sed -n 's/^ *\(swl_.*\);/\1/p' $(symbol_list))
-collector_files := $(wildcard shared/*.h firmware/*.[ch] firmware/include/*.h firmware/ports/*.h)
+collector_files := $(wildcard shared/*.h firmware/*.[ch] firmware/include/*.h firmware/ports/*.h) \
+	firmware/CMakeLists.txt
 public_headers := $(wildcard host/include/*.h) $(patsubst %,shared/swl_%.h,compiler layout record region) \
 	$(patsubst %,firmware/include/swl_%.h,collector gpu lane port) \
 	firmware/ports/swl_port_host.h firmware/ports/swl_port_threads.h
@@ -49,6 +50,7 @@ define install_under
 		install -D -m 644 /dev/stdin "$1$3/pkgconfig/swimlane.pc"
 	install -D -m 644 -t "$1$2/include/swimlane" $(public_headers)
 	install -D -m 644 -t "$1$2/share/swimlane/collector" $(collector_files)
+	install -D -m 644 -t "$1$2/share/swimlane/amalgamation" $(amalgamation)
 	install -D -m 644 -t "$1$2/share/swimlane/schema" schema/*.json
 	install -D -m 644 -t "$1$2/share/doc/swimlane" docs/*.md
 	install -D -m 644 -t "$1$2/share/doc/swimlane/examples" docs/examples/*

@@ -21,6 +21,17 @@ static int give_title(struct swl_model *model, struct swl_error *error)
     return (input->path = strdup(model->options.title)) ? 0 : swl_fail_memory(error);
 }
 
+static int name_functions(struct swl_model *model, struct swl_error *error)
+{
+    swl_symbols symbols = { 0 };
+    int rc = model->options.elf ? swl_elf_symbols(model->options.elf, &symbols, error) : 0;
+    for (size_t i = 0; rc == 0 && symbols.count && i < model->sources.count; i++)
+        if (!swl_catalog_resolve(model->sources.items[i].catalog, &symbols))
+            rc = swl_fail_memory(error);
+    swl_symbols_free(&symbols);
+    return rc;
+}
+
 static int build(struct swl_model *model, const char *const *inputs, size_t input_count,
                  struct swl_error *error)
 {
@@ -31,7 +42,7 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
     if ((rc = swl_inputs_open(inputs, input_count, &model->inputs, error)) < 0 ||
         (rc = give_title(model, error)) < 0 ||
         (rc = swl_ranks_gather(model, is_single_file(inputs, input_count), error)) < 0 ||
-        (rc = swl_tracks_build(model, error)) < 0)
+        (rc = name_functions(model, error)) < 0 || (rc = swl_tracks_build(model, error)) < 0)
         return rc;
     for (size_t i = 0; i < model->shown.rank_count; i++)
         if ((rc = swl_clocks_solve(model, i, error)) < 0 ||

@@ -26,6 +26,7 @@ struct swl_timeline_options {
     bool keep_strangers; /* likewise, but it stays in: each input is wanted for its own sake */
     bool all_ranks;      /* missing ranks are a finding even if the input is a single file */
     const char *title;   /* what messages call a single input, instead of its path */
+    const char *elf;     /* the image whose symbols name traced functions */
     swl_progress_fn *progress;
     void *progress_context;
 };
