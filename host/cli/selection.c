@@ -12,7 +12,8 @@
 
 bool cli_selection_option(int option, struct swl_timeline_options *options)
 {
-    static const struct option known[] = { CLI_SELECTION_OPTIONS, CLI_BARRIER_OPTION };
+    static const struct option known[] = { CLI_SELECTION_OPTIONS, CLI_BARRIER_OPTION,
+                                           CLI_BY_OPTION };
     static struct swl_choices choices;
     struct swl_error error;
     for (size_t i = 0; i < SWL_COUNT(known); i++) {

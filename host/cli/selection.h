@@ -12,6 +12,12 @@ enum {
     CLI_OPTION_LANE,
     CLI_OPTION_NAME,
     CLI_OPTION_BARRIER,
+    CLI_OPTION_RANK,
+    CLI_OPTION_DEVICE,
+    CLI_OPTION_CATEGORY,
+    CLI_OPTION_STEP,
+    CLI_OPTION_STEPS,
+    CLI_OPTION_BY,
 };
 
 /* Entries for a command's table of options, and the lines for its help. */
@@ -21,15 +27,27 @@ enum {
     { "from", required_argument, NULL, CLI_OPTION_FROM },   \
     { "to", required_argument, NULL, CLI_OPTION_TO },       \
     { "lane", required_argument, NULL, CLI_OPTION_LANE },   \
+    { "rank", required_argument, NULL, CLI_OPTION_RANK },   \
+    { "device", required_argument, NULL, CLI_OPTION_DEVICE }, \
+    { "category", required_argument, NULL, CLI_OPTION_CATEGORY }, \
+    { "step", required_argument, NULL, CLI_OPTION_STEP },   \
+    { "steps", required_argument, NULL, CLI_OPTION_STEPS }, \
     { "name", required_argument, NULL, CLI_OPTION_NAME }
+#define CLI_BY_OPTION { "by", required_argument, NULL, CLI_OPTION_BY }
 #define CLI_BARRIER_OPTION { "barrier", required_argument, NULL, CLI_OPTION_BARRIER }
 /* clang-format on */
 
-#define CLI_SELECTION_HELP                                                                 \
-    "  --from TIME           Start so long after the start; if negative, before the end\n" \
-    "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n" \
-    "  --lane LIST           Only these lanes of every device and rank, as in 0-2,5\n"     \
+#define CLI_SELECTION_HELP                                                                     \
+    "  --from TIME           Start so long after the start; if negative, before the end\n"     \
+    "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n"     \
+    "  --steps A:B           From step A up to, and without, step B; either may be left out\n" \
+    "  --step NAME           The span of one iteration, if not `step` or `ProfilerStep#N`\n"   \
+    "  --rank LIST           Only these ranks, as in 0,2-5\n"                                  \
+    "  --device LIST         Only these devices of every rank\n"                               \
+    "  --lane LIST           Only these lanes of every device and rank, as in 0-2,5\n"         \
+    "  --category GLOB       Only the categories that match\n"                                 \
     "  --name GLOB           Only the names that match, such as 'matmul*'\n" CLI_STRICT_HELP
+#define CLI_BY_HELP "  --by ARG              Treat each value of that argument apart\n"
 #define CLI_BARRIER_HELP \
     "  --barrier NAME        Join different hosts by this span, which all ranks share\n"
 

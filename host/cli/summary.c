@@ -21,7 +21,8 @@ static const char help[] =
     "  --all                 Also give each device and lane, and cut no table or name short\n"
     "  --json                Print JSON (schema/summary.json), which diff takes as a baseline\n"
     /* clang-format off */
-    CLI_SELECTION_HELP CLI_BARRIER_HELP
+    CLI_BY_HELP CLI_SELECTION_HELP
+    "  --barrier NAME        That span is a wait of all ranks; it also joins different hosts\n"
     /* clang-format on */
     "\n"
     "Examples:\n"
@@ -43,6 +44,7 @@ static void parse_options(int argc, char **argv, struct request *request)
         { "critical-path", no_argument, NULL, 'c' },
         CLI_SELECTION_OPTIONS,
         CLI_BARRIER_OPTION,
+        CLI_BY_OPTION,
         { 0 },
     };
     for (int option; (option = cli_option(argc, argv, "", options)) != -1;) {
@@ -71,12 +73,14 @@ static bool add_word(char text[MOST_INPUT_BYTES], const char *word)
 
 static void note_inputs(char *const *inputs, int count, struct request *request)
 {
-    const char *barrier = request->reading.barrier;
+    const char *barrier = request->reading.barrier, *step = request->reading.selection.step;
     bool fits = true;
     for (int i = 0; fits && i < count; i++)
         fits = add_word(request->inputs, inputs[i]);
     if (fits && barrier)
         fits = add_word(request->inputs, "--barrier") && add_word(request->inputs, barrier);
+    if (fits && step)
+        fits = add_word(request->inputs, "--step") && add_word(request->inputs, step);
     if (!fits)
         *request->inputs = '\0';
 }
@@ -85,15 +89,14 @@ static int report(struct swl_timeline *timeline, const struct request *request)
 {
     struct swl_summary summary = { 0 };
     struct swl_waits waits = { 0 };
-    struct swl_diagnosis diagnosis = { .options = { request->reading.barrier, NULL,
+    struct swl_diagnosis diagnosis = { .options = { request->reading.barrier,
                                                     *request->inputs ? request->inputs : NULL } };
     struct swl_error error;
     bool shows_waits = request->json || request->all || request->critical_path;
     int status = CLI_FINE;
-    if (swl_summarize(timeline, &summary, &error) < 0 ||
+    if (swl_diagnose(timeline, &summary, &diagnosis, &error) < 0 ||
         (shows_waits &&
-         swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0) ||
-        swl_diagnose(timeline, &summary, &diagnosis, &error) < 0) {
+         swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0)) {
         status = cli_fail(&error);
     } else if (request->json) {
         struct swl_output *output = cli_report_open();

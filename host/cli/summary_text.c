@@ -44,10 +44,9 @@ static void print_table(struct cli_table *table, size_t count, size_t most_rows)
         cli_paragraph(stdout, CLI_PLAIN, "  and %zu more, which --all lists", count - most_rows);
 }
 
-static struct swl_phrase rate_phrase(struct swl_work work, const char *unit)
+static struct swl_phrase rate_phrase(double rate, const char *unit)
 {
     static const char *const prefixes[] = { "", "k", "M", "G", "T", "P" };
-    double rate = swl_work_rate(work);
     size_t prefix = 0;
     for (; fabs(rate) >= 999.5 && prefix + 1 < SWL_COUNT(prefixes); prefix++)
         rate /= 1000;
@@ -57,15 +56,23 @@ static struct swl_phrase rate_phrase(struct swl_work work, const char *unit)
 
 static void print_rates(const struct swl_breakdown *breakdown, size_t most_rows)
 {
-    struct cli_table table = CLI_TABLE("name", ">compute rate", ">data rate", ">not closed");
+    struct cli_table table = CLI_TABLE("name", ">by", ">compute rate", ">jointly", ">data rate",
+                                       ">jointly", ">not closed");
     size_t count = 0;
     for (size_t i = 0; i < breakdown->names.count; i++) {
-        const struct swl_sums *sums = &breakdown->names.items[i].figures.sums;
+        const struct swl_figures *figures = &breakdown->names.items[i].figures;
+        const struct swl_sums *sums = &figures->sums;
         if (!(sums->flops.ns || sums->bytes.ns || sums->unfinished) || count++ >= most_rows)
             continue;
         cli_text_cell(&table, breakdown->names.items[i].label->text);
-        cli_text_cell(&table, rate_phrase(sums->flops, "flop").text);
-        cli_text_cell(&table, rate_phrase(sums->bytes, "B").text);
+        cli_text_cell(&table, breakdown->names.items[i].label->by);
+        cli_text_cell(&table, rate_phrase(swl_work_rate(sums->flops), "flop").text);
+        cli_text_cell(&table, breakdown->device
+                                  ? NULL
+                                  : rate_phrase(figures->joint_flops_per_s, "flop").text);
+        cli_text_cell(&table, rate_phrase(swl_work_rate(sums->bytes), "B").text);
+        cli_text_cell(&table,
+                      breakdown->device ? NULL : rate_phrase(figures->joint_bytes_per_s, "B").text);
         rare_count_cell(&table, sums->unfinished);
     }
     print_table(&table, count, most_rows);
@@ -73,14 +80,16 @@ static void print_rates(const struct swl_breakdown *breakdown, size_t most_rows)
 
 static void print_rows(const struct swl_breakdown *breakdown, bool names, size_t most_rows)
 {
-    struct cli_table table = CLI_TABLE(names ? "name" : "category", ">count", ">total", ">self",
-                                       ">self/lane time", ">median", ">p99", ">max", ">rate");
+    struct cli_table table =
+        CLI_TABLE(names ? "name" : "category", ">by", ">count", ">total", ">self",
+                  ">self/lane time", ">median", ">p99", ">max", ">rate");
     const struct swl_row *rows = names ? breakdown->names.items : breakdown->categories.items;
     size_t count = names ? breakdown->names.count : breakdown->categories.count;
     for (const struct swl_row *row = rows; row < rows + SWL_MIN(count, most_rows); row++) {
         const struct swl_figures *figures = &row->figures;
         bool overlaps = figures->count && figures->sums.overlapping == figures->count;
         cli_text_cell(&table, names ? row->label->text : row->label->category);
+        cli_text_cell(&table, names ? row->label->by : NULL);
         cli_text_cell(&table, swl_show_count(figures->count).text);
         time_cell(&table, figures->sums.total_ns);
         cli_text_cell(&table, overlaps ? "-" : swl_show_ns(figures->sums.self_ns).text);
@@ -91,8 +100,8 @@ static void print_rows(const struct swl_breakdown *breakdown, bool names, size_t
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->max_ns).text : "-");
         cli_text_cell(&table, most_rows == SIZE_MAX ? NULL
                               : figures->sums.flops.ns
-                                  ? rate_phrase(figures->sums.flops, "flop").text
-                                  : rate_phrase(figures->sums.bytes, "B").text);
+                                  ? rate_phrase(swl_work_rate(figures->sums.flops), "flop").text
+                                  : rate_phrase(swl_work_rate(figures->sums.bytes), "B").text);
     }
     print_table(&table, count, most_rows);
 }
@@ -106,16 +115,19 @@ static void print_breakdown(const char *title, const struct swl_breakdown *break
 {
     const struct swl_lane_time *time = &breakdown->time;
     cli_paragraph(stdout, CLI_BOLD, "%s", title);
-    cli_paragraph(stdout, CLI_PLAIN, "  lane time over %zu lane%s: %s = %s busy + %s idle%s%s%s",
+    cli_paragraph(stdout, CLI_PLAIN, "  lane time over %zu lane%s: %s = %s busy + %s idle%s%s%s%s",
                   breakdown->lane_count, breakdown->lane_count == 1 ? "" : "s",
                   swl_show_ns(time->elapsed_ns).text, swl_show_ns(time->busy_ns).text,
                   swl_show_ns(time->idle_ns).text,
                   part_phrase("in spans that did not close", time->unfinished_ns).text,
                   part_phrase("waiting for room", time->blocked_ns).text,
-                  part_phrase("hidden by loss", time->unknown_ns).text);
+                  part_phrase("hidden by loss", time->unknown_ns).text,
+                  part_phrase("in other spans", time->elapsed_ns - time->busy_ns - time->idle_ns -
+                                                    time->unfinished_ns - time->blocked_ns -
+                                                    time->unknown_ns)
+                      .text);
     print_rows(breakdown, false, SIZE_MAX);
     print_rows(breakdown, true, SIZE_MAX);
-    print_rates(breakdown, SIZE_MAX);
 }
 
 static void print_lanes(const struct swl_lane_summary *lanes, size_t count)
@@ -150,12 +162,14 @@ static void print_devices(const struct swl_summary *summary)
                                    breakdown->device->meta.name)
                             .text,
                         breakdown);
+        print_rates(summary->devices.count > 1 ? breakdown : &summary->combined, SIZE_MAX);
         print_lanes(lanes, breakdown->lane_count);
         lanes += breakdown->lane_count;
         putchar('\n');
     }
     if (summary->devices.count > 1) {
         print_breakdown("Combined", &summary->combined);
+        print_rates(&summary->combined, SIZE_MAX);
         putchar('\n');
     }
 }
@@ -170,8 +184,8 @@ static size_t count_values(const struct swl_values *values, bool arguments)
 
 static void print_values(const struct swl_values *values, bool arguments, size_t most_rows)
 {
-    struct cli_table table =
-        CLI_TABLE(arguments ? "argument" : "counter", "of", ">count", ">least", ">mean", ">most");
+    struct cli_table table = CLI_TABLE(arguments ? "argument" : "counter", "of", ">by", ">count",
+                                       ">least", ">mean", ">most");
     size_t count = 0;
     for (size_t i = 0; i < values->rows.count; i++) {
         const struct swl_value_row *row = &values->rows.items[i];
@@ -179,6 +193,7 @@ static void print_values(const struct swl_values *values, bool arguments, size_t
             continue;
         cli_text_cell(&table, row->label->text);
         cli_text_cell(&table, row->owner ? row->owner->text : NULL);
+        cli_text_cell(&table, row->owner ? row->owner->by : NULL);
         cli_text_cell(&table, swl_show_count(row->count).text);
         cli_cell(&table, "%" PRId64, row->least);
         cli_cell(&table, "%.6g", swl_value_mean(row));
@@ -271,11 +286,12 @@ static size_t print_scope(const struct swl_timeline *timeline)
 {
     if (!timeline->markers.evicted)
         return 0;
-    return cli_paragraph(
-        stdout, CLI_YELLOW,
-        "%s earlier markers were evicted. Each lane's tasks, times and first start "
-        "are only of what it kept.",
-        swl_show_count(timeline->markers.evicted).text);
+    return cli_paragraph(stdout, CLI_YELLOW,
+                         "%s%s earlier markers were evicted, by --keep or an overwriting ring. "
+                         "Each lane's tasks, times and first start "
+                         "are only of what it kept.",
+                         timeline->markers.exact ? "" : "At least ",
+                         swl_show_count(timeline->markers.evicted).text);
 }
 
 /* Names, and then counters, take what the lead leaves of the screen. A table costs two lines. */

@@ -52,7 +52,8 @@ int swl_format_find(const char *name, const char *path, const struct swl_format 
 static bool selects(const struct swl_selection *selection)
 {
     return selection->has_from || selection->has_to || selection->lane_count ||
-           selection->name_glob;
+           selection->name_glob || selection->category_glob || selection->ranks.count ||
+           selection->devices.count || selection->has_steps;
 }
 
 static int print(const struct swl_export *job, const struct swl_format *format,

@@ -348,6 +348,7 @@ int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
         .rank_done = on_rank_done,
         .wants_starts = true,
         .wants_links = true,
+        .wants_launches = true,
     };
     int rc = viewer.tracks && viewer.bounds ? swl_timeline_walk(job->timeline, &visitor, error)
                                             : swl_fail_memory(error);

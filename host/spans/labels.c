@@ -4,6 +4,7 @@
 #include "base/text_map.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -41,6 +42,42 @@ static bool matches(const char *glob, const char *text)
     return !glob || !strcmp(glob, text) || !fnmatch(glob, text, 0);
 }
 
+static bool is_selected(const struct swl_labels *labels, const struct swl_label *label)
+{
+    return matches(labels->name_glob, label->text) &&
+           matches(labels->category_glob, label->category);
+}
+
+void swl_labels_select(struct swl_labels *labels, bool selects)
+{
+    labels->takes_all = !selects;
+    for (size_t i = 0; i < labels->all.count; i++)
+        labels->all.items[i]->left_out = selects && !is_selected(labels, labels->all.items[i]);
+}
+
+const struct swl_label *swl_labels_variant(struct swl_labels *labels, const struct swl_label *label,
+                                           int64_t value)
+{
+    const size_t bytes = sizeof "-9223372036854775808";
+    uint32_t index = swl_map_get(&labels->variant_places, label->index, (uint64_t)value);
+    if (index != SWL_MAP_NONE)
+        return labels->all.items[index];
+    struct swl_label *variant = malloc(sizeof *variant + bytes);
+    if (!variant || !swl_array_append(&labels->all, variant)) {
+        free(variant);
+        return NULL;
+    }
+    *variant = *label;
+    variant->index = (uint32_t)labels->all.count - 1;
+    variant->by = (char *)(variant + 1);
+    snprintf((char *)(variant + 1), bytes, "%" PRId64, value);
+    *labels->label_count = labels->all.count;
+    labels->variant_count++;
+    return swl_map_put(&labels->variant_places, label->index, (uint64_t)value, variant->index)
+               ? variant
+               : NULL;
+}
+
 static struct swl_label *add_label(struct swl_labels *labels, uint32_t category, const char *text)
 {
     uint32_t index = (uint32_t)labels->all.count;
@@ -60,11 +97,11 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
         .work = !strcmp(text, "flops")   ? SWL_FLOPS
                 : !strcmp(text, "bytes") ? SWL_BYTES
                                          : SWL_NO_WORK,
-        .left_out = !matches(labels->name_glob, text),
         .name_bit = (uint64_t)1 << index % 48,
         .category_bit = (uint64_t)1 << (48 + category % 16),
     };
-    labels->any_matches |= !label->left_out;
+    labels->any_matches |= is_selected(labels, label);
+    label->left_out = !labels->takes_all && !is_selected(labels, label);
     *labels->label_count = labels->all.count;
     return label;
 }
@@ -116,5 +153,6 @@ void swl_labels_free(struct swl_labels *labels)
     free(labels->categories.items);
     swl_map_free(&labels->places);
     swl_map_free(&labels->category_places);
+    swl_map_free(&labels->variant_places);
     free(labels->cache);
 }

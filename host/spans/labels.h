@@ -16,13 +16,16 @@ struct swl_cached_name {
 };
 
 struct swl_labels {
+    const char *category_glob;
     const char *name_glob;                /* NULL = all */
     size_t *label_count, *category_count; /* kept current */
     SWL_ARRAY(struct swl_label *) all;
     SWL_ARRAY(char *) categories;
     struct swl_map places, category_places;
     struct swl_cached_name *cache;
-    bool any_matches;
+    struct swl_map variant_places; /* label, value -> all */
+    size_t variant_count;
+    bool any_matches, takes_all;
 };
 
 /* Where a track's names come from. */
@@ -40,6 +43,13 @@ const struct swl_label *swl_labels_load(struct swl_labels *labels,
                                         const struct swl_name_scope *scope, uint32_t name);
 /* One that no table holds. */
 const struct swl_label *swl_labels_own(struct swl_labels *labels, const char *text);
+
+/* A label like that one, for its spans with one value of an argument. NULL when memory is out. */
+const struct swl_label *swl_labels_variant(struct swl_labels *labels, const struct swl_label *label,
+                                           int64_t value);
+
+/* Sets whether the globs leave labels out. At first they do. */
+void swl_labels_select(struct swl_labels *labels, bool selects);
 
 /* A name's key in the cache is this plus its number. The low bits spread the tables over it. */
 static inline uint64_t swl_name_cache_base(const struct swl_name_scope *scope, uint32_t table)

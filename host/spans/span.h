@@ -21,6 +21,7 @@ struct swl_label {
     uint32_t category_index;
     const char *text;
     const char *category;
+    const char *by;      /* under --by, the value that its spans have; else NULL */
     uint32_t text_index; /* the index of the first label with this text, in any category */
     uint8_t work;        /* enum swl_work_kind: what it measures, as an argument */
     bool left_out;       /* by the selection */

@@ -56,13 +56,85 @@ static int choose_lanes(const struct choice *choice)
     return 0;
 }
 
+static int choose_ranges(const struct choice *choice, struct swl_range *room,
+                         struct swl_ranges *ranges)
+{
+    const char *rest = choice->value;
+    ranges->items = room;
+    do {
+        uint64_t first, last;
+        if (!(rest = swl_parse_range(rest, &first, &last)) || last > INT32_MAX)
+            return swl_fail(choice->error, SWL_ERROR_ARGUMENT,
+                            "--%s: '%s' is no list of whole numbers; write it like 3 or 0,2-5",
+                            choice->option, choice->value);
+        if (ranges->count == SWL_MOST_RANGES)
+            return swl_fail(choice->error, SWL_ERROR_ARGUMENT,
+                            "--%s lists more than %d numbers; join some into ranges, like 2-5",
+                            choice->option, SWL_MOST_RANGES);
+        room[ranges->count++] = (struct swl_range){ (uint32_t)first, (uint32_t)last };
+    } while (*rest);
+    return 0;
+}
+
+static int choose_ranks(const struct choice *choice)
+{
+    return choose_ranges(choice, choice->lists->ranks, &choice->selection->ranks);
+}
+
+static int choose_devices(const struct choice *choice)
+{
+    return choose_ranges(choice, choice->lists->devices, &choice->selection->devices);
+}
+
+static int choose_steps(const struct choice *choice)
+{
+    struct swl_selection *selection = choice->selection;
+    const char *text = choice->value;
+    char first[32] = "";
+    size_t length = strcspn(text, ":");
+    memcpy(first, text, SWL_MIN(length, sizeof first - 1));
+    selection->has_steps = true;
+    selection->first_step = 0;
+    selection->end_step = UINT64_MAX;
+    if (!text[length] || (length && !swl_parse_count(first, &selection->first_step)) ||
+        (text[length + 1] && !swl_parse_count(text + length + 1, &selection->end_step)))
+        return swl_fail(choice->error, SWL_ERROR_ARGUMENT,
+                        "--steps: '%s' is no range of steps; write it like 10:20, 10: or :20",
+                        text);
+    if (selection->first_step >= selection->end_step)
+        return swl_fail(choice->error, SWL_ERROR_ARGUMENT,
+                        "--steps %s holds no step, since the second is left out; 5:6 is step 5",
+                        text);
+    return 0;
+}
+
+static int choose_once(const struct choice *choice, const char *what, const char **value)
+{
+    if (*value)
+        return swl_fail(choice->error, SWL_ERROR_ARGUMENT, "--%s takes one %s, and was given twice",
+                        choice->option, what);
+    *value = choice->value;
+    return 0;
+}
+
 static int choose_name(const struct choice *choice)
 {
-    if (choice->selection->name_glob)
-        return swl_fail(choice->error, SWL_ERROR_ARGUMENT,
-                        "--name takes one pattern, and was given twice");
-    choice->selection->name_glob = choice->value;
-    return 0;
+    return choose_once(choice, "pattern", &choice->selection->name_glob);
+}
+
+static int choose_category(const struct choice *choice)
+{
+    return choose_once(choice, "pattern", &choice->selection->category_glob);
+}
+
+static int choose_step(const struct choice *choice)
+{
+    return choose_once(choice, "name", &choice->selection->step);
+}
+
+static int choose_by(const struct choice *choice)
+{
+    return choose_once(choice, "name", &choice->selection->by);
 }
 
 static int choose_barrier(const struct choice *choice)
@@ -75,8 +147,12 @@ static const struct {
     const char *option;
     int (*choose)(const struct choice *choice);
 } choosers[] = {
-    { "from", choose_from }, { "to", choose_to },           { "lane", choose_lanes },
-    { "name", choose_name }, { "barrier", choose_barrier },
+    { "from", choose_from },       { "to", choose_to },
+    { "lane", choose_lanes },      { "name", choose_name },
+    { "barrier", choose_barrier }, { "rank", choose_ranks },
+    { "device", choose_devices },  { "category", choose_category },
+    { "step", choose_step },       { "steps", choose_steps },
+    { "by", choose_by },
 };
 
 int swl_choose(struct swl_choices *choices, struct swl_timeline_options *options,

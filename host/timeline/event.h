@@ -39,6 +39,7 @@ struct swl_visitor {
     int (*rank_done)(void *context, size_t rank_index);
     bool wants_starts;    /* rows of SWL_PHASE_START, in batches alone */
     bool wants_links;     /* costs two more passes over a rank that has any */
+    bool wants_launches;  /* with those, a link from each launch to its task */
     bool wants_all_links; /* beyond the limit, in memory that grows with them */
 };
 

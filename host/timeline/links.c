@@ -2,12 +2,14 @@
 
 #include "base/quantity.h"
 #include "timeline/findings.h"
+#include "timeline/launches.h"
 
 /* Ids that are used again give a link many runs to choose from. */
 #define MOST_RUNS (4 * SWL_MOST_LINKS)
 
 struct search {
     struct swl_task_graph graph;
+    struct swl_launches launches;
     const struct swl_pass *pass;
     struct swl_map named; /* the epochs and task ids that links name */
     bool capped;
@@ -84,13 +86,6 @@ static int take_link(void *context, const struct swl_sample *at, const struct sw
     return 0;
 }
 
-static struct swl_span_key key_of(const struct swl_batch *batch, size_t row)
-{
-    struct swl_traits traits = batch->traits[row];
-    return (struct swl_span_key){ batch->task[row], batch->begin_ticks[row], batch->track->index,
-                                  traits.kind == SWL_SPAN_KEYED ? 0 : traits.depth + 1u };
-}
-
 static bool is_task(const struct swl_batch *batch, size_t row)
 {
     return batch->traits[row].has_task && batch->traits[row].has_begin;
@@ -106,7 +101,7 @@ static int take_runs(void *context, const struct swl_batch *batch)
         if (!is_task(batch, row) ||
             swl_map_get(&search->named, (uintptr_t)track->epoch, batch->task[row]) == SWL_MAP_NONE)
             continue;
-        struct swl_run run = { key_of(batch, row),
+        struct swl_run run = { swl_span_key_of(batch, row),
                                batch->begin_ns[row],
                                batch->end_ns[row],
                                track->epoch,
@@ -178,7 +173,8 @@ static bool is_shown(struct search *search, const struct swl_link *link)
 static bool keep_ends(struct swl_links *links, struct search *search)
 {
     const struct swl_task_graph *graph = &search->graph;
-    struct placed_end *ends = calloc(2 * graph->links.count, sizeof *ends);
+    struct placed_end *ends =
+        calloc(2 * (graph->links.count + search->launches.all.count), sizeof *ends);
     uint64_t first_id = ((uint64_t)search->pass->rank_index << 32) + 1;
     size_t count = 0;
     if (!ends)
@@ -189,6 +185,13 @@ static bool keep_ends(struct swl_links *links, struct search *search)
             ends[count++] =
                 (struct placed_end){ graph->runs.items[link->sides[side].run].key,
                                      { first_id + link->serial, link->label, side == 0 } };
+    for (size_t i = 0; i < search->launches.all.count; i++) {
+        const struct swl_launch *launch = &search->launches.all.items[i];
+        for (int side = launch->joined ? 0 : 2; side < 2; side++)
+            ends[count++] =
+                (struct placed_end){ side ? launch->target : launch->source,
+                                     { first_id + search->serial + i, launch->label, side == 0 } };
+    }
     qsort(ends, count, sizeof *ends, by_span);
     bool fine = swl_array_reserve(&links->spans, count) && swl_array_reserve(&links->ends, count);
     for (size_t i = 0; fine && i < count; i++) {
@@ -210,10 +213,14 @@ int swl_links_resolve(struct swl_links *links, const struct swl_pass *pass,
         .capped = !pass->visitor->wants_all_links,
         .runs_until_ns = INT64_MAX,
     };
-    int rc = gather(&search, shared);
+    int rc = pass->model->sources.items[pass->rank_index].has_links ? gather(&search, shared) : 0;
     swl_map_free(&search.named);
-    if (rc >= 0 && search.graph.links.count &&
-        !(swl_task_graph_solve(&search.graph) && keep_ends(links, &search)))
+    if (rc >= 0 && search.graph.links.count && !swl_task_graph_solve(&search.graph))
+        rc = swl_fail_memory(pass->error);
+    if (rc >= 0 && pass->visitor->wants_launches)
+        rc = swl_launches_join(&search.launches, pass);
+    if (rc >= 0 && search.graph.links.count + search.launches.all.count &&
+        !keep_ends(links, &search))
         rc = swl_fail_memory(pass->error);
     if (search.left_out)
         swl_find(pass->model, SWL_FINDING_NOTE,
@@ -222,6 +229,7 @@ int swl_links_resolve(struct swl_links *links, const struct swl_pass *pass,
                  rank->path, SWL_MOST_LINKS, MOST_RUNS, swl_show_count(search.left_out).text);
     free(search.graph.links.items);
     free(search.graph.runs.items);
+    free(search.launches.all.items);
     return rc;
 }
 
@@ -231,8 +239,10 @@ void swl_links_attach(const void *notes, struct swl_batch *batch)
     const struct swl_span_key *spans = links->spans.items;
     batch->links = links->ends.items;
     for (size_t row = 0; row < batch->count; row++) {
-        struct swl_span_key key = key_of(batch, row);
-        size_t first = 0, end = is_task(batch, row) ? links->spans.count : 0;
+        struct swl_span_key key = swl_span_key_of(batch, row);
+        bool may_hold = is_task(batch, row) ||
+                        (batch->traits[row].has_begin && swl_batch_argument_count(batch, row));
+        size_t first = 0, end = may_hold ? links->spans.count : 0;
         while (first < end) {
             size_t middle = first + (end - first) / 2;
             if (swl_span_key_order(&spans[middle], &key) < 0)
@@ -240,8 +250,7 @@ void swl_links_attach(const void *notes, struct swl_batch *batch)
             else
                 end = middle;
         }
-        while (is_task(batch, row) && end < links->spans.count &&
-               !swl_span_key_order(&spans[end], &key))
+        while (may_hold && end < links->spans.count && !swl_span_key_order(&spans[end], &key))
             end++;
         batch->first_link[row] = (uint32_t)first;
         batch->link_count[row] = (uint32_t)(end - first);

@@ -95,6 +95,7 @@ int swl_extents_measure(struct swl_model *model, size_t rank_index, struct swl_e
 int swl_axis_choose(struct swl_model *model, struct swl_error *error);
 int swl_barrier_join(struct swl_model *model, struct swl_error *error); /* for swl_axis_choose() */
 void swl_window_choose(struct swl_model *model);
+int swl_step_window_choose(struct swl_model *model, struct swl_error *error);
 void swl_doubts_gather(struct swl_model *model);
 void swl_doubts_after_walk(struct swl_model *model);
 

@@ -1,18 +1,22 @@
 /* Decides which chunks to read, which to skip, and where some are missing. */
 #include "timeline/pass.h"
 
+#include "swl_region.h"
 #include "timeline/chunks.h"
 #include "timeline/findings.h"
 #include "timeline/oddities.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A narrow counter's stamp is taken to be placed no later than this after its chunk was written. */
 #define WRITING_SLACK_NS 1000000000
 
 /* A lane may always have so many open, whatever the others of its rank have. */
 #define OWN_OPEN_KEYED 256u
+
+#define MOST_VARIANTS 16384u
 
 struct progress {
     struct swl_span_cursor cursor;
@@ -34,12 +38,36 @@ struct reading {
     bool tails_only;
 };
 
+static int group_by(const struct swl_pass *pass, struct swl_batch *batch, const char *name)
+{
+    struct swl_labels *labels = &pass->model->labels;
+    for (size_t row = 0; row < batch->count; row++) {
+        for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
+            const struct swl_argument *argument = &batch->arguments.items[i];
+            if (strcmp(argument->label->text, name) != 0)
+                continue;
+            if (!(batch->label[row] =
+                      swl_labels_variant(labels, batch->label[row], argument->value)))
+                return swl_fail_memory(pass->error);
+            if (labels->variant_count > MOST_VARIANTS)
+                return swl_fail(pass->error, SWL_ERROR_LIMIT,
+                                "--by %s makes more than %u rows; choose an argument with fewer "
+                                "values, or select with --name",
+                                name, MOST_VARIANTS);
+        }
+    }
+    return 0;
+}
+
 int swl_pass_deliver(const struct swl_pass *pass, struct swl_batch *batch)
 {
     const struct swl_visitor *visitor = pass->visitor;
     if (pass->annotate)
         pass->annotate(pass->notes, batch);
-    int rc = visitor->batch ? visitor->batch(visitor->context, batch) : 0;
+    const char *by = pass->reports ? pass->model->shown.selection.by : NULL;
+    int rc = by ? group_by(pass, batch, by) : 0;
+    if (rc == 0 && visitor->batch)
+        rc = visitor->batch(visitor->context, batch);
     for (size_t row = 0; visitor->span && rc >= 0 && row < batch->count; row++) {
         struct swl_span span = swl_batch_span(batch, row);
         if (batch->traits[row].phase != SWL_PHASE_START)
@@ -230,7 +258,8 @@ static int take_chunk(struct reading *reading, const struct swl_chunk *chunk)
     const struct swl_markers_header *header = &chunk->markers;
     const struct swl_track *track = swl_track_find(&pass->model->ranks[pass->rank_index],
                                                    header->device, header->lane, header->epoch);
-    if (!track || !(track->lane->selected || pass->unfiltered))
+    if (!track || !(track->lane->selected || pass->unfiltered) ||
+        (pass->hosts_only && track->lane->meta.role != SWL_HOST_THREAD))
         return 0;
     struct progress *progress = &reading->tracks[track->index - reading->source->first_track];
     struct swl_chunk_place place = { reading->chunks.part, chunk->offset };

@@ -10,6 +10,7 @@ struct swl_pass {
     const struct swl_visitor *visitor;
     struct swl_error *error;
     bool unfiltered; /* the selection does not apply */
+    bool hosts_only; /* of the lanes, only a host's threads */
     bool reports;    /* it shows progress, and tells of what is odd */
     bool for_halves; /* it delivers halves of shared spans too, and reads every chunk for them */
     uint64_t earlier_bytes;

@@ -26,6 +26,14 @@ static inline int swl_span_key_order(const struct swl_span_key *one,
                ?: SWL_ORDER(one->level, other->level);
 }
 
+static inline struct swl_span_key swl_span_key_of(const struct swl_batch *batch, size_t row)
+{
+    struct swl_traits traits = batch->traits[row];
+    return (struct swl_span_key){ traits.has_task ? batch->task[row] : 0, batch->begin_ticks[row],
+                                  batch->track->index,
+                                  traits.kind == SWL_SPAN_KEYED ? 0 : traits.depth + 1u };
+}
+
 /* One time that a task ran on a track. */
 struct swl_run {
     struct swl_span_key key;

@@ -36,6 +36,7 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
                  struct swl_error *error)
 {
     int rc;
+    model->labels.category_glob = model->shown.selection.category_glob;
     if (!swl_labels_start(&model->labels, model->shown.selection.name_glob,
                           &model->shown.label_count, &model->shown.category_count))
         return swl_fail_memory(error);
@@ -51,6 +52,8 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
     if ((rc = swl_axis_choose(model, error)) < 0)
         return rc;
     swl_window_choose(model);
+    if ((rc = swl_step_window_choose(model, error)) < 0)
+        return rc;
     swl_doubts_gather(model);
     return model->findings_lost ? swl_fail_memory(error) : 0;
 }
@@ -80,7 +83,7 @@ static int walk_rank(struct swl_pass *pass)
     struct swl_halves shared = { 0 };
     struct swl_links links = { 0 };
     int rc = source->has_shared ? swl_shared_gather(&shared, pass) : 0;
-    if (rc >= 0 && pass->visitor->wants_links && source->has_links)
+    if (rc >= 0 && pass->visitor->wants_links)
         rc = swl_links_resolve(&links, pass, &shared);
     pass->annotate = links.ends.count ? swl_links_attach : NULL;
     pass->notes = &links;
@@ -108,6 +111,30 @@ static int walk_ranks(struct swl_model *model, const struct swl_visitor *visitor
     return 0;
 }
 
+static void note_unmatched(struct swl_model *model)
+{
+    const struct swl_selection *selection = &model->shown.selection;
+    if (selection->category_glob && !model->labels.any_matches)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "no name in the selection has a category that matches '%s'; `swimlane summary "
+                 "--all` lists the categories",
+                 selection->category_glob);
+    else if (selection->name_glob && !model->labels.any_matches)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "no name in the selection matches '%s'; `swimlane summary` lists the names",
+                 selection->name_glob);
+    if (selection->by && !model->labels.variant_count && model->labels.any_matches)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "--by: no span in the selection has the argument '%s'; `swimlane summary --all` "
+                 "lists the arguments",
+                 selection->by);
+}
+
+void swl_timeline_select_names(struct swl_timeline *timeline, bool selects)
+{
+    swl_labels_select(&((struct swl_model *)timeline)->labels, selects);
+}
+
 int swl_timeline_walk(struct swl_timeline *timeline, const struct swl_visitor *visitor,
                       struct swl_error *error)
 {
@@ -118,10 +145,8 @@ int swl_timeline_walk(struct swl_timeline *timeline, const struct swl_visitor *v
     swl_model_progress(model, model->total_bytes);
     if (rc == 0)
         swl_doubts_after_walk(model);
-    if (rc == 0 && timeline->selection.name_glob && !model->labels.any_matches)
-        swl_find(model, SWL_FINDING_NOTE,
-                 "no name in the selection matches '%s'; `swimlane summary` lists the names",
-                 timeline->selection.name_glob);
+    if (rc == 0)
+        note_unmatched(model);
     return rc == 0 && model->findings_lost ? swl_fail_memory(error) : rc;
 }
 

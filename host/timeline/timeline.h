@@ -7,13 +7,35 @@
 #include "capture/part.h"
 #include "timeline/event.h"
 
+struct swl_range {
+    uint32_t first, last;
+};
+
+struct swl_ranges {
+    const struct swl_range *items; /* none = all */
+    size_t count;
+};
+
 struct swl_selection {
     bool has_from, has_to;
     int64_t from_ns, to_ns; /* from the start; negative, from the end */
     const uint32_t *lanes;  /* none = all */
     size_t lane_count;
-    const char *name_glob; /* NULL = all */
+    const char *name_glob, *category_glob; /* NULL = all */
+    struct swl_ranges ranks, devices;
+    const char *step; /* the span of one iteration; NULL = the usual names */
+    bool has_steps;
+    uint64_t first_step, end_step; /* the second is left out; UINT64_MAX = to the end */
+    const char *by;                /* spans get a label for each value of this argument */
 };
+
+static inline bool swl_ranges_hold(struct swl_ranges ranges, int64_t number)
+{
+    for (size_t i = 0; i < ranges.count; i++)
+        if (number >= ranges.items[i].first && number <= ranges.items[i].last)
+            return true;
+    return !ranges.count;
+}
 
 typedef void swl_progress_fn(void *context, uint64_t done_bytes, uint64_t total_bytes);
 
@@ -126,8 +148,8 @@ struct swl_timeline {
     size_t finding_count;
     size_t label_count, category_count;
     struct swl_marker_totals markers;
-    bool one_axis; /* all placed times may be compared */
-    bool has_links;
+    bool one_axis;            /* all placed times may be compared */
+    bool has_links;           /* of its own; launches are linked to their tasks too */
     bool assumed_one_host;    /* for want of a boot ID */
     int64_t begin_ns, end_ns; /* of all placed tracks on the first rank's axis, with until_ns */
     struct swl_selection selection;
@@ -141,6 +163,9 @@ int swl_timeline_open(const char *const *inputs, size_t input_count,
 /* Visits all that is selected. Spans that cross the window's edges come whole. Repeatable. */
 int swl_timeline_walk(struct swl_timeline *timeline, const struct swl_visitor *visitor,
                       struct swl_error *error);
+
+/* Lets later walks visit all names and categories, or again only the selected ones. */
+void swl_timeline_select_names(struct swl_timeline *timeline, bool selects);
 
 /*
  * The selected window on that track's clock; INT64_MIN and INT64_MAX where it has no edge. It

@@ -139,7 +139,11 @@ static const struct swl_timeline_lane *add_lane(struct swl_model *model,
         .device = device,
         .meta = listed->meta,
         .markers = totals_of(source->catalog, listed),
-        .selected = is_selected(&model->shown.selection, listed->meta.lane),
+        .selected = is_selected(&model->shown.selection, listed->meta.lane) &&
+                    swl_ranges_hold(model->shown.selection.devices, device->meta.device) &&
+                    swl_ranges_hold(model->shown.selection.ranks, source->catalog->meta.rank < 0
+                                                                      ? (int64_t)device->rank->index
+                                                                      : source->catalog->meta.rank),
         .flags = last->flags & (SWL_MARKERS_KEYED_ENDS - 1),
         .launch = last->launch,
         .dropped_open = last->dropped_open,

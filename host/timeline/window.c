@@ -24,6 +24,17 @@ static void note_unknown_lanes(struct swl_model *model)
     }
 }
 
+static void note_empty_places(struct swl_model *model)
+{
+    const struct swl_selection *selection = &model->shown.selection;
+    bool any = !selection->ranks.count && !selection->devices.count;
+    for (size_t i = 0; i < model->shown.lane_count; i++)
+        any |= model->lanes[i].selected;
+    if (!any)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "--rank and --device select no lane; `swimlane info` lists the ranks and devices");
+}
+
 void swl_window_choose(struct swl_model *model)
 {
     const struct swl_selection *selection = &model->shown.selection;
@@ -48,6 +59,7 @@ void swl_window_choose(struct swl_model *model)
                  "that",
                  swl_show_ns(longest_ns).text);
     note_unknown_lanes(model);
+    note_empty_places(model);
 }
 
 void swl_timeline_window(const struct swl_timeline *timeline, const struct swl_track *track,

@@ -1,5 +1,5 @@
 /* Writes the captures of ranks in lock step, each on a host of its own, of which one is slow. */
-#include "capture/stream.h"
+#include "spans/stream.h"
 #include "swl_region.h"
 
 #include <fcntl.h>

@@ -42,9 +42,8 @@ static void report(struct swl_timeline *timeline, struct swl_output *output)
     struct swl_waits waits = { 0 };
     struct swl_diagnosis diagnosis = { 0 };
     struct swl_status status;
-    if (!swl_summarize(timeline, &summary, &error) &&
-        !swl_find_waits(timeline, &summary, true, &waits, &error) &&
-        !swl_diagnose(timeline, &summary, &diagnosis, &error))
+    if (!swl_diagnose(timeline, &summary, &diagnosis, &error) &&
+        !swl_find_waits(timeline, &summary, true, &waits, &error))
         swl_summary_write_json(&diagnosis, &waits, output);
     swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);

@@ -313,7 +313,8 @@ int swl_picture_fill(struct swl_picture *picture, struct swl_timeline *timeline,
                                    .span = fill_span,
                                    .sample = fill_sample,
                                    .hole = fill_hole,
-                                   .wants_links = picture->links };
+                                   .wants_links = picture->links,
+                                   .wants_launches = true };
     if (!swl_array_reserve(&picture->arrows, MOST_ARROWS))
         return swl_fail_memory(error);
     int rc = swl_timeline_walk(timeline, &visitor, error);

@@ -265,7 +265,8 @@ int swl_picture_lay_out(struct swl_picture *picture, struct swl_timeline *timeli
                                    .span = survey_span,
                                    .sample = survey_sample,
                                    .hole = survey_hole,
-                                   .wants_links = true };
+                                   .wants_links = true,
+                                   .wants_launches = true };
     if (!swl_chart_init(&picture->chart, timeline) ||
         !(picture->bands = calloc(picture->chart.strips.count + 1, sizeof *picture->bands)) ||
         !(picture->rows = calloc(SWL_PICTURE_ROWS, sizeof *picture->rows)))

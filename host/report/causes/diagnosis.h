@@ -17,13 +17,14 @@ struct swl_kind_time {
 };
 
 struct swl_diagnosis_options {
-    const char *barrier, *step; /* as the options gave them, or NULL */
-    const char *inputs;         /* what a command needs to read the same, quoted for a shell */
+    const char *barrier; /* as the option gave it, or NULL */
+    const char *inputs;  /* what a command needs to read the same, quoted for a shell */
 };
 
 struct swl_diagnosis {
     struct swl_diagnosis_options options;
     const struct swl_summary *summary;
+    struct swl_summary whole; /* of all names, if only some are selected: causes need them all */
     struct swl_usage usage;
     struct swl_idle idle;
     struct swl_peers peers;
@@ -34,8 +35,8 @@ struct swl_diagnosis {
 };
 
 /*
- * `diagnosis` starts zeroed but for its options; free it whatever comes. In `summary`, the time in
- * waits moves from busy to idle.
+ * Fills both, which start zeroed but for the options; free them whatever comes. In `summary`, time
+ * in waits is idle.
  */
 int swl_diagnose(struct swl_timeline *timeline, struct swl_summary *summary,
                  struct swl_diagnosis *diagnosis, struct swl_error *error);

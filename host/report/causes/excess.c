@@ -20,7 +20,7 @@ struct account {
 };
 
 struct comparison {
-    struct swl_field *field;
+    struct swl_peer_field *field;
     struct account *accounts;
     double *means, *loads, *counts, *sizes; /* each has room for all peers */
 };
@@ -119,7 +119,7 @@ static int least_work_first(const void *a, const void *b)
     return SWL_ORDER(one->work_ns, other->work_ns) ?: SWL_ORDER(one, other);
 }
 
-static bool choose_typical(struct swl_field *field)
+static bool choose_typical(struct swl_peer_field *field)
 {
     struct swl_peer **order = malloc(field->count * sizeof(struct swl_peer *));
     if (!order)
@@ -167,7 +167,7 @@ static double work_of(const struct swl_peer *peer, const struct swl_peer *origin
 /* Sets `leads` to each peer's measure, less the median of the others'. */
 static void find_leads(struct comparison *all, measure_fn *measure, double *leads)
 {
-    const struct swl_field *field = all->field;
+    const struct swl_peer_field *field = all->field;
     for (size_t i = 0; i < field->count; i++)
         all->loads[i] = leads[i] = measure(&field->peers[i], field->peers);
     swl_sort_doubles(all->loads, field->count);
@@ -175,7 +175,7 @@ static void find_leads(struct comparison *all, measure_fn *measure, double *lead
         leads[i] -= swl_median_of_others(all->loads, field->count, leads[i]);
 }
 
-static bool has_one_clock(const struct swl_field *field)
+static bool has_one_clock(const struct swl_peer_field *field)
 {
     const struct swl_track *track = field->peers->first->track;
     for (const struct swl_peer *peer = field->peers; peer < field->peers + field->count; peer++)
@@ -221,7 +221,7 @@ static void compare_times(struct comparison *all)
 }
 
 /* How far a peer's excess must stand out from the others', whose squares sum to `squares`. */
-static double noise_among_peers(const struct swl_field *field, double squares, double own)
+static double noise_among_peers(const struct swl_peer_field *field, double squares, double own)
 {
     double others = (double)field->count - 1;
     double needed = swl_deviations_needed(field->count, others - 1);
@@ -288,7 +288,7 @@ static void settle(struct comparison *all, struct swl_peer *peer, double waits_l
 
 static void conclude(struct comparison *all)
 {
-    struct swl_field *field = all->field;
+    struct swl_peer_field *field = all->field;
     double *waits = all->means, *works = all->counts, squares = 0, most_hole_ns = 0;
     compare_times(all);
     find_leads(all, wait_of, waits);
@@ -307,7 +307,7 @@ static void conclude(struct comparison *all)
     }
 }
 
-bool swl_find_excesses(struct swl_field *field, const struct swl_share *shares, size_t count)
+bool swl_find_excesses(struct swl_peer_field *field, const struct swl_share *shares, size_t count)
 {
     size_t peers = field->count;
     if (peers < 2)

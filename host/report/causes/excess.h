@@ -13,6 +13,6 @@ struct swl_share {
 };
 
 /* `shares` are sorted by label, and then by peer. False when memory is out. */
-bool swl_find_excesses(struct swl_field *field, const struct swl_share *shares, size_t count);
+bool swl_find_excesses(struct swl_peer_field *field, const struct swl_share *shares, size_t count);
 
 #endif

@@ -127,9 +127,10 @@ static void write_values(const struct swl_values *values, bool arguments,
         if ((row->owner != NULL) != arguments)
             continue;
         /* clang-format off */
-        swl_document_row(document, json_pack("{ss ss ss* sI sI sI so so*}",
+        swl_document_row(document, json_pack("{ss ss ss* ss* sI sI sI so so*}",
             "category", named->category,
             "name", named->text,
+            "by", named->by,
             "argument", arguments ? row->label->text : NULL,
             "count", (json_int_t)row->count,
             "min", (json_int_t)row->least,

@@ -98,7 +98,7 @@ static void merge_shares(struct former *former, size_t first)
     former->shares.count = kept + 1;
 }
 
-static bool compare_field(struct former *former, struct swl_field *field)
+static bool compare_field(struct former *former, struct swl_peer_field *field)
 {
     merge_shares(former, 0);
     size_t count = former->shares.count;
@@ -131,13 +131,13 @@ static bool form_lane_fields(const struct swl_summary *summary, const struct swl
         if (competes(usage, &summary->lanes.items[i]))
             lanes[peers->lanes.count++] = lane_peer(usage, &summary->lanes.items[i]);
     qsort_r(lanes, peers->lanes.count, sizeof *lanes, by_device_then_kind, (void *)usage);
-    struct swl_field *field = NULL;
+    struct swl_peer_field *field = NULL;
     for (struct swl_peer *lane = lanes; lane < lanes + peers->lanes.count; lane++) {
         if (!field || field->kind != kind_of(usage, lane) ||
             field->peers->last->lane->device != lane->last->lane->device) {
             if (!(field = swl_array_push(&peers->lane_fields)))
                 return false;
-            *field = (struct swl_field){ kind_of(usage, lane), lane, 0 };
+            *field = (struct swl_peer_field){ kind_of(usage, lane), lane, 0 };
         }
         field->count++;
     }
@@ -150,7 +150,7 @@ bool swl_compare_lanes(const struct swl_summary *summary, const struct swl_usage
     struct former former = { .usage = usage };
     bool fine = form_lane_fields(summary, usage, peers);
     for (size_t f = 0; fine && f < peers->lane_fields.count; f++) {
-        struct swl_field *field = &peers->lane_fields.items[f];
+        struct swl_peer_field *field = &peers->lane_fields.items[f];
         for (size_t i = 0; fine && i < field->count; i++)
             fine = add_shares(&former, &field->peers[i], i);
         fine = fine && compare_field(&former, field);
@@ -167,7 +167,7 @@ static bool is_before(const struct swl_lane_summary *one, int64_t one_ns,
 }
 
 /* A device waits as long as the lane of it that waits least: the others may wait for that one. */
-static struct swl_peer device_peer(const struct swl_field *lanes)
+static struct swl_peer device_peer(const struct swl_peer_field *lanes)
 {
     struct swl_peer device = { .first = lanes->peers->first, .last = lanes->peers->last };
     for (const struct swl_peer *lane = lanes->peers; lane < lanes->peers + lanes->count; lane++) {
@@ -187,19 +187,19 @@ static struct swl_peer device_peer(const struct swl_field *lanes)
 
 static int by_kind_then_device(const void *a, const void *b)
 {
-    const struct swl_field *one = *(struct swl_field *const *)a;
-    const struct swl_field *other = *(struct swl_field *const *)b;
+    const struct swl_peer_field *one = *(struct swl_peer_field *const *)a;
+    const struct swl_peer_field *other = *(struct swl_peer_field *const *)b;
     return SWL_ORDER(one->kind, other->kind) ?: SWL_ORDER(one, other);
 }
 
 static bool compare_kind(struct former *former, struct swl_peers *peers,
-                         const struct swl_field **devices, size_t count)
+                         const struct swl_peer_field **devices, size_t count)
 {
-    struct swl_field *field = swl_array_push(&peers->device_fields);
+    struct swl_peer_field *field = swl_array_push(&peers->device_fields);
     if (!field)
         return false;
-    *field =
-        (struct swl_field){ devices[0]->kind, peers->devices.items + peers->devices.count, count };
+    *field = (struct swl_peer_field){ devices[0]->kind, peers->devices.items + peers->devices.count,
+                                      count };
     for (size_t d = 0; d < count; d++) {
         size_t first = former->shares.count;
         peers->devices.items[peers->devices.count++] = device_peer(devices[d]);
@@ -216,12 +216,12 @@ bool swl_compare_devices(const struct swl_usage *usage, struct swl_peers *peers)
     struct former former = { .usage = usage };
     size_t count = peers->lane_fields.count;
     peers->devices.count = peers->device_fields.count = 0;
-    const struct swl_field **order = malloc((count + 1) * sizeof(struct swl_field *));
+    const struct swl_peer_field **order = malloc((count + 1) * sizeof(struct swl_peer_field *));
     bool fine = order && swl_array_reserve(&peers->devices, count);
     for (size_t i = 0; fine && i < count; i++)
         order[i] = &peers->lane_fields.items[i];
     if (fine)
-        qsort(order, count, sizeof(struct swl_field *), by_kind_then_device);
+        qsort(order, count, sizeof(struct swl_peer_field *), by_kind_then_device);
     for (size_t first = 0, end = 0; fine && first < count; first = end) {
         while (end < count && order[end]->kind == order[first]->kind)
             end++;

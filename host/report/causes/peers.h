@@ -40,7 +40,7 @@ struct swl_peer {
 };
 
 /* Peers that are compared with each other. */
-struct swl_field {
+struct swl_peer_field {
     uint32_t kind;
     struct swl_peer *peers;
     size_t count;
@@ -49,7 +49,7 @@ struct swl_field {
 /* Lanes come by device and then by kind; devices by kind. */
 struct swl_peers {
     SWL_ARRAY(struct swl_peer) lanes, devices;
-    SWL_ARRAY(struct swl_field) lane_fields, device_fields;
+    SWL_ARRAY(struct swl_peer_field) lane_fields, device_fields;
 };
 
 /* In this order, on `peers` that start zeroed; the second may be repeated. Each returns false when

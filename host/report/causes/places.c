@@ -38,7 +38,7 @@ static struct rank_room *room_of(const struct judge *judge,
     return &judge->ranks[device->rank->index];
 }
 
-static bool is_worker(const struct judge *judge, const struct swl_field *field)
+static bool is_worker(const struct judge *judge, const struct swl_peer_field *field)
 {
     return judge->usage->kinds.all.items[field->kind].role == SWL_WORKER;
 }
@@ -91,7 +91,7 @@ static void note_loss(struct judge *judge)
 }
 
 /* A rank has slack if it waits longer than another or, where none waits, ends sooner. */
-static void note_slack(struct judge *judge, const struct swl_field *field)
+static void note_slack(struct judge *judge, const struct swl_peer_field *field)
 {
     double least_wait_ns = INFINITY, most_holds_ns = 0;
     for (const struct swl_peer *peer = field->peers; peer < field->peers + field->count; peer++) {
@@ -115,7 +115,7 @@ static bool find_floors(struct judge *judge)
     size_t kinds = judge->usage->kinds.all.count, busiest = 0;
     double most_ns = 0, next_ns = 0;
     for (size_t f = 0; works && f < peers->device_fields.count; f++) {
-        const struct swl_field *field = &peers->device_fields.items[f];
+        const struct swl_peer_field *field = &peers->device_fields.items[f];
         if (!is_worker(judge, field))
             continue;
         for (size_t i = 0; i < field->count; i++)
@@ -145,8 +145,8 @@ static struct swl_gap window_of(const struct swl_peer *peer, enum swl_excess_kin
                              last->last_ns };
 }
 
-static bool claim_peer(struct judge *judge, const struct swl_field *field, struct swl_peer *peer,
-                       enum swl_excess_kind kind, bool as_lane)
+static bool claim_peer(struct judge *judge, const struct swl_peer_field *field,
+                       struct swl_peer *peer, enum swl_excess_kind kind, bool as_lane)
 {
     static const enum swl_cause_code codes[] = {
         [SWL_EXCESS_LATER] = SWL_CAUSE_LATE_START, [SWL_EXCESS_MORE] = SWL_CAUSE_UNEVEN_WORK
@@ -221,10 +221,10 @@ static bool end_round(struct judge *judge)
 
 static bool claim_fields(struct judge *judge, enum swl_excess_kind kind, bool lanes, bool workers)
 {
-    const struct swl_field *fields =
+    const struct swl_peer_field *fields =
         lanes ? judge->peers->lane_fields.items : judge->peers->device_fields.items;
     size_t count = lanes ? judge->peers->lane_fields.count : judge->peers->device_fields.count;
-    for (const struct swl_field *field = fields; count--; field++)
+    for (const struct swl_peer_field *field = fields; count--; field++)
         for (size_t i = 0;
              field->count > 1 && is_worker(judge, field) == workers && i < field->count; i++)
             if (!claim_peer(judge, field, &field->peers[i], kind, lanes))

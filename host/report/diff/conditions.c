@@ -26,12 +26,46 @@ static json_t *lanes_json(const struct swl_selection *selection)
     return list;
 }
 
+static json_t *ranges_json(struct swl_ranges ranges)
+{
+    json_t *list = ranges.count ? json_array() : NULL;
+    for (size_t i = 0; i < ranges.count; i++)
+        list = swl_json_append(list, json_pack("[II]", (json_int_t)ranges.items[i].first,
+                                               (json_int_t)ranges.items[i].last));
+    return list;
+}
+
+static json_t *steps_json(const struct swl_selection *selection)
+{
+    if (!selection->has_steps)
+        return NULL;
+    return json_pack("[oo]", swl_json_u64(selection->first_step),
+                     selection->end_step == UINT64_MAX ? json_null()
+                                                       : swl_json_u64(selection->end_step));
+}
+
+static json_t *given_json(const char *text)
+{
+    return text ? swl_json_bytes(text) : NULL;
+}
+
+/* Members after the first four are there only if they select, as in a baseline saved without them.
+ */
 json_t *swl_selection_json(const struct swl_selection *selection)
 {
-    return json_pack("{so so so so}", "from_ns",
-                     swl_json_integer_if(selection->has_from, selection->from_ns), "to_ns",
-                     swl_json_integer_if(selection->has_to, selection->to_ns), "lanes",
-                     lanes_json(selection), "name", swl_json_bytes(selection->name_glob));
+    /* clang-format off */
+    return json_pack("{so so so so so* so* so* so* so* so*}",
+        "from_ns", swl_json_integer_if(selection->has_from, selection->from_ns),
+        "to_ns", swl_json_integer_if(selection->has_to, selection->to_ns),
+        "lanes", lanes_json(selection),
+        "name", swl_json_bytes(selection->name_glob),
+        "category", given_json(selection->category_glob),
+        "ranks", ranges_json(selection->ranks),
+        "devices", ranges_json(selection->devices),
+        "step", given_json(selection->has_steps ? selection->step : NULL),
+        "steps", steps_json(selection),
+        "by", given_json(selection->by));
+    /* clang-format on */
 }
 
 static json_t *add_doubts_of_rank(json_t *doubts, const struct swl_timeline_rank *rank)

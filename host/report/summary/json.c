@@ -90,8 +90,14 @@ static void write_rows(struct swl_document *document, const struct swl_breakdown
     const struct swl_row *rows = names ? breakdown->names.items : breakdown->categories.items;
     for (size_t i = 0; i < (names ? breakdown->names.count : breakdown->categories.count); i++) {
         json_t *row = breakdown->device ? swl_json_device(breakdown->device) : json_object();
-        row = swl_json_join(row, json_pack("{ss ss*}", "category", rows[i].label->category, "name",
-                                           names ? rows[i].label->text : NULL));
+        row = swl_json_join(row, json_pack("{ss ss* ss*}", "category", rows[i].label->category,
+                                           "name", names ? rows[i].label->text : NULL, "by",
+                                           names ? rows[i].label->by : NULL));
+        if (names && !breakdown->device)
+            row = swl_json_join(row, json_pack("{so so}", "joint_flops_per_s",
+                                               swl_json_number(rows[i].figures.joint_flops_per_s),
+                                               "joint_bytes_per_s",
+                                               swl_json_number(rows[i].figures.joint_bytes_per_s)));
         swl_document_row(document, swl_json_join(row, figures_json(&rows[i].figures,
                                                                    breakdown->time.elapsed_ns)));
     }
@@ -99,14 +105,20 @@ static void write_rows(struct swl_document *document, const struct swl_breakdown
 
 static json_t *time_json(const struct swl_lane_time *time, uint64_t lost)
 {
+    int64_t other_ns = time->elapsed_ns;
+    const int64_t parts[] = { time->busy_ns, time->idle_ns, time->unfinished_ns, time->blocked_ns,
+                              time->unknown_ns };
+    for (size_t i = 0; i < SWL_COUNT(parts); i++)
+        other_ns -= SWL_MIN(parts[i], other_ns);
     /* clang-format off */
-    return json_pack("{sI sI sI sI sI sI sI}",
+    return json_pack("{sI sI sI sI sI sI sI sI}",
         "elapsed_ns", (json_int_t)time->elapsed_ns,
         "busy_ns", (json_int_t)time->busy_ns,
         "idle_ns", (json_int_t)time->idle_ns,
         "unfinished_ns", (json_int_t)time->unfinished_ns,
         "blocked_ns", (json_int_t)time->blocked_ns,
         "unknown_ns", (json_int_t)time->unknown_ns,
+        "other_ns", (json_int_t)other_ns,
         "lost", (json_int_t)SWL_MIN(lost, (uint64_t)INT64_MAX));
     /* clang-format on */
 }

@@ -22,6 +22,7 @@ struct gatherer {
     struct track_tally *tracks;
     struct swl_tallies tallies;
     struct swl_summary *summary;
+    const struct swl_visitor *companion;
     struct swl_error *error;
 };
 
@@ -149,7 +150,8 @@ static int on_batch(void *context, const struct swl_batch *batch)
     track->last_ns = last_ns;
     gatherer->summary->has_dispatches |=
         has_keyed && batch->track->lane->meta.role == SWL_SCHEDULER;
-    return 0;
+    const struct swl_visitor *companion = gatherer->companion;
+    return companion->batch ? companion->batch(companion->context, batch) : 0;
 }
 
 static int on_hole(void *context, const struct swl_hole *hole)
@@ -161,7 +163,14 @@ static int on_hole(void *context, const struct swl_hole *hole)
     if (!hole->in_span)
         swl_add(&track->time.unknown_ns,
                 length_of(clip(gatherer, hole->track, hole->begin_ns, hole->end_ns)));
-    return 0;
+    const struct swl_visitor *companion = gatherer->companion;
+    return companion->hole ? companion->hole(companion->context, hole) : 0;
+}
+
+static int on_sample(void *context, const struct swl_sample *sample)
+{
+    const struct swl_visitor *companion = ((struct gatherer *)context)->companion;
+    return companion->sample ? companion->sample(companion->context, sample) : 0;
 }
 
 static struct extent extent_of(const struct gatherer *gatherer, const struct swl_track *track)
@@ -252,6 +261,10 @@ static void summarize_lane(struct gatherer *gatherer, const struct extent *epoch
         struct track_tally *tally = &gatherer->tracks[track->index];
         struct extent all = swl_shares_clock(track) ? epochs[track->epoch - lane->device->epochs]
                                                     : extent_of(gatherer, track);
+        /* A lane with only keyed spans is busy while any is in flight, unless they are dispatches.
+         */
+        if (tally->tasks.level == SWL_NO_TASKS && lane->meta.role != SWL_SCHEDULER)
+            tally->time.busy_ns = tally->in_flight_ns;
         settle_time(&tally->time, length_of(clip(gatherer, track, all.from_ns, all.to_ns)));
         add_time(&sum->time, &tally->time);
         swl_add(&sum->in_flight_ns, tally->in_flight_ns);
@@ -316,18 +329,20 @@ static bool summarize_device(struct gatherer *gatherer, const struct swl_timelin
 static int on_rank_done(void *context, size_t rank_index)
 {
     struct gatherer *gatherer = context;
+    const struct swl_visitor *companion = gatherer->companion;
     const struct swl_timeline_rank *rank = &gatherer->summary->timeline->ranks[rank_index];
     for (size_t i = 0; i < rank->device_count; i++)
         if (!summarize_device(gatherer, &rank->devices[i]))
             return swl_fail_memory(gatherer->error);
     swl_tallies_end_rank(&gatherer->tallies);
-    return 0;
+    return companion->rank_done ? companion->rank_done(companion->context, rank_index) : 0;
 }
 
 static int gather(struct swl_timeline *timeline, struct gatherer *gatherer)
 {
     struct swl_summary *summary = gatherer->summary;
-    struct swl_visitor visitor = { gatherer, on_batch, .hole = on_hole, .rank_done = on_rank_done };
+    struct swl_visitor visitor = { gatherer, on_batch, .sample = on_sample, .hole = on_hole,
+                                   .rank_done = on_rank_done };
     if (!gatherer->tracks || !swl_array_reserve(&summary->lanes, timeline->lane_count + 1))
         return swl_fail_memory(gatherer->error);
     for (size_t i = 0; i < timeline->track_count; i++)
@@ -345,11 +360,17 @@ static int gather(struct swl_timeline *timeline, struct gatherer *gatherer)
 int swl_summarize(struct swl_timeline *timeline, struct swl_summary *summary,
                   struct swl_error *error)
 {
+    return swl_summarize_with(timeline, &(struct swl_visitor){ 0 }, summary, error);
+}
+
+int swl_summarize_with(struct swl_timeline *timeline, const struct swl_visitor *companion,
+                       struct swl_summary *summary, struct swl_error *error)
+{
     int rc = swl_timeline_require_times(timeline, error);
     if (rc < 0)
         return rc;
     struct gatherer gatherer = { calloc(timeline->track_count + 1, sizeof *gatherer.tracks),
-                                 .summary = summary, .error = error };
+                                 .summary = summary, .companion = companion, .error = error };
     summary->timeline = timeline;
     rc = gather(timeline, &gatherer);
     swl_tallies_free(&gatherer.tallies);

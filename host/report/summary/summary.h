@@ -76,6 +76,10 @@ struct swl_summary {
 int swl_summarize(struct swl_timeline *timeline, struct swl_summary *summary,
                   struct swl_error *error);
 
+/* Likewise, and `companion` gets the same walk's batches, samples, holes and ends of ranks. */
+int swl_summarize_with(struct swl_timeline *timeline, const struct swl_visitor *companion,
+                       struct swl_summary *summary, struct swl_error *error);
+
 void swl_summary_free(struct swl_summary *summary);
 
 /* A keyed span on a scheduler's lane: its key is the id of the task that it hands out. */

@@ -5,6 +5,8 @@
 #include "swl_region.h"
 #include "timeline/step.h"
 
+_Static_assert(SWL_SPAN_NESTED == 0 && SWL_SPAN_KEYED == 1, "a kind is a part of a slot");
+
 #define CACHED_ARGUMENTS 4
 #define SWL_LEVEL_DEPTH 0xffffu
 
@@ -18,8 +20,8 @@ struct argument_place {
 struct live_use {
     struct swl_use use;
     const struct swl_timeline_lane *lane;
-    int64_t total_ns;
-    uint64_t next_look; /* the count at which look_closer() is due */
+    int64_t children_bits; /* not 0 if any span had time in children */
+    uint64_t next_look;    /* the count at which look_closer() is due */
     uint32_t level;
     bool is_step;
     struct swl_visits visits;
@@ -65,13 +67,15 @@ static uint32_t add_use(struct gatherer *gatherer, const struct swl_span *span)
                : SWL_MAP_NONE;
 }
 
-static struct live_use *find_use_slowly(struct gatherer *gatherer, const struct swl_span *span)
+static __attribute__((noinline)) struct live_use *
+find_use_slowly(struct gatherer *gatherer, const struct swl_batch *batch, size_t row)
 {
+    const struct swl_span whole = swl_batch_span(batch, row), *span = &whole;
     size_t slot = slot_of(span);
     uint32_t place = swl_map_get(&gatherer->live_places, span->track->lane->index, slot);
     if (place == SWL_MAP_NONE)
         place = add_use(gatherer, span);
-    if (place == SWL_MAP_NONE || !swl_array_reserve(&gatherer->latest, slot + 1))
+    if (place == SWL_MAP_NONE)
         return NULL;
     return gatherer->latest.items[slot] = gatherer->live.items[place];
 }
@@ -86,9 +90,10 @@ static bool add_step(struct gatherer *gatherer, const struct swl_span *span)
 }
 
 /* After loss, a span's count no longer says which of another lane's it matches. */
-static bool look_closer(struct gatherer *gatherer, struct live_use *live,
-                        const struct swl_span *span)
+static __attribute__((noinline)) bool look_closer(struct gatherer *gatherer, struct live_use *live,
+                                                  const struct swl_batch *batch, size_t row)
 {
+    const struct swl_span whole = swl_batch_span(batch, row), *span = &whole;
     if (live->is_step) {
         live->next_look++;
         return add_step(gatherer, span);
@@ -102,50 +107,66 @@ static bool look_closer(struct gatherer *gatherer, struct live_use *live,
     return visit;
 }
 
-static bool place_argument(struct gatherer *gatherer, const struct live_use *live,
-                           const struct swl_label *label, struct argument_place *place)
+static __attribute__((noinline)) bool place_argument(struct gatherer *gatherer,
+                                                     const struct live_use *live,
+                                                     const struct swl_label *label,
+                                                     struct argument_place *place)
 {
     *place =
         (struct argument_place){ label,
                                  swl_values_find(&gatherer->usage->values, label, live->use.label),
-                                 !strcmp(label->text, "flops") || !strcmp(label->text, "bytes") };
+                                 label->work != SWL_NO_WORK };
     gatherer->usage->lanes[live->lane->index].launches |= !strcmp(label->text, "launch");
     return place->row != SWL_MAP_NONE;
 }
 
 static bool add_arguments(struct gatherer *gatherer, struct live_use *live,
-                          const struct swl_span *span)
+                          const struct swl_batch *batch, size_t row)
 {
-    for (size_t i = 0; i < span->argument_count; i++) {
-        const struct swl_argument *argument = &span->arguments[i];
+    const struct swl_argument *argument = batch->arguments.items + batch->first_argument[row];
+    for (size_t i = 0, count = swl_batch_argument_count(batch, row); i < count; i++, argument++) {
         struct argument_place *place = &live->arguments[i % CACHED_ARGUMENTS];
-        if (place->label != argument->label &&
+        if (SWL_RARELY(place->label != argument->label) &&
             !place_argument(gatherer, live, argument->label, place))
             return false;
         swl_value_add(&gatherer->usage->values.rows.items[place->row], argument->value);
-        live->use.size += place->is_size ? (double)argument->value : 0;
+        if (place->is_size)
+            live->use.size += (double)argument->value;
     }
     return true;
 }
 
-static int on_span(void *context, const struct swl_span *span, bool opened)
+SWL_HOT bool add_row(struct gatherer *gatherer, struct live_use *live,
+                     const struct swl_batch *batch, size_t row, int64_t self_ns)
+{
+    swl_add(&live->use.self_ns, self_ns);
+    live->children_bits |= self_ns ^ batch->inside_ns[row];
+    live->use.squares += (double)self_ns * (double)self_ns;
+    if (SWL_RARELY(++live->use.count == live->next_look) &&
+        !look_closer(gatherer, live, batch, row))
+        return false;
+    return !swl_batch_argument_count(batch, row) || add_arguments(gatherer, live, batch, row);
+}
+
+static int on_batch(void *context, const struct swl_batch *batch)
 {
     struct gatherer *gatherer = context;
-    (void)opened;
-    if (span->state != SWL_SPAN_CLOSED || span->kind > SWL_SPAN_KEYED ||
-        (!span->inside_ns && span->end.ns > span->begin.ns))
-        return 0;
-    size_t slot = slot_of(span);
-    struct live_use *live = slot < gatherer->latest.capacity ? gatherer->latest.items[slot] : NULL;
-    if ((!live || live->lane != span->track->lane) && !(live = find_use_slowly(gatherer, span)))
+    const struct swl_timeline_lane *lane = batch->track->lane;
+    if (!swl_array_reserve(&gatherer->latest, 2 * gatherer->timeline->label_count))
         return swl_fail_memory(gatherer->error);
-    int64_t self_ns = live->use.keyed ? span->inside_ns : span->self_ns;
-    swl_add(&live->use.self_ns, self_ns);
-    swl_add(&live->total_ns, span->inside_ns);
-    live->use.squares += (double)self_ns * (double)self_ns;
-    if ((++live->use.count == live->next_look && !look_closer(gatherer, live, span)) ||
-        (span->argument_count && !add_arguments(gatherer, live, span)))
-        return swl_fail_memory(gatherer->error);
+    struct live_use **latest = gatherer->latest.items;
+    for (size_t row = 0, count = batch->count; row < count; row++) {
+        size_t kind = batch->traits[row].kind;
+        if (SWL_RARELY(batch->traits[row].state != SWL_SPAN_CLOSED || kind > SWL_SPAN_KEYED))
+            continue;
+        struct live_use *live = latest[2 * (size_t)batch->label[row]->index + kind];
+        if (SWL_RARELY(!live || live->lane != lane) &&
+            !(live = find_use_slowly(gatherer, batch, row)))
+            return swl_fail_memory(gatherer->error);
+        if (!add_row(gatherer, live, batch, row,
+                     kind ? batch->inside_ns[row] : batch->self_ns[row]))
+            return swl_fail_memory(gatherer->error);
+    }
     return 0;
 }
 
@@ -211,7 +232,7 @@ static bool keep_lane(struct gatherer *gatherer, struct live_use **lives, size_t
     if (!swl_array_reserve(&usage->uses, usage->uses.count + count))
         return false;
     for (size_t i = 0; i < count; i++) {
-        lives[i]->use.has_children = lives[i]->use.self_ns < lives[i]->total_ns;
+        lives[i]->use.has_children = lives[i]->children_bits != 0;
         lives[i]->visits.origin_ns = origin_ns;
         usage->uses.items[usage->uses.count++] = lives[i]->use;
         if (!weigh_visits(gatherer, lives[i]))
@@ -271,16 +292,19 @@ static void settle_waits(struct swl_usage *usage, struct swl_lane_usage *lane)
     }
 }
 
-static int walk(struct swl_timeline *timeline, struct gatherer *gatherer)
+static int walk(struct swl_timeline *timeline, struct swl_summary *summary,
+                struct gatherer *gatherer)
 {
     struct swl_usage *usage = gatherer->usage;
-    struct swl_visitor visitor = { gatherer, .span = on_span, .sample = on_sample, .hole = on_hole,
-                                   .rank_done = on_rank_done };
+    struct swl_visitor visitor = { gatherer, .batch = on_batch, .sample = on_sample,
+                                   .hole = on_hole, .rank_done = on_rank_done };
     usage->lanes = calloc(timeline->lane_count + 1, sizeof *usage->lanes);
     gatherer->counters = calloc(timeline->lane_count + 1, sizeof *gatherer->counters);
     if (!usage->lanes || !gatherer->counters || !swl_kinds_find(timeline, &usage->kinds))
         return swl_fail_memory(gatherer->error);
-    int rc = swl_timeline_walk(timeline, &visitor, gatherer->error);
+    for (size_t i = 0; i < timeline->lane_count; i++)
+        gatherer->counters[i].next = timeline->selection.first_step;
+    int rc = swl_summarize_with(timeline, &visitor, summary, gatherer->error);
     if (rc < 0)
         return rc;
     for (size_t i = 0; i < timeline->lane_count; i++)
@@ -288,11 +312,12 @@ static int walk(struct swl_timeline *timeline, struct gatherer *gatherer)
     return swl_steps_finish(&usage->steps) ? 0 : swl_fail_memory(gatherer->error);
 }
 
-int swl_usage_gather(struct swl_timeline *timeline, const char *barrier, const char *step,
-                     struct swl_usage *usage, struct swl_error *error)
+int swl_usage_gather(struct swl_timeline *timeline, const char *barrier,
+                     struct swl_summary *summary, struct swl_usage *usage, struct swl_error *error)
 {
-    struct gatherer gatherer = { usage, timeline, barrier, step, .error = error };
-    int rc = walk(timeline, &gatherer);
+    struct gatherer gatherer = { usage, timeline, barrier, timeline->selection.step,
+                                 .error = error };
+    int rc = walk(timeline, summary, &gatherer);
     forget_rank(&gatherer);
     for (size_t i = 0; i < gatherer.earlier.count; i++)
         free(gatherer.earlier.items[i].chosen.items);

@@ -2,6 +2,7 @@
 #ifndef SWL_REPORT_USAGE_USAGE_H
 #define SWL_REPORT_USAGE_USAGE_H
 
+#include "report/summary/summary.h"
 #include "report/usage/kinds.h"
 #include "report/usage/steps.h"
 #include "report/usage/values.h"
@@ -31,13 +32,14 @@ struct swl_usage {
     struct swl_steps steps;
     struct swl_values values;
     SWL_ARRAY(struct swl_use) uses;
-    struct swl_lane_usage *lanes;           /* by the lane's index */
-    SWL_ARRAY(struct swl_meeting) meetings; /* by label */
+    struct swl_lane_usage *lanes;                 /* by the lane's index */
+    SWL_ARRAY(struct swl_meeting_signs) meetings; /* by label */
 };
 
-/* `usage` starts zeroed; free it whatever comes. `barrier` and `step` may be NULL. */
-int swl_usage_gather(struct swl_timeline *timeline, const char *barrier, const char *step,
-                     struct swl_usage *usage, struct swl_error *error);
+/* In one walk with the summary. Both start zeroed; free them whatever comes. `barrier` may be NULL.
+ */
+int swl_usage_gather(struct swl_timeline *timeline, const char *barrier,
+                     struct swl_summary *summary, struct swl_usage *usage, struct swl_error *error);
 
 void swl_usage_free(struct swl_usage *usage);
 

@@ -83,7 +83,7 @@ static bool meets_by_lengths(const struct distances *apart)
                        apart->begin_offset > MUCH * apart->end_offset);
 }
 
-void swl_weigh_meeting(struct swl_meeting *meeting, const struct swl_visits *one,
+void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visits *one,
                        const struct swl_visits *other)
 {
     size_t count = SWL_MIN(one->chosen.count, other->chosen.count);

@@ -41,15 +41,15 @@ static inline uint64_t swl_next_visit(uint64_t count)
 }
 
 /* The evidence about one name. Pairs of lanes weigh by how much their lengths differ. */
-struct swl_meeting {
+struct swl_meeting_signs {
     double weight_for, weight_against;
 };
 
-void swl_weigh_meeting(struct swl_meeting *meeting, const struct swl_visits *one,
+void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visits *one,
                        const struct swl_visits *other);
 
 /* Whether lanes leave it together, time after time, having entered apart. */
-static inline bool swl_is_meeting(const struct swl_meeting *meeting)
+static inline bool swl_is_meeting(const struct swl_meeting_signs *meeting)
 {
     return meeting->weight_for > meeting->weight_against;
 }
