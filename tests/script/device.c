@@ -1,4 +1,4 @@
-/* Plays a script. It uses the public headers alone, so that it also builds against the release. */
+/* Plays a script. It uses the public headers alone. */
 #include "script.h"
 
 #include "swimlane.h"
@@ -158,6 +158,10 @@ static void mark(struct swl_lane *lane, const struct step *step)
         return swl_begin_keyed(lane, name, step->task);
     case END_KEYED:
         return swl_end_keyed(lane, name, step->task);
+    case BEGIN_SHARED:
+        return swl_begin_shared(lane, name, step->task);
+    case END_SHARED:
+        return swl_end_shared(lane, name, step->task);
     case INSTANT:
         return swl_instant(lane, name);
     case COUNT:

@@ -17,6 +17,8 @@ enum verb {
     END,
     BEGIN_KEYED,
     END_KEYED,
+    BEGIN_SHARED,
+    END_SHARED,
     INSTANT,
     COUNT,
     LINK,

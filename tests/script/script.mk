@@ -27,6 +27,7 @@ test-programs: build/script/programs-asan
 test-programs-long: build/script/programs
 	$< check $(or $(PROGRAMS),1000 100000)
 
+test-suites: test-programs
 system-test-programs: build/script/play
 
 .PHONY: test-programs test-programs-long

@@ -14,12 +14,24 @@
 #include <string.h>
 
 static const char *const verbs[] = {
-    [BEGIN] = "begin",         [END] = "end",         [BEGIN_KEYED] = "begin_keyed",
-    [END_KEYED] = "end_keyed", [INSTANT] = "instant", [COUNT] = "count",
-    [LINK] = "link",           [ARG] = "arg",         [OPEN] = "open",
-    [CLOSE] = "close",         [FLUSH] = "flush",     [POLL] = "poll",
-    [WAIT] = "wait",           [DRAIN] = "drain",     [RESET] = "reset",
+    [BEGIN] = "begin",
+    [END] = "end",
+    [BEGIN_KEYED] = "begin_keyed",
+    [END_KEYED] = "end_keyed",
+    [INSTANT] = "instant",
+    [COUNT] = "count",
+    [LINK] = "link",
+    [ARG] = "arg",
+    [OPEN] = "open",
+    [CLOSE] = "close",
+    [FLUSH] = "flush",
+    [POLL] = "poll",
+    [WAIT] = "wait",
+    [DRAIN] = "drain",
+    [RESET] = "reset",
     [FINISH] = "finish",
+    [BEGIN_SHARED] = "begin_shared",
+    [END_SHARED] = "end_shared",
 };
 
 static void print_step(const struct script *script, const struct step *step)
