@@ -300,7 +300,9 @@ static void start(struct program *program, unsigned seed)
     *program =
         (struct program){ .script.names = { "work/a", "copy/b", "work/c", "copy/d", "work/e" },
                           .seed = seed };
-    author = (struct author){ &program->script, .actors = { { 0 }, { 1 }, { 2 }, { 3 } } };
+    author =
+        (struct author){ &program->script,
+                         .actors = { { .lane = 0 }, { .lane = 1 }, { .lane = 2 }, { .lane = 3 } } };
 }
 
 struct program program_generate(unsigned seed)

@@ -29,9 +29,9 @@ static const struct step *neighbour(const struct step *from, int direction)
 }
 
 #define AFTER(step, from) \
-    for (const struct step *step = neighbour(from, 1); (step); (step) = neighbour(step, 1))
+    for (const struct step *(step) = neighbour(from, 1); (step); (step) = neighbour(step, 1))
 #define BEFORE(step, from) \
-    for (const struct step *step = neighbour(from, -1); (step); (step) = neighbour(step, -1))
+    for (const struct step *(step) = neighbour(from, -1); (step); (step) = neighbour(step, -1))
 
 static bool lost_between(const struct step *from, const struct step *to)
 {

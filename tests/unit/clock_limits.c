@@ -258,7 +258,8 @@ Test(clock_limits, estimate_of_a_steady_counter_is_its_true_line)
             double ns = (floor((double)i * 10 * MS / step_ns) + 0.5) * step_ns;
             int64_t half_ns = i % 10 ? (int64_t)world_scale(&world, 500, MS) : 500;
             int64_t host_ns = world_host(&world, ns).ns;
-            *swl_array_push(&world.facts) = (struct swl_fact){
+            world_add_fact(&world, ns, 0);
+            world.facts.items[i] = (struct swl_fact){
                 world_stamp(&world, ns), { host_ns - half_ns }, { host_ns + half_ns }, SWL_FACT_POLL
             };
         }
