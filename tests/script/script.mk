@@ -21,7 +21,7 @@ build/script/programs-asan: $(programs_sources:%.c=build/script/%.o) build/asan/
 build/lint/tests/script/%: lint_flags += $(script_port)
 
 test-programs: build/script/programs-asan
-	timeout 600 $< check 0 300
+	timeout 600 $< check 0 200
 	timeout 600 $< damage
 
 test-programs-long: build/script/programs

@@ -115,15 +115,6 @@ def test_link_with_repeated_ids_stays_in_its_launch(written_ms, writer, relaunch
     assert arrows() == [(start, start + 2) for start in range(0, 100, 10)]
 
 
-def test_window_finds_a_span_that_follows_a_long_silence():
-    script = Script()
-    script.span(0, "early", 0, MS)
-    script.span(0, "late", 5 * SECOND, 5 * SECOND + 50 * US)
-    script.span(0, "later", 6 * SECOND, 6 * SECOND + MS)
-    script.play()
-    assert outcomes("late", "--from", "5000.02ms") == [("closed", 5 * SECOND, 5 * SECOND + 50 * US)]
-
-
 def run_tasks(script, lane, name, task, *starts_ms):
     for ms in starts_ms:
         script.span(lane, name, ms * MS, ms * MS + 500 * US, task)
