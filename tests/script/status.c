@@ -4,11 +4,12 @@
 
 #include <inttypes.h>
 
-static struct entry *find_open(struct trial *trial, const struct swl_open_span *open)
+static struct entry *find_open(struct trial *trial, const struct swl_open_span *open,
+                               enum fate fate)
 {
     for (struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++) {
         const struct step *begin = entry->span->begin;
-        if (!entry->found && entry->known && entry->state == STILL_OPEN &&
+        if (!entry->found && entry->known && entry->state == STILL_OPEN && begin->fate == fate &&
             begin->lane == open->id.track->lane->meta.lane && begin->task == open->id.task &&
             begin->name == name_number(open->id.label) &&
             (begin->fate == DROPPED ||
@@ -21,7 +22,7 @@ static struct entry *find_open(struct trial *trial, const struct swl_open_span *
 static void check_open(struct trial *trial, const struct swl_open_span *open)
 {
     const struct script *script = &trial->program->script;
-    struct entry *entry = find_open(trial, open);
+    struct entry *entry = find_open(trial, open, KEPT) ?: find_open(trial, open, DROPPED);
     if (!entry)
         trial_fail(trial, "%s #%" PRIu64 " is not open on lane %u", open->id.label->text,
                    open->id.task, open->id.track->lane->meta.lane);

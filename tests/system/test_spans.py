@@ -198,6 +198,26 @@ def test_category_within_itself_counts_its_time_once():
     assert figures(summary, "names", name="gemm")["total_ns"] == about(6 * MS)
 
 
+def test_time_in_flight_is_the_union_of_a_lanes_keyed_spans():
+    script = Script()
+    for key, (begin_ms, end_ms) in enumerate([(0, 4), (1, 2), (3, 6), (10, 11), (20, 30), (21, 22), (25, 26)]):
+        script.keyed(0, "dma", begin_ms * MS, end_ms * MS, key)
+    script.play()
+    assert report("summary", "a.swl")["lanes"][0]["in_flight_ns"] == about(17 * MS)
+    assert report("summary", "a.swl", "--from", "5ms", "--to", "24ms")["lanes"][0]["in_flight_ns"] == about(6 * MS)
+
+
+def test_transfers_at_once_have_a_rate_each_and_a_joint_one():
+    script = Script()
+    for key in range(8):
+        script.keyed(0, "dma", 0, 8 * MS, key, bytes=10**6)
+    script.play()
+    dma = figures(report("summary", "a.swl"), "names", name="dma")
+    assert (dma["bytes_per_s"], dma["joint_bytes_per_s"]) == (about(125e6), about(1e9))
+    text = swimlane("summary", "a.swl", "--all").stdout
+    assert "125" in text and "GB/s" in text
+
+
 def critical_path():
     return [(step["name"], step["task"], step["lane"])
             for step in report("summary", "a.swl", "--critical-path")["critical_path"]]
