@@ -12,6 +12,7 @@
 
 /* Each adds its part to the module. Returns 0, or -1 with an exception set. */
 int swl_python_add_errors(PyObject *module);
+int swl_python_add_gpu(PyObject *module);
 int swl_python_add_marking(PyObject *module);
 int swl_python_add_reading(PyObject *module);
 int swl_python_add_stream(PyObject *module);

@@ -12,7 +12,9 @@ from ._reading import Capture, Table, diff, read
 from ._recording import Device, Recording, record
 
 if TYPE_CHECKING:
+    from . import gpu as gpu
     from . import torch as torch
+    from . import triton as triton
 
 __all__ = [
     "Capture",
@@ -36,7 +38,7 @@ __all__ = [
 ]
 
 # These import large packages, so they load on first use.
-_LAZY = ("torch",)
+_LAZY = ("gpu", "torch", "triton")
 
 if not TYPE_CHECKING:
 

@@ -1,6 +1,7 @@
 """Recording from inside a script or a notebook."""
 
 import atexit
+import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -93,7 +94,11 @@ class Recording:
         atexit.unregister(self.stop)
         _announce(self._outer)
         try:
-            _core.recorder_stop(recorder)
+            with contextlib.ExitStack() as last_words:
+                last_words.callback(_core.recorder_stop, recorder)
+                for pin in self._pins:
+                    if hasattr(pin, "finish"):
+                        last_words.callback(pin.finish)
         finally:
             self._pins.clear()
             warn(map(_in_our_words, _core.recorder_warnings(recorder)))
