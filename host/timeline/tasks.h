@@ -29,9 +29,10 @@ static inline int swl_span_key_order(const struct swl_span_key *one,
 static inline struct swl_span_key swl_span_key_of(const struct swl_batch *batch, size_t row)
 {
     struct swl_traits traits = batch->traits[row];
+    uint32_t level = traits.kind == SWL_SPAN_KEYED ? 0 : traits.depth + 1u;
+    /* A row without a task must not pass for task 0. */
     return (struct swl_span_key){ traits.has_task ? batch->task[row] : 0, batch->begin_ticks[row],
-                                  batch->track->index,
-                                  traits.kind == SWL_SPAN_KEYED ? 0 : traits.depth + 1u };
+                                  batch->track->index, traits.has_task ? level : ~level };
 }
 
 /* One time that a task ran on a track. */
