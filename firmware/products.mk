@@ -4,6 +4,9 @@ $(eval $(call image_rule,cortex_m,crash,firmware/crash/main.c))
 demo-crash: build/swimlane build/firmware/cortex_m/crash.elf
 	@firmware/crash/run.sh
 
+build/lint/firmware/crash/%: lint_flags = $(cortex_m_target) $(firmware_flags)
+build/lint/firmware/crash/%: lint_compilers = clang
+
 amalgamation := build/amalgamation/swimlane_collector.h build/amalgamation/swimlane_collector.c
 amalgamated := firmware/amalgamate.awk $(wildcard shared/*.h firmware/*.[ch] firmware/*/swl_*.h)
 

@@ -11,7 +11,7 @@
 /* From image.ld. Core N's stack ends N times 64 KiB below image_stacks_end. */
 extern char image_zeroed[], image_zeroed_end[], image_stacks_end[];
 
-static inline void boot_zero_memory(void)
+__attribute__((no_instrument_function)) static inline void boot_zero_memory(void)
 {
     for (volatile char *at = image_zeroed; at != image_zeroed_end; at++)
         *at = 0;

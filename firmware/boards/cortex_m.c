@@ -31,7 +31,8 @@ enum timer {
 static void (*volatile periodic_handler)(void);
 static void (*volatile fault_handler)(void);
 
-void board_entry(void)
+/* The hooks of function tracing have variables, which are yet to be zeroed. */
+__attribute__((no_instrument_function)) void board_entry(void)
 {
     boot_zero_memory();
     /* The port's counter: all 24 bits, at the core's clock, with no interrupt. */

@@ -70,13 +70,15 @@ static bool goes_on(const struct swl_source_state *source, struct swl_widening *
            SWL_TAG_BYTES(*record) / 4 <= words_left;
 }
 
-/* `piece` starts with a block. Without a decoder, the stretches only learn their ends. */
-static int pass(struct swl_source_state *source, struct swl_widening *state, struct swl_piece piece,
-                struct swl_decoder *decoder, struct swl_error *error)
+/* `piece` starts with a block. Unless it `decodes`, the stretches only learn their ends. */
+static int pass(struct swl_source_state *source, struct swl_source_lane *lane,
+                struct swl_piece piece, bool decodes, struct swl_error *error)
 {
+    struct swl_widening *state = &lane->widening;
+    struct swl_decoder *decoder = &lane->decoder;
     struct swl_decoding decoding = swl_source_decoding(source);
     uint32_t count = piece.bytes / 4, block_words = source->geometry.block_bytes / 4, decoded = 0;
-    uint32_t high = decoder ? decoder->ticks_high : 0;
+    uint32_t high = decoder->ticks_high;
     int rc = 0;
     for (uint32_t block = 0; rc == 0 && block < count; block += block_words) {
         uint32_t end = SWL_MIN(block + block_words, count);
@@ -85,7 +87,7 @@ static int pass(struct swl_source_state *source, struct swl_widening *state, str
              at += SWL_TAG_BYTES(piece.words[at]) / 4) {
             uint32_t before = high;
             high = widen_record(source, state, piece.words + at, high);
-            if (!decoder || high == before)
+            if (!decodes || high == before)
                 continue;
             /* The ring has no context where the widened count carries. */
             rc = swl_decode(decoder, &decoding, piece.words + decoded, 4 * (at - decoded), error);
@@ -93,7 +95,7 @@ static int pass(struct swl_source_state *source, struct swl_widening *state, str
             decoded = at;
         }
     }
-    return rc < 0 || !decoder ? rc
+    return rc < 0 || !decodes ? rc
                               : swl_decode(decoder, &decoding, piece.words + decoded,
                                            4 * (count - decoded), error);
 }
@@ -116,7 +118,7 @@ static int survey_lane(struct swl_source_state *source, uint32_t index, struct s
             piece.bytes = swl_cursors_piece_bytes(source, index, from, head);
             rc = swl_source_read(source, swl_source_ring_at(source, index, from), piece.words,
                                  piece.bytes)
-                     ?: pass(source, state, piece, NULL, error);
+                     ?: pass(source, lane, piece, false, error);
         }
         from += piece.bytes;
     }
@@ -178,8 +180,7 @@ int swl_widen_survey(struct swl_source_state *source, struct swl_error *error)
 int swl_widen_decode(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
                      struct swl_error *error)
 {
-    struct swl_source_lane *lane = &source->lanes.items[index];
-    return pass(source, &lane->widening, piece, &lane->decoder, error);
+    return pass(source, &source->lanes.items[index], piece, true, error);
 }
 
 uint64_t swl_widen_later(const struct swl_source_state *source, uint32_t index, uint64_t ticks)

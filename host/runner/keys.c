@@ -15,23 +15,23 @@ struct rule {
 };
 
 static const struct rule rules[RUNNER_KEY_COUNT] = {
-    [RUNNER_KEY_ADDRESS] = { "address", 0, UINT64_MAX, 8 },
+    [RUNNER_KEY_ADDRESS] = { "address", 0, UINT64_MAX, .multiple = 8 },
     [RUNNER_KEY_ELF] = { "elf", .is_text = true },
     [RUNNER_KEY_SYMBOL] = { "symbol", .is_text = true },
-    [RUNNER_KEY_MAP] = { "map", 0, 4, 1 },
-    [RUNNER_KEY_OFFSET] = { "offset", 0, UINT64_C(1) << 48, 8 },
-    [RUNNER_KEY_LANES] = { "lanes", 1, SWL_MAX_LANES, 1 },
-    [RUNNER_KEY_RING] = { "ring", SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES, 0 },
-    [RUNNER_KEY_NAMES] = { "names", 1, SWL_MAX_TABLE_BYTES, 1 },
-    [RUNNER_KEY_TABLES] = { "tables", 1, SWL_MAX_TABLES, 1 },
-    [RUNNER_KEY_BLOCK] = { "block", SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES, 0 },
-    [RUNNER_KEY_LINE] = { "line", SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES, 0 },
+    [RUNNER_KEY_MAP] = { "map", 0, 4, .multiple = 1 },
+    [RUNNER_KEY_OFFSET] = { "offset", 0, UINT64_C(1) << 48, .multiple = 8 },
+    [RUNNER_KEY_LANES] = { "lanes", 1, SWL_MAX_LANES, .multiple = 1 },
+    [RUNNER_KEY_RING] = { "ring", SWL_MIN_RING_BYTES, SWL_MAX_RING_BYTES, .multiple = 0 },
+    [RUNNER_KEY_NAMES] = { "names", 1, SWL_MAX_TABLE_BYTES, .multiple = 1 },
+    [RUNNER_KEY_TABLES] = { "tables", 1, SWL_MAX_TABLES, .multiple = 1 },
+    [RUNNER_KEY_BLOCK] = { "block", SWL_MIN_BLOCK_BYTES, SWL_MAX_BLOCK_BYTES, .multiple = 0 },
+    [RUNNER_KEY_LINE] = { "line", SWL_MIN_LINE_BYTES, SWL_MAX_LINE_BYTES, .multiple = 0 },
     [RUNNER_KEY_FULL] = { "full", .words = { "drop", "overwrite" } },
-    [RUNNER_KEY_BAR] = { "bar", 0, 5, 1 },
-    [RUNNER_KEY_INDEX] = { "index", 0, 65535, 1 },
-    [RUNNER_KEY_COUNTER] = { "counter", 0, UINT64_C(1) << 48, 4 },
-    [RUNNER_KEY_COUNTER_BAR] = { "counter_bar", 0, 5, 1 },
-    [RUNNER_KEY_COUNTER_BITS] = { "counter_bits", 32, 64, 0 },
+    [RUNNER_KEY_BAR] = { "bar", 0, 5, .multiple = 1 },
+    [RUNNER_KEY_INDEX] = { "index", 0, 65535, .multiple = 1 },
+    [RUNNER_KEY_COUNTER] = { "counter", 0, UINT64_C(1) << 48, .multiple = 4 },
+    [RUNNER_KEY_COUNTER_BAR] = { "counter_bar", 0, 5, .multiple = 1 },
+    [RUNNER_KEY_COUNTER_BITS] = { "counter_bits", 32, 64, .multiple = 0 },
 };
 
 static int refuse_key(const char *name, unsigned allowed, struct swl_error *error)

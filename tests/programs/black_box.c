@@ -110,7 +110,7 @@ int main(int argc, char **argv)
         usleep(1000);
     for (uint32_t lane = 0; lane < layout.lanes; lane++)
         open_lane(region, lane);
-    for (uint64_t task = 0; task < tasks + !given("close"); task++)
+    for (uint64_t task = 0, begun = tasks + !given("close"); task < begun; task++)
         for (uint32_t lane = 0; lane < layout.lanes; lane++)
             run_task(lane, task, task < tasks);
     for (uint32_t lane = 0; given("freeze") && lane < layout.lanes; lane++)
