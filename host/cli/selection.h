@@ -12,6 +12,7 @@ enum {
     CLI_OPTION_LANE,
     CLI_OPTION_NAME,
     CLI_OPTION_BARRIER,
+    CLI_OPTION_ELF,
     CLI_OPTION_RANK,
     CLI_OPTION_DEVICE,
     CLI_OPTION_CATEGORY,
@@ -24,6 +25,7 @@ enum {
 /* clang-format off */
 #define CLI_SELECTION_OPTIONS                               \
     CLI_STRICT_OPTION,                                      \
+    { "elf", required_argument, NULL, CLI_OPTION_ELF },     \
     { "from", required_argument, NULL, CLI_OPTION_FROM },   \
     { "to", required_argument, NULL, CLI_OPTION_TO },       \
     { "lane", required_argument, NULL, CLI_OPTION_LANE },   \
@@ -38,6 +40,7 @@ enum {
 /* clang-format on */
 
 #define CLI_SELECTION_HELP                                                                     \
+    "  --elf FILE            Name traced functions by this image's symbols\n"                  \
     "  --from TIME           Start so long after the start; if negative, before the end\n"     \
     "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n"     \
     "  --steps A:B           From step A up to, and without, step B; either may be left out\n" \

@@ -143,16 +143,20 @@ static int choose_barrier(const struct choice *choice)
     return 0;
 }
 
+static int choose_elf(const struct choice *choice)
+{
+    choice->options->elf = choice->value;
+    return 0;
+}
+
 static const struct {
     const char *option;
     int (*choose)(const struct choice *choice);
 } choosers[] = {
-    { "from", choose_from },       { "to", choose_to },
-    { "lane", choose_lanes },      { "name", choose_name },
-    { "barrier", choose_barrier }, { "rank", choose_ranks },
-    { "device", choose_devices },  { "category", choose_category },
-    { "step", choose_step },       { "steps", choose_steps },
-    { "by", choose_by },
+    { "from", choose_from },  { "to", choose_to },           { "lane", choose_lanes },
+    { "name", choose_name },  { "barrier", choose_barrier }, { "elf", choose_elf },
+    { "rank", choose_ranks }, { "device", choose_devices },  { "category", choose_category },
+    { "step", choose_step },  { "steps", choose_steps },     { "by", choose_by },
 };
 
 int swl_choose(struct swl_choices *choices, struct swl_timeline_options *options,

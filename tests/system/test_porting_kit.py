@@ -1,6 +1,7 @@
 """What a port starts from: strict compilers, other counters, the amalgamation and CMake."""
 
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,17 @@ def test_other_counter_stamps_the_markers(board, counter):
     # An instruction takes 128 ns, and task N has 1,000 N turns of a loop.
     lengths = [int(row["end_ticks"]) - int(row["begin_ticks"]) for row in tasks]
     assert lengths[40] / lengths[20] == pytest.approx(2, rel=0.02) and report("check", "ram")
+
+
+@pytest.mark.parametrize("compiler", ["clang --target=thumbv7m-none-eabi -fuse-ld=lld",
+                                      "arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb"])
+def test_functions_are_traced_and_named_from_the_image(compiler):
+    run(*compiler.split(), "-O1", "-finstrument-functions", "-ffreestanding", "-nostdlib", *INCLUDES,
+        f"-I{ROOT}/firmware/boards", SOURCES[0], ROOT / "tests/firmware/functions.c",
+        ROOT / "firmware/boards/cortex_m.c", "-T", ROOT / "firmware/boards/image.ld",
+        "-Wl,--defsym=image_base=0,--entry=board_entry", "-o", "image.elf")
+    run(ROOT / "firmware/boards/boot.sh", "cortex_m", "image.elf", "ram")
+    rows = spans("ram", "--elf", "image.elf")
+    assert Counter((row["name"], row["state"]) for row in rows) == {("compute", "closed"): 1, ("fibonacci", "closed"): 177}
+    assert max(int(row["depth"]) for row in rows) == 10
+    assert all(row["name"].startswith("0x") for row in spans("ram"))
