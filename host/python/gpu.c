@@ -62,7 +62,9 @@ static PyObject *gpu_add(PyObject *module, PyObject *arguments)
         !(recorder = swl_python_recorder(owner)))
         return NULL;
     struct session *session = calloc(1, sizeof *session);
-    PyObject *capsule = session ? PyCapsule_New(session, CAPSULE, free_session) : PyErr_NoMemory();
+    if (!session)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(session, CAPSULE, free_session);
     if (!capsule) {
         free(session);
         return NULL;
@@ -118,8 +120,9 @@ static PyObject *gpu_begin(PyObject *module, PyObject *arguments)
     kernel.blocks = blocks;
     kernel.buffer_bytes = buffer_bytes;
     struct swl_gpu_buffer *buffer = malloc(sizeof *buffer);
-    PyObject *capsule =
-        buffer ? PyCapsule_New(buffer, LAUNCH_CAPSULE, free_buffer) : PyErr_NoMemory();
+    if (!buffer)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(buffer, LAUNCH_CAPSULE, free_buffer);
     if (!capsule) {
         free(buffer);
         return NULL;

@@ -220,16 +220,15 @@ static void start(const char *path)
                                             .warn = warn };
     struct swl_gpu_options gpu = { .size = sizeof gpu, .pool_bytes = setting("pool_bytes", 0) };
     struct swl_error error;
-    unsigned devices = runtime_start();
-    gpu_count = setting("gpus", 1);
-    if (!gpu_count || gpu_count > MOST_STREAMS || setting("streams", 1) > MOST_STREAMS)
+    unsigned devices = runtime_start(), count = gpu_count = setting("gpus", 1);
+    if (!devices || !count || count > MOST_STREAMS || setting("streams", 1) > MOST_STREAMS)
         abort();
     check(swl_recorder_open(path, &options, &recorder, &error), &error);
     /* Where there are too few, one device stands in for several. */
-    for (unsigned i = 0; i < gpu_count; i++)
+    for (unsigned i = 0; i < count; i++)
         check(runtime_add(recorder, i % devices, &gpu, &gpus[i], &error), &error);
     for (unsigned i = 0; i < setting("streams", 1); i++)
-        streams[i] = runtime_stream(i % gpu_count % devices);
+        streams[i] = runtime_stream(i % count % devices);
     check(swl_recorder_start(recorder, &error), &error);
 }
 
