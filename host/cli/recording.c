@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #define RECORDING_FAILED 125
+#define LEAST_LOOK_AGAIN_NS 100000000
 #define READ_THROUGH_BYTES \
     (16u << 20) /* some tenths of a second, for which the job's caller waits */
 
@@ -21,30 +22,41 @@ static void warn(void *live, const char *message)
     cli_warn("%s", message);
 }
 
-static int report_stall(const struct cli_recording *request, struct runner *runner,
-                        struct swl_error *error)
+static void announce_stall(void *context)
 {
-    const struct swl_recording_options *options = &request->plan.recording;
+    const struct runner *runner = context;
+    swl_warn(&runner->plan->recording.warner,
+             "stall: a lane with an open span has been silent for %s; recording goes on",
+             swl_show_ns(runner->progress.stalled_ns).text);
+}
+
+/* A stall is reported once, however long it lasts. A mere wait is looked at again later. */
+static int watch_for_stall(const struct cli_recording *request, struct runner *runner,
+                           int64_t *due_ns, struct swl_error *error)
+{
+    int64_t stalled_ns = runner->progress.stalled_ns;
+    if (stalled_ns < request->stall_ns)
+        *due_ns = 0;
+    if (stalled_ns < request->stall_ns || runner->elapsed_ns < *due_ns)
+        return 0;
     int rc = swl_recording_flush(runner->recording, error);
     if (rc < 0)
         return rc;
-    swl_warn(&options->warner,
-             "stall: a lane with an open span has been silent for %s; recording goes on",
-             swl_show_ns(runner->progress.stalled_ns).text);
-    if (options->path)
-        cli_print_status(swl_recording_path(runner->recording), request->stall_ns, stderr);
+    *due_ns = INT64_MAX;
+    if (!request->plan.recording.read_back)
+        announce_stall(runner);
+    else if (!cli_report_stall(swl_recording_path(runner->recording), request->stall_ns,
+                               announce_stall, runner))
+        *due_ns = runner->elapsed_ns + SWL_MAX(request->stall_ns, LEAST_LOOK_AGAIN_NS);
     return 0;
 }
 
-/* A stall is reported once, however long it lasts. */
 static int drain(const struct cli_recording *request, struct runner *runner, struct cli_live *live,
                  struct swl_error *error)
 {
     int rc;
-    for (bool stalled = false; !(rc = runner_poll(runner, error)) && !runner->reason;) {
-        bool was_stalled = stalled;
-        stalled = request->stall_ns && runner->progress.stalled_ns >= request->stall_ns;
-        if (stalled && !was_stalled && (rc = report_stall(request, runner, error)) < 0)
+    for (int64_t due_ns = 0; !(rc = runner_poll(runner, error)) && !runner->reason;) {
+        if (request->stall_ns && (rc = watch_for_stall(request, runner, &due_ns, error)) < 0)
             break;
         cli_live_update(live, &runner->progress, swl_host_now());
     }

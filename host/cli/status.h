@@ -2,14 +2,15 @@
 #ifndef SWL_CLI_STATUS_H
 #define SWL_CLI_STATUS_H
 
+#include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 /*
- * Prints what each lane is in the middle of, in a capture that the caller is writing. A lane that
- * has been silent in a span for `stuck_after_ns` is called stuck. It never
- * exits unless memory is out: a failure goes to standard error. Returns an exit status.
+ * Judges a capture that the caller is writing, in which a lane has stalled. Unless that only waits
+ * for something that advances, it calls `announce`, prints the report and returns true. It never
+ * exits unless memory is out: a failure goes to standard error.
  */
-int cli_print_status(const char *capture, int64_t stuck_after_ns, FILE *to);
+bool cli_report_stall(const char *capture, int64_t stuck_after_ns, void (*announce)(void *context),
+                      void *context);
 
 #endif

@@ -1,7 +1,6 @@
 #include "cli/status_text.h"
 
 #include "base/quantity.h"
-#include "cli/table.h"
 
 #include <inttypes.h>
 
@@ -33,11 +32,16 @@ static void add_span_cells(struct cli_table *table, const struct swl_open_span *
     cli_text_cell(table, time_of_day(open->wall_ns).text);
 }
 
-static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lane *lane,
-                          const struct swl_lane_status *status, bool all)
+enum cli_style cli_lane_style(const struct swl_lane_status *lane)
 {
     static const enum cli_style styles[] = { CLI_RED,   CLI_RED,   CLI_YELLOW, CLI_YELLOW,
                                              CLI_GREEN, CLI_PLAIN, CLI_PLAIN };
+    return lane->waits ? CLI_YELLOW : styles[lane->condition];
+}
+
+static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lane *lane,
+                          const struct swl_lane_status *status, bool all)
+{
     size_t count = status->open.count, shown = all ? count : SWL_MIN(count, MOST_SPANS);
     for (size_t row = 0; row < SWL_MAX(shown, 1); row++) {
         bool first = !row, several = lane->device->rank->device_count > 1;
@@ -45,8 +49,8 @@ static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lan
                       first && several ? swl_phrase("%" PRIu32, lane->meta.device).text : "");
         cli_text_cell(table, first ? swl_phrase("%" PRIu32, lane->meta.lane).text : "");
         cli_text_cell(table, first ? lane->meta.name : "");
-        cli_text_cell(table, first ? swl_lane_condition_word(status->condition) : "");
-        cli_style_cell(table, styles[status->condition]);
+        cli_text_cell(table, first ? swl_lane_state_word(status) : "");
+        cli_style_cell(table, cli_lane_style(status));
         if (row + 1 == shown && shown < count &&
             swl_status_innermost(status) >= status->open.items + row)
             add_span_cells(table, swl_status_innermost(status));
@@ -129,8 +133,8 @@ static struct swl_phrase members_phrase(const struct swl_rank_status *group)
     return phrase;
 }
 
-static void print_rank(const struct swl_status *status, const struct swl_rank_status *own,
-                       struct cli_status_view view, FILE *to)
+static void print_rank(const struct swl_status *status, const struct swl_rank_status *own, bool all,
+                       FILE *to)
 {
     static const char *const runners[] = {
         [SWL_RUNNER_DEAD] = "its runner is dead or on another host; nothing is known after",
@@ -143,7 +147,7 @@ static void print_rank(const struct swl_status *status, const struct swl_rank_st
     else
         cli_paragraph(to, own->runner == SWL_RUNNER_DEAD ? CLI_RED : CLI_BOLD, "%s on %s: %s %s",
                       swl_rank_phrase(rank).text, rank->meta.host_name ?: "an unknown host",
-                      view.of_device ? "as of" : runners[own->runner],
+                      status->options.of_device ? "as of" : runners[own->runner],
                       wall_phrase(rank, rank->last.ns).text);
     if (rank->complete && rank->end.job_status > 0)
         cli_paragraph(to, CLI_RED, "  its job exited with %d; the lanes are as it left them",
@@ -153,86 +157,31 @@ static void print_rank(const struct swl_status *status, const struct swl_rank_st
             cli_paragraph(to, CLI_RED,
                           "  device %" PRIu32 " has vanished; its lanes are as last seen",
                           rank->devices[i].meta.device);
-    print_lanes(status, rank, view.all, to);
+    print_lanes(status, rank, all, to);
 }
 
-/* Of the lanes that stopped at a fault, or stood in a span in a dump. False if there is none. */
-static bool print_stopped(const struct swl_status *status, enum swl_lane_condition condition,
-                          FILE *to)
+size_t cli_print_verdict(const struct swl_verdict *verdict, FILE *to)
 {
-    const struct swl_timeline *timeline = status->timeline;
-    const struct swl_timeline_lane *first = NULL;
-    bool frozen = condition == SWL_LANE_IS_FROZEN;
-    size_t count = 0;
-    for (size_t i = 0; i < timeline->lane_count; i++) {
-        const struct swl_lane_status *lane = &status->lanes[i];
-        if (lane->condition != condition ||
-            (!frozen && !swl_status_is_dump(timeline->lanes[i].device->rank)))
-            continue;
-        if (!count++ || (lane->open.count && !status->lanes[first->index].open.count))
-            first = &timeline->lanes[i];
-    }
-    if (!first)
-        return false;
-    const struct swl_open_span *open = swl_status_innermost(&status->lanes[first->index]);
-    cli_paragraph(to, frozen ? CLI_RED : CLI_BOLD, "%s: %s, in %s%s.",
-                  frozen ? "Frozen" : "When it was dumped", swl_lane_phrase(timeline, first).text,
-                  open ? swl_span_phrase(&open->id).text : "no known span",
-                  count > 1 ? swl_phrase("; and %zu more", count - 1).text : "");
-    return true;
+    static const enum cli_style styles[] = { CLI_RED, CLI_BOLD, CLI_BOLD, CLI_YELLOW };
+    return cli_paragraph(to, styles[verdict->state], "%s", verdict->sentence);
 }
 
-/* The first group that has a stuck lane is the likeliest culprit; in it, the longest silence. */
-static void print_finding(const struct swl_status *status, FILE *to)
+void cli_print_status_text(const struct swl_judgement *judgement, bool all, FILE *to)
 {
-    const struct swl_timeline *timeline = status->timeline;
-    const struct swl_timeline_lane *worst = NULL;
-    size_t stuck = 0;
-    for (size_t i = 0; i < timeline->rank_count; i++) {
-        const struct swl_timeline_rank *rank = status->ranks[i].rank;
-        for (size_t j = 0; j < rank->device_count; j++) {
-            for (size_t k = 0; k < rank->devices[j].lane_count; k++) {
-                const struct swl_timeline_lane *lane = &rank->devices[j].lanes[k];
-                if (status->lanes[lane->index].condition != SWL_LANE_IS_STUCK)
-                    continue;
-                stuck++;
-                if (!worst ||
-                    (worst->device->rank == rank &&
-                     status->lanes[lane->index].silent_ns > status->lanes[worst->index].silent_ns))
-                    worst = lane;
-            }
-        }
-    }
-    if (!worst) {
-        if (!print_stopped(status, SWL_LANE_IS_WORKING, to))
-            cli_paragraph(to, CLI_BOLD, "No lane is known to be stuck.");
-        return;
-    }
-    const struct swl_lane_status *lane = &status->lanes[worst->index];
-    const struct swl_open_span *open = swl_status_innermost(lane);
-    cli_paragraph(to, CLI_RED, "Stuck: %s, in %s, silent for at least %s%s.",
-                  swl_lane_phrase(timeline, worst).text,
-                  open ? swl_span_phrase(&open->id).text : "an unknown span",
-                  swl_show_ns(lane->silent_ns).text,
-                  stuck > 1 ? swl_phrase("; and %zu more", stuck - 1).text : "");
-}
-
-void cli_print_status_text(const struct swl_status *status, struct cli_status_view view, FILE *to)
-{
+    const struct swl_status *status = &judgement->status;
     size_t count = status->timeline->rank_count, at = 0;
-    for (size_t groups = 0; at < count && (view.all || groups < MOST_GROUPS); groups++) {
+    for (size_t groups = 0; at < count && (all || groups < MOST_GROUPS); groups++) {
         const struct swl_rank_status *group = &status->ranks[at];
         if (group->group_size > 1)
             cli_paragraph(to, CLI_BOLD, "%s are alike (%zu of %zu)%s", members_phrase(group).text,
-                          group->group_size, count, view.all ? "" : ". The first of them:");
-        for (size_t i = 0; i < (view.all ? group->group_size : 1); i++)
-            print_rank(status, &group[i], view, to);
+                          group->group_size, count, all ? "" : ". The first of them:");
+        for (size_t i = 0; i < (all ? group->group_size : 1); i++)
+            print_rank(status, &group[i], all, to);
         fputc('\n', to);
         at += group->group_size;
     }
     if (at < count)
         cli_paragraph(to, CLI_PLAIN, "%zu more ranks are in other states; --all lists them.",
                       count - at);
-    if (!print_stopped(status, SWL_LANE_IS_FROZEN, to))
-        print_finding(status, to);
+    cli_print_verdict(&judgement->verdict, to);
 }

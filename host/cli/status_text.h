@@ -2,15 +2,16 @@
 #ifndef SWL_CLI_STATUS_TEXT_H
 #define SWL_CLI_STATUS_TEXT_H
 
-#include "report/status/status.h"
+#include "cli/table.h"
+#include "report/status/judge.h"
 
 #include <stdio.h>
 
-struct cli_status_view {
-    bool all;       /* every rank and every lane */
-    bool of_device; /* it was looked at directly, so there is no runner to speak of */
-};
+/* `all` lists every rank and every lane. */
+void cli_print_status_text(const struct swl_judgement *judgement, bool all, FILE *to);
 
-void cli_print_status_text(const struct swl_status *status, struct cli_status_view view, FILE *to);
+size_t cli_print_verdict(const struct swl_verdict *verdict, FILE *to);
+
+enum cli_style cli_lane_style(const struct swl_lane_status *lane);
 
 #endif

@@ -5,6 +5,7 @@
 #include "record/attempt.h"
 #include "record/file.h"
 #include "record/source.h"
+#include "spans/silence.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -331,18 +332,18 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
 static int64_t silent_since_ns(const struct swl_source_state *source,
                                const struct swl_stream *stream)
 {
-    bool inside =
-        swl_stream_depth(stream) || stream->pairing.keyed_count || stream->header.dropped_open;
-    if (!inside || source->finished || !(stream->header.flags & SWL_LANE_OPEN) ||
-        stream->header.epoch + 1 != source->epochs.all.count)
-        return INT64_MAX;
-    int64_t known_ns = source->epochs.all.items[stream->header.epoch].meta.seen.ns;
-    return SWL_MAX(stream->header.drained_ns, known_ns);
+    const struct swl_markers_header *header = &stream->header;
+    bool latest = header->epoch + 1 == source->epochs.all.count;
+    return swl_stalled_since_ns((struct swl_lane_signs){
+        header->flags,
+        swl_stream_depth(stream) || stream->pairing.keyed_count || header->dropped_open, latest,
+        source->finished, header->drained_ns,
+        latest ? source->epochs.all.items[header->epoch].meta.seen.ns : 0 });
 }
 
 static void add_up(struct swl_recording *recording)
 {
-    struct totals totals = { .silent_since_ns = INT64_MAX, .due = recording->polled };
+    struct totals totals = { .silent_since_ns = SWL_NOT_SILENT, .due = recording->polled };
     for (size_t i = 0; i < recording->sources.count; i++) {
         const struct swl_source_state *source = recording->sources.items[i];
         totals.inexact |= source->epochs.all.count &&

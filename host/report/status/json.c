@@ -1,7 +1,7 @@
 /* The status report, as schema/status.json has it. */
 #include "report/info/inventory.h"
 #include "report/place.h"
-#include "report/status/status.h"
+#include "report/status/judge.h"
 
 static json_t *wall_json(int64_t wall_ns)
 {
@@ -26,9 +26,10 @@ static json_t *lane_json(const struct swl_timeline_lane *lane, const struct swl_
         if (!status->open.items[i].certain)
             doubtful = swl_json_append(doubtful, open_json(&status->open.items[i]));
     /* clang-format off */
-    return swl_json_join(swl_json_lane(lane), json_pack("{so ss so so so sI sI}",
+    return swl_json_join(swl_json_lane(lane), json_pack("{so ss sb so so so sI sI}",
         "name", swl_json_bytes(lane->meta.name),
         "state", swl_lane_condition_word(status->condition),
+        "waits", status->waits,
         "silent_ns", swl_json_integer_if(status->silent_ns >= 0, status->silent_ns),
         "last_finished", status->last.track ? swl_json_span(&status->last) : json_null(),
         "last_known_open", doubtful,
@@ -49,10 +50,36 @@ static json_t *rank_json(const struct swl_rank_status *status, size_t group)
     /* clang-format on */
 }
 
-void swl_status_write_json(const struct swl_status *status, struct swl_output *output)
+static json_t *places_json(const struct swl_verdict_place *places, size_t count)
 {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct swl_verdict_place *place = &places[i];
+        list = swl_json_append(list, place->lane
+                                         ? swl_json_lane(place->lane)
+                                         : swl_json_join(swl_json_rank(place->rank),
+                                                         json_pack("{sn sn}", "device", "lane")));
+    }
+    return list;
+}
+
+json_t *swl_verdict_json(const struct swl_verdict *verdict)
+{
+    /* clang-format off */
+    return json_pack("{ss so so so}",
+        "state", swl_verdict_word(verdict->state),
+        "culprits", places_json(verdict->culprits.items, verdict->culprits.count),
+        "waiting", places_json(verdict->waiting.items, verdict->waiting.count),
+        "sentence", swl_json_bytes(verdict->sentence));
+    /* clang-format on */
+}
+
+void swl_judgement_write_json(const struct swl_judgement *judgement, struct swl_output *output)
+{
+    const struct swl_status *status = &judgement->status;
     const struct swl_timeline *timeline = status->timeline;
     struct swl_document document = { .output = output };
+    swl_document_member(&document, "verdict", swl_verdict_json(&judgement->verdict));
     swl_document_list(&document, "open");
     for (size_t i = 0; i < timeline->lane_count; i++)
         for (size_t j = 0; j < status->lanes[i].open.count; j++)

@@ -1,21 +1,26 @@
 #include "report/status/status.h"
 
 #include "base/order.h"
-#include "capture/format.h"
+#include "spans/silence.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+/* A runner writes a sign of life each second. This leaves room for a slow file system. */
+#define UNHEARD_AFTER_SECONDS 30
 
 struct finder {
     struct swl_status *status;
     struct swl_error *error;
 };
 
-static bool add_open(struct swl_lane_status *status, const struct swl_span *span)
+static bool add_open(struct swl_lane_status *status, const struct swl_span *span,
+                     const char *barrier)
 {
     const struct swl_track *track = span->track;
     const struct swl_timeline_rank *rank = track->lane->device->rank;
@@ -26,6 +31,7 @@ static bool add_open(struct swl_lane_status *status, const struct swl_span *span
     bool certain = !(track->lane->flags & SWL_LANE_UNPUBLISHED);
     *open = (struct swl_open_span){
         .id = swl_span_id(span),
+        .activity = swl_declared_activity(span, barrier),
         .depth = span->depth,
         .keyed = keyed,
         .certain = certain,
@@ -42,7 +48,9 @@ static int take_span(void *context, const struct swl_span *span, bool opened)
     struct swl_lane_status *lane = &finder->status->lanes[span->track->lane->index];
     (void)opened;
     if (span->state == SWL_SPAN_OPEN)
-        return add_open(lane, span) ? 0 : swl_fail_memory(finder->error);
+        return add_open(lane, span, finder->status->options.barrier)
+                   ? 0
+                   : swl_fail_memory(finder->error);
     if (span->has_end && span->kind <= SWL_SPAN_KEYED) {
         lane->last = swl_span_id(span);
         lane->last_end_ns = span->end.ns;
@@ -77,20 +85,39 @@ static enum swl_lane_condition condition_of(const struct swl_timeline_lane *lane
     return inside ? SWL_LANE_IS_WORKING : SWL_LANE_IS_IDLE;
 }
 
-static void judge_lane(const struct swl_timeline_lane *lane, struct swl_lane_status *status,
-                       int64_t stuck_after_ns)
+static int64_t silent_since_ns(const struct swl_timeline_lane *lane, bool inside)
 {
     const struct swl_timeline_device *device = lane->device;
-    const struct swl_timeline_epoch *epoch =
-        lane->track_count ? lane->tracks[lane->track_count - 1].epoch : NULL;
-    bool open = lane->flags & SWL_LANE_OPEN && epoch &&
-                epoch + 1 == device->epochs + device->epoch_count &&
-                (!device->finished || status->open.count);
-    int64_t since_ns = open ? SWL_MAX(lane->drained.ns, epoch->meta.seen.ns) : 0;
-    status->silent_ns = open ? SWL_MAX(device->rank->last.ns - SWL_MAX(since_ns, 0), 0) : -1;
+    if (!lane->track_count)
+        return SWL_NOT_SILENT;
+    const struct swl_timeline_epoch *epoch = lane->tracks[lane->track_count - 1].epoch;
+    return swl_silent_since_ns((struct swl_lane_signs){
+        lane->flags, inside, epoch + 1 == device->epochs + device->epoch_count, device->finished,
+        lane->drained.ns, epoch->meta.seen.ns });
+}
+
+/* A keyed wait may be in flight beside other work, so it counts only where nothing else is open. */
+static const struct swl_open_span *wait_of(const struct swl_lane_status *status)
+{
+    const struct swl_open_span *wait = NULL;
+    for (size_t i = 0; i < status->open.count; i++) {
+        const struct swl_open_span *open = &status->open.items[i];
+        if (swl_activity_waits(open->activity) && open->keyed == status->open.items->keyed)
+            wait = open;
+    }
+    return wait;
+}
+
+static void describe_lane(const struct swl_timeline_lane *lane, struct swl_lane_status *status,
+                          int64_t stuck_after_ns)
+{
+    int64_t since_ns = silent_since_ns(lane, status->open.count);
+    bool open = since_ns != SWL_NOT_SILENT;
+    status->silent_ns = open ? SWL_MAX(lane->device->rank->last.ns - SWL_MAX(since_ns, 0), 0) : -1;
     status->unknown_begins = open ? lane->dropped_open - lane->knows_dropped : 0;
     status->condition = condition_of(lane, status, stuck_after_ns);
     swl_array_sort(&status->open, by_nesting);
+    status->wait = wait_of(status);
     if (lane->flags & (SWL_LANE_DROPPING | SWL_LANE_UNPUBLISHED))
         status->last.track = NULL;
 }
@@ -106,6 +133,18 @@ static enum swl_runner_condition runner_of(const struct swl_timeline_rank *rank)
     bool locked = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
     close(fd);
     return locked ? SWL_RUNNER_LIVE : SWL_RUNNER_DEAD;
+}
+
+/* A lock need not show on another host, so there a runner is judged by its signs of life. */
+static bool is_unheard(const struct swl_timeline_rank *rank, enum swl_runner_condition runner)
+{
+    char here[256] = "";
+    gethostname(here, sizeof here - 1);
+    if (runner == SWL_RUNNER_FINISHED)
+        return false;
+    if (runner == SWL_RUNNER_DEAD && (!rank->meta.host_name || !strcmp(rank->meta.host_name, here)))
+        return true;
+    return time(NULL) - (rank->last.ns + rank->wall_offset_ns) / 1000000000 > UNHEARD_AFTER_SECONDS;
 }
 
 static void mix(uint64_t *hash, uint64_t value)
@@ -187,27 +226,36 @@ static void group_ranks(struct swl_rank_status *ranks, size_t count)
     qsort(ranks, count, sizeof *ranks, by_group);
 }
 
-int swl_status_find(struct swl_timeline *timeline, int64_t stuck_after_ns,
+void swl_status_group(struct swl_status *status)
+{
+    for (size_t i = 0; i < status->timeline->rank_count; i++)
+        describe_rank(status, &status->ranks[i], status->options.stuck_after_ns);
+    group_ranks(status->ranks, status->timeline->rank_count);
+}
+
+int swl_status_find(struct swl_timeline *timeline, const struct swl_status_options *options,
                     struct swl_status *status, struct swl_error *error)
 {
     struct finder finder = { status, error };
-    *status =
-        (struct swl_status){ timeline, calloc(timeline->lane_count + 1, sizeof *status->lanes),
-                             calloc(timeline->rank_count, sizeof *status->ranks) };
+    *status = (struct swl_status){ *options, timeline,
+                                   calloc(timeline->lane_count + 1, sizeof *status->lanes),
+                                   calloc(timeline->rank_count, sizeof *status->ranks) };
     if (!status->lanes || !status->ranks)
         return swl_fail_memory(error);
     int rc =
         swl_timeline_walk(timeline, &(struct swl_visitor){ &finder, .span = take_span }, error);
     if (rc < 0)
         return rc;
-    for (size_t i = 0; i < timeline->lane_count; i++)
-        judge_lane(&timeline->lanes[i], &status->lanes[i], stuck_after_ns);
     for (size_t i = 0; i < timeline->rank_count; i++) {
         const struct swl_timeline_rank *rank = &timeline->ranks[i];
-        status->ranks[i] = (struct swl_rank_status){ rank, .runner = runner_of(rank) };
-        describe_rank(status, &status->ranks[i], stuck_after_ns);
+        enum swl_runner_condition runner = runner_of(rank);
+        status->ranks[i] =
+            (struct swl_rank_status){ rank, runner, .unheard = is_unheard(rank, runner) };
     }
-    group_ranks(status->ranks, timeline->rank_count);
+    for (size_t i = 0; i < timeline->lane_count; i++) {
+        describe_lane(&timeline->lanes[i], &status->lanes[i], options->stuck_after_ns);
+        status->lanes[i].unheard = status->ranks[timeline->lanes[i].device->rank->index].unheard;
+    }
     return 0;
 }
 
@@ -229,6 +277,11 @@ const char *swl_lane_condition_word(enum swl_lane_condition condition)
     static const char *const words[] = { "frozen",  "stuck", "dropping", "unpublished",
                                          "working", "idle",  "closed" };
     return words[condition];
+}
+
+const char *swl_lane_state_word(const struct swl_lane_status *lane)
+{
+    return lane->waits ? "waiting" : swl_lane_condition_word(lane->condition);
 }
 
 void swl_status_free(struct swl_status *status)
