@@ -7,12 +7,14 @@ demo_packages := clang lld qemu-system-arm
 test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libcriterion-dev \
 	cmake tcc gcc-arm-none-eabi \
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \
-	python3-pytest-xdist python3-xxhash clang-format clang-tidy mypy python3-barectf liblttng-ust-dev
+	python3-pytest-xdist python3-xxhash clang-format clang-tidy mypy python3-barectf liblttng-ust-dev \
+	python3-pip python3-venv
 bench_packages := time valgrind lttng-tools babeltrace2 binutils-riscv64-unknown-elf
 
 other_goals := $(or $(filter-out setup,$(MAKECMDGOALS)),bench)
 wants = $(filter $1,$(other_goals))
 packages := $(build_packages) $(if $(call wants,demo-opencl test% lint bench%),$(opencl_packages)) \
+	$(if $(call wants,python wheel test% lint bench%),python3-dev) \
 	$(if $(filter test-hip,$(MAKECMDGOALS)),$(hip_packages)) \
 	$(if $(call wants,demo test% lint bench%),$(demo_packages)) \
 	$(if $(call wants,test% lint bench%),$(test_packages)) $(if $(call wants,bench%),$(bench_packages))

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/expand.h"
 #include "cli/recording.h"
+#include "record/expand.h"
 #include "record/labels.h"
 #include "record/launcher.h"
 #include "runner/device.h"
@@ -237,6 +238,8 @@ static int run(int argc, char **argv)
     for (size_t i = 0; i < plan->devices.count; i++)
         devices[i] = cli_expand("-d", devices[i], meta->rank, launch.local_rank);
     char *output = cli_expand("-o", plan->recording.path, meta->rank, launch.local_rank);
+    if (!plan->user) /* or the folders would be root's */
+        swl_make_ranks_folders(plan->recording.path, output);
     plan->recording.path = output;
     if (!strcmp(output, "-"))
         choose_standard_output(&plan->recording);

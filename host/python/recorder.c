@@ -81,8 +81,10 @@ static int open_expanded(const char *pattern, const struct swl_recorder_options 
     swl_launch_read(&launch, &(struct swl_warner){ 0 });
     int32_t rank = options->world_size ? (int32_t)options->rank : launch.rank;
     int rc = swl_expand(pattern, rank, launch.local_rank, &path, error);
-    if (!rc)
+    if (!rc) {
+        swl_make_ranks_folders(pattern, path);
         rc = swl_recorder_open(path, options, recorder, error);
+    }
     free(path);
     return rc;
 }

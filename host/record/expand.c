@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct expansion {
@@ -90,4 +91,14 @@ int swl_expand(const char *pattern, int32_t rank, int32_t local_rank, char **out
             fputc(letter, to);
     }
     return fclose(to) ? swl_fail_memory(error) : rc;
+}
+
+void swl_make_ranks_folders(const char *pattern, const char *path)
+{
+    char *copy = strchr(pattern, '%') && *path ? strdup(path) : NULL;
+    for (char *slash = copy; slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        mkdir(copy, 0777);
+    }
+    free(copy);
 }

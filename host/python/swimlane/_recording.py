@@ -67,7 +67,7 @@ def _in_our_words(message: str) -> str:
 
 
 class Recording:
-    """A recording under way. Leaving its `with`, `stop()` or the end of the program completes it."""
+    """A recording under way. Leaving its `with`, `stop()` or the program's end completes it."""
 
     __module__ = "swimlane"
 

@@ -89,6 +89,10 @@ def _children(path: str, module: torch.nn.Module) -> list[tuple[str, torch.nn.Mo
     return found
 
 
+def _own_parameter(module: torch.nn.Module) -> torch.Tensor | None:
+    return next(iter(module._parameters.values()), None)
+
+
 class Instrumentation:
     """What `instrument()` has done. `undo()`, or leaving its `with`, puts everything back."""
 
@@ -103,7 +107,9 @@ class Instrumentation:
         self._gradient_wait: Span | None = None
         self._gradient_waits: weakref.WeakKeyDictionary[Any, Span] = weakref.WeakKeyDictionary()
         self._pending: weakref.WeakKeyDictionary[Any, Span] = weakref.WeakKeyDictionary()
-        self._parameter = next(model.parameters(), None)
+        self._holder = next(
+            (each for each in model.modules() if _own_parameter(each) is not None), model
+        )
         self._follow_device()
 
         self._wrap_calls()
@@ -165,7 +171,8 @@ class Instrumentation:
         self._replace(torch.nn.Module, "__call__", original, wrapper)
 
     def _follow_device(self) -> None:
-        suffix = "" if self._parameter is None or self._parameter.is_cpu else _HOST_TIME
+        parameter = _own_parameter(self._holder)
+        suffix = "" if parameter is None or parameter.is_cpu else _HOST_TIME
         if suffix != self._suffix:
             self._suffix = suffix
             for module, name in self._modules.items():
