@@ -35,7 +35,8 @@ static void introduce(struct swl_writer *writer, int rank)
     char id[32];
     snprintf(id, sizeof id, "rank %d", rank);
     struct swl_capture_meta capture = { id, .rank = rank, .world_size = -1, .host_instance = id };
-    struct swl_epoch_meta epoch = { .instance = id, .counter = { 1000000000, 64, 1, false } };
+    struct swl_epoch_meta epoch = { .instance = id,
+                                    .counter = { 1000000000, .bits = 64, .step_ticks = 1 } };
     struct swl_names_meta names = { .name_count = SWL_COUNT(texts),
                                     .names = texts,
                                     .category_count = 1,
@@ -54,7 +55,8 @@ static void write_rank(const char *folder, int rank, uint64_t steps, bool slow)
     char path[4096];
     snprintf(path, sizeof path, "%s/%d.swl", folder, rank);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
-    require(fd >= 0 && !swl_writer_open(fd, path, &writer, &error));
+    require(fd >= 0);
+    require(!swl_writer_open(fd, path, &writer, &error));
     introduce(writer, rank);
     for (uint64_t step = 0; step < steps; step++) {
         uint64_t begin = step * STEP_TICKS, end = begin + STEP_TICKS - (uint64_t)random() % 1000;

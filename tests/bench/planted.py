@@ -31,13 +31,13 @@ class Dice:
     def __init__(self, seed: int, code: str | None, planted: bool):
         self.seed, self.code = seed, code
         self.shape = random.Random(f"shape {seed}")
-        self.strength = 1.2 * (10 / 1.2) ** self.shape.random() ** 1.5
+        self.strength: float = 1.2 * (10 / 1.2) ** self.shape.random() ** 1.5
         self.width = round(2 * 32 ** self.shape.random() ** 1.5)
         self.culprit = self.shape.randrange(self.width)
         self.spread = self.shape.choice([0, 0.01, 0.02, 0.05, 0.1])
         self.spikes = self.shape.choice([0, 0, 0.005])
         self.lossy = self.shape.random() < 0.2
-        self.unit_ns = 10 ** self.shape.uniform(4, 6.5)
+        self.unit_ns: float = 10 ** self.shape.uniform(4, 6.5)
         self.planted = planted
         self.streams: dict[object, random.Random] = {}
 
@@ -105,7 +105,8 @@ def pool(dice: Dice) -> Workload:
     shape, width, rank = dice.shape, dice.width, Rank()
     lanes = [rank.lane(f"aic {unit}") for unit in range(width)]
     shared = dice.code in (None, "slow_lane") and shape.random() < 0.4
-    each, sizes = shape.randint(30, 80), shape.choice([[1], [1], [0.5, 1, 1.5]])
+    each = shape.randint(30, 80)
+    sizes: list[float] = shape.choice([[1.0], [1.0], [0.5, 1.0, 1.5]])
     names, nested = shape.choice([["gemm"], ["gemm", "gemm", "norm"]]), shape.random() < 0.5
     free = [(START_NS + (dice.times("late_start", unit == dice.culprit) - 1) * each * dice.unit_ns, unit)
             for unit in range(width)]

@@ -91,7 +91,7 @@ static bool choose_followed(struct examiner *examiner)
     contrast->followed = examiner->followed;
     for (size_t i = 0; i < examiner->causes->all.count; i++) {
         struct swl_cause *cause = &examiner->causes->all.items[i];
-        if (cause->code > SWL_CAUSE_SLOW_LANE || !cause->usual ||
+        if (cause->code > SWL_CAUSE_SLOW_LANE || cause->usual <= 0 ||
             contrast->followed_count == MOST_FOLLOWED)
             continue;
         struct swl_followed *followed = &contrast->followed[contrast->followed_count++];
@@ -226,7 +226,7 @@ static int examine(struct swl_timeline *timeline, const char *barrier, struct ex
     if (!choose_followed(examiner))
         return swl_fail_memory(error);
     if (!contrast->followed_count && !examiner->rise.at && !examiner->outliers &&
-        !contrast->extra_ns[SWL_SET_SLOWEST])
+        contrast->extra_ns[SWL_SET_SLOWEST] <= 0)
         return 0;
     int rc = swl_contrast_steps(timeline, examiner->usage, barrier, contrast, error);
     return rc < 0 || conclude(examiner) ? rc : swl_fail_memory(error);

@@ -68,7 +68,7 @@ static void add_share(struct comparison *all, const struct swl_share *share, str
            more_ns = due_ns * count - usual_ns * usual_count;
 
     slower->ns += slower_ns;
-    slower->loss_ns += share->has_children || !usual_ns ? fmax(slower_ns, 0) : 0;
+    slower->loss_ns += share->has_children || usual_ns <= 0 ? fmax(slower_ns, 0) : 0;
     more->ns += more_ns;
     if (slower_ns > account->slower_ns) {
         account->slower_ns = slower_ns;
@@ -281,7 +281,8 @@ static void settle(struct comparison *all, struct swl_peer *peer, double waits_l
         excess[SWL_EXCESS_UNSPANNED].label = NULL;
     excess[SWL_EXCESS_MORE].ns = more_ns + fmin(slower_ns, 0);
     /* A lost child makes its parent's self time longer; it cannot change a kept leaf. */
-    excess[SWL_EXCESS_SLOWER].loss_ns = fmin(excess[SWL_EXCESS_SLOWER].loss_ns, peer->hole_ns);
+    if (peer->lost <= 0)
+        excess[SWL_EXCESS_SLOWER].loss_ns = fmin(excess[SWL_EXCESS_SLOWER].loss_ns, peer->hole_ns);
     for (size_t kind = SWL_EXCESS_LATER; kind < SWL_EXCESS_KINDS; kind++)
         excess[kind].loss_ns = hole_ns;
 }
@@ -289,12 +290,13 @@ static void settle(struct comparison *all, struct swl_peer *peer, double waits_l
 static void conclude(struct comparison *all)
 {
     struct swl_peer_field *field = all->field;
-    double *waits = all->means, *works = all->counts, squares = 0, most_hole_ns = 0;
+    double *waits = all->means, *works = all->counts, squares = 0, most_hole_ns = 0, most_lost = 0;
     compare_times(all);
     find_leads(all, wait_of, waits);
     find_leads(all, work_of, works);
     for (size_t i = 0; i < field->count; i++) {
         squares += pow(field->peers[i].excess[SWL_EXCESS_SLOWER].ns, 2);
+        most_lost = fmax(most_lost, field->peers[i].lost);
         most_hole_ns = fmax(most_hole_ns, field->peers[i].hole_ns);
     }
     for (size_t i = 0; i < field->count; i++) {
@@ -303,7 +305,8 @@ static void conclude(struct comparison *all)
         judge_noise(all, i, squares, waits_less_ns);
         settle(all, &field->peers[i], waits_less_ns, works[i]);
         struct swl_excess *more = &field->peers[i].excess[SWL_EXCESS_MORE];
-        more->loss_ns = fmax(more->loss_ns, most_hole_ns);
+        more->loss_ns =
+            fmax(fmax(more->loss_ns, most_hole_ns), most_lost / 2 * all->accounts[i].task_ns);
     }
 }
 

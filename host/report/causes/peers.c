@@ -35,7 +35,7 @@ static bool takes_part(const struct swl_usage *usage, const struct swl_peer *lan
 
 static struct swl_peer lane_peer(const struct swl_usage *usage, const struct swl_lane_summary *lane)
 {
-    struct swl_peer peer = { lane, lane, 1,
+    struct swl_peer peer = { lane, lane, 1, .lost = (double)lane->lost,
                              .hole_ns = (double)usage->lanes[lane->lane->index].hole_ns };
     for (const struct swl_use *end, *use = uses_of(usage, &peer, &end); use < end; use++) {
         double ns = (double)use->self_ns;
@@ -175,8 +175,9 @@ static struct swl_peer device_peer(const struct swl_peer_field *lanes)
             device.first = lane->first;
         if (is_before(device.last, device.last->last_ns, lane->last, lane->last->last_ns))
             device.last = lane->last;
-        if (lane->wait_ns > 0 && (!device.wait_ns || lane->wait_ns < device.wait_ns))
+        if (lane->wait_ns > 0 && (device.wait_ns <= 0 || lane->wait_ns < device.wait_ns))
             device.wait_ns = lane->wait_ns, device.wait_variance = lane->wait_variance;
+        device.lost = fmax(device.lost, lane->lost);
         device.hole_ns = fmax(device.hole_ns, lane->hole_ns);
         device.work_ns = fmax(device.work_ns, lane->set_apart ? 0 : lane->work_ns);
         device.mean_work_ns += lane->work_ns / (double)lanes->count;

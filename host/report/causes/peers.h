@@ -27,6 +27,7 @@ struct swl_peer {
     const struct swl_lane_summary *first, *last; /* its lanes that begin first, and end last */
     size_t lane_count;
     double work_ns, wait_ns, hole_ns;
+    double lost;          /* markers */
     double mean_work_ns;  /* of a device's lanes, whereas its `work_ns` is the most */
     double wait_variance; /* of that sum */
     bool set_apart;       /* a lane with a cause of its own, which is not its device's */

@@ -160,12 +160,12 @@ static void note_longest(struct swl_device_use *time, const struct swl_track *tr
     }
 }
 
-/* Whether a stage has all along acted promptly on the device's finishing, and so waits for it. */
-static bool takes_turns(struct swl_device_state *device, size_t stage, int64_t until_ns,
-                        int64_t next_ns)
+/* Whether a stage has all along begun and ended promptly once the device had finished. */
+static bool takes_turns(struct swl_device_state *device, size_t stage, int64_t begin_ns,
+                        int64_t until_ns, int64_t next_ns)
 {
     int64_t finished_ns = device->unions[SWL_UNION_COMPUTE].until_ns;
-    bool prompt = finished_ns != INT64_MIN && until_ns >= finished_ns &&
+    bool prompt = finished_ns != INT64_MIN && begin_ns >= finished_ns &&
                   until_ns - finished_ns <= next_ns / PROMPT;
     ++*(prompt ? &device->turns[stage] : &device->free_runs[stage]);
     return device->turns[stage] > PROMPT * device->free_runs[stage];
@@ -177,7 +177,8 @@ static bool takes_turns(struct swl_device_state *device, size_t stage, int64_t u
  * device. Where it is not clear which is so, the later stage's time is nobody's.
  */
 static struct swl_idle_parts by_pace(struct swl_idle_parts idle, struct swl_device_state *device,
-                                     const int64_t until_ns[SWL_OWNERS])
+                                     const int64_t until_ns[SWL_OWNERS],
+                                     const struct swl_enabler *launch)
 {
     size_t before = SWL_OWNERS, setter = SWL_OWNERS;
     for (size_t owner = SWL_OWNER_HOST; owner < SWL_OWNERS; owner++) {
@@ -186,7 +187,9 @@ static struct swl_idle_parts by_pace(struct swl_idle_parts idle, struct swl_devi
         bool keeps_up = before < SWL_OWNERS && device->until_ns[before] != INT64_MIN &&
                         (double)(until_ns[owner] - until_ns[before]) <
                             KEEPS_UP * (double)(until_ns[before] - device->until_ns[before]);
-        if (keeps_up && !takes_turns(device, before, until_ns[before], idle.ns[owner])) {
+        int64_t begin_ns =
+            launch && before == SWL_OWNER_HOST ? launch->begin_ns : device->arrival.begin_ns;
+        if (keeps_up && !takes_turns(device, before, begin_ns, until_ns[before], idle.ns[owner])) {
             bool clear = until_ns[before] < device->unions[SWL_UNION_COMPUTE].until_ns ||
                          idle.ns[setter] >= idle.ns[owner];
             idle.ns[setter] += clear ? idle.ns[owner] : 0;
@@ -240,7 +243,7 @@ static void account_for_gap(struct swl_owners *owners, struct swl_device_state *
         swl_add(&lane->back.linked_ns, input->back.last_ns);
         parts = divide(input->ready_ns, until_ns, &device->arrival, task->begin_ns);
     }
-    parts.idle = by_pace(parts.idle, device, until_ns);
+    parts.idle = by_pace(parts.idle, device, until_ns, launch);
     memcpy(device->until_ns, until_ns, sizeof until_ns);
     swl_add_idle(&lane->back.idle, &parts.idle);
     add_work(&lane->back, task);
