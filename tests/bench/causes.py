@@ -61,7 +61,8 @@ def score(folder: Path, seeds: range, list_misses: bool) -> None:
     figure("causes_named_percent", 100 * verdicts.count("named") / len(seeds),
            f"of {len(seeds)} workloads have the right code, place, span and first step; target at least 95")
     figure("causes_wrong", verdicts.count("wrong"), "workloads have any cause but the planted one; target 0")
-    figure("causes_price_error_percent", 100 * statistics.median(abs(price - 1) for _, price, _ in results if price),
+    errors = [abs(price - 1) for _, price, _ in results if price]
+    figure("causes_price_error_percent", 100 * statistics.median(errors or [0.0]),
            "is the median distance of a stated price from the simulated one")
 
 

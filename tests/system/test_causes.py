@@ -50,6 +50,16 @@ def test_straggler_in_lock_step_is_named_with_its_span_and_price(ranks, hosts):
     assert [lane["waiting_ns"] for lane in summary["lanes"][:2]] == pytest.approx([42 * MS, 2 * MS], rel=0.001)
 
 
+def test_slow_span_whose_ends_are_steadier_than_its_begins_is_no_wait():
+    made = [Rank(rank) for rank in range(2)]
+    for rank, lane in enumerate(rank.lane("python", "host_thread") for rank in made):
+        for step in range(20):
+            begin = (1 + 100 * step) * MS
+            loaded = lane.span("data", begin + rank * (step % 2) * 9 * MS, begin + (80 if rank else 1) * MS)
+            lane.span("wait/all_reduce", loaded, begin + 99 * MS)
+    assert verdicts(report("summary", save("a.json", *made))) == [("slow_rank", 1, None, "data", None)]
+
+
 def test_equal_ranks_have_no_cause():
     summary = report("summary", lock_step())
     assert (summary["causes"], summary["finding"]) == ([], "Nothing stands out.")

@@ -1,6 +1,7 @@
 #include "report/causes/contrast.h"
 
 #include "swl_region.h"
+#include "timeline/step.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,6 +94,8 @@ static int on_span(void *context, const struct swl_span *span, bool opened)
     if (span->state != SWL_SPAN_CLOSED || span->kind > SWL_SPAN_KEYED || swl_is_dispatch(span) ||
         span->track->lane->meta.role > SWL_HOST_THREAD)
         return 0;
+    if (span->kind == SWL_SPAN_KEYED && swl_names_step(span->label, walker->usage->steps.name))
+        return 0; /* it has no self time, and would explain itself */
     const struct swl_step_mark *mark =
         swl_step_at(&walker->usage->steps, span->track, span->begin.ns);
     if (!mark)

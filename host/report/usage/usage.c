@@ -103,6 +103,7 @@ static __attribute__((noinline)) bool look_closer(struct gatherer *gatherer, str
     struct swl_visit *visit = swl_array_push(&live->visits.chosen);
     if (visit)
         *visit = (struct swl_visit){ span->begin.ns, span->end.ns };
+    live->visits.error_ns = SWL_MAX(live->visits.error_ns, span->error_ns);
     live->next_look = swl_next_visit(live->use.count);
     return visit;
 }

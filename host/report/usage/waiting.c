@@ -79,7 +79,7 @@ static bool meets_by_lengths(const struct distances *apart)
 {
     bool in_step = apart->entered_apart >= SWL_LEAST_VISITS - 1 &&
                    apart->later_lengths > MUCH * MUCH * apart->end_periods;
-    return in_step && (apart->begin_periods > MUCH * apart->end_periods ||
+    return in_step && (apart->begin_periods > MUCH * MUCH * apart->end_periods ||
                        apart->begin_offset > MUCH * apart->end_offset);
 }
 
@@ -91,8 +91,11 @@ void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visit
         return;
     struct distances apart = measure(one, other, count);
     bool one_clock = swl_comparable(one->track, other->track);
-    bool meets =
-        (one_clock && apart.lengths > MUCH * MUCH * apart.ends) || meets_by_lengths(&apart);
+    double bound_ns =
+        (double)swl_difference_bound_ns(one->track, one->error_ns, other->track, other->error_ns);
+    bool clock_tells = one_clock && apart.lengths > (double)count * pow(2 * MUCH * bound_ns, 2);
+    bool meets = (one_clock && apart.lengths > MUCH * MUCH * apart.ends) ||
+                 (!clock_tells && meets_by_lengths(&apart));
     *(meets ? &meeting->weight_for : &meeting->weight_against) +=
         one_clock ? apart.lengths : apart.later_lengths;
 }

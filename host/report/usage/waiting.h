@@ -31,6 +31,7 @@ struct swl_visit {
 struct swl_visits {
     const struct swl_track *track;
     int64_t origin_ns; /* when the lane's first span began */
+    int64_t error_ns;  /* the widest clock bound of those chosen */
     SWL_ARRAY(struct swl_visit) chosen;
 };
 
