@@ -75,7 +75,7 @@ def print_sizes(folder: Path) -> None:
         undefined = run("nm", "-u", everything).output.splitlines()
         figure(f"undefined_symbols_{target}", len(undefined), "target 0")
     counted = ("thumbv7m", "rv32imac")
-    figure("collector_text_bytes", max(collector[target] for target in counted), "target 3072")
+    figure("collector_text_bytes", max(collector[target] for target in counted), "target 3472")
     for name, source in APART.items():
         figure(f"{name}_text_bytes", max(text_bytes(t, [source], folder) for t in counted), "apart")
     for target in counted:

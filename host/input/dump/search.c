@@ -123,8 +123,10 @@ static int examine(struct searcher *self, struct swl_dumped_region *region)
 static bool has_candidate(const uint8_t *bytes)
 {
     halves hits = { 0 };
-    for (const uint8_t *at = bytes; at < bytes + STRIDE_BYTES; at += 16)
-        hits |= (halves)((*(const sixteen *)at == 'S') & (*(const sixteen *)(at + 3) == 'N'));
+#pragma GCC unroll 8
+    for (size_t at = 0; at < STRIDE_BYTES; at += 16)
+        hits |= (halves)((*(const sixteen *)(bytes + at) == 'S') &
+                         (*(const sixteen *)(bytes + at + 3) == 'N'));
     return hits[0] | hits[1];
 }
 
