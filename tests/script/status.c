@@ -39,7 +39,8 @@ void check_status(struct trial *trial)
         trial_read(trial, trial->path, &(struct swl_timeline_options)SWL_STATUS_READING);
     struct swl_status status;
     struct swl_error error;
-    if (swl_status_find(timeline, 1000000000, &status, &error) < 0)
+    if (swl_status_find(timeline, &(struct swl_status_options){ .stuck_after_ns = 1000000000 },
+                        &status, &error) < 0)
         trial_fail(trial, "%s", error.message);
     for (size_t i = 0; i < trial->count; i++)
         trial->entries[i].found = false;
