@@ -2,6 +2,7 @@
 #ifndef SWL_CAPTURE_ENTRY_H
 #define SWL_CAPTURE_ENTRY_H
 
+#include "base/hot.h"
 #include "swl_record.h"
 
 #include <stdbool.h>
@@ -35,7 +36,7 @@ struct swl_entry {
     uint64_t values[3]; /* signed ones in two's complement */
 };
 
-static inline unsigned swl_entry_values(enum swl_entry_kind kind)
+SWL_HOT unsigned swl_entry_values(enum swl_entry_kind kind)
 {
     static const uint8_t counts[16] = {
         [SWL_ENTRY_COUNTER] = 1, [SWL_ENTRY_LINK] = 3, [SWL_ENTRY_ARG] = 2,
@@ -45,14 +46,14 @@ static inline unsigned swl_entry_values(enum swl_entry_kind kind)
     return counts[kind & 15];
 }
 
-static inline bool swl_entry_is_stamped(enum swl_entry_kind kind)
+SWL_HOT bool swl_entry_is_stamped(enum swl_entry_kind kind)
 {
     return kind != SWL_ENTRY_ARG && kind != SWL_ENTRY_CONTEXT && kind != SWL_ENTRY_WINDOW &&
            kind != SWL_ENTRY_GAP;
 }
 
 /* Whether it is a link that stands for a half of a shared span. */
-static inline bool swl_entry_is_half(const struct swl_entry *entry)
+SWL_HOT bool swl_entry_is_half(const struct swl_entry *entry)
 {
     return entry->kind == SWL_ENTRY_LINK && entry->values[1] == SWL_SHARED_LANE;
 }

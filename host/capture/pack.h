@@ -83,18 +83,18 @@ SWL_HOT uint8_t *swl_pack(struct swl_packing *state, uint8_t *at, const struct s
     at = swl_pack_identity(state, at, entry->kind, named ? entry->name : state->name,
                            entry->has_task, entry->task);
     if (swl_entry_is_stamped(entry->kind)) {
-        at = swl_put_step(at, gap);
+        at = swl_put_rise(at, gap);
         state->ticks = entry->ticks;
     }
     unsigned values = swl_entry_values(entry->kind);
     if (values > 0)
         at = swl_put_step(at, entry->values[0] - (entry->kind == SWL_ENTRY_LINK ? entry->task : 0));
     if (values > 1)
-        at = swl_put_step(at, entry->values[1]);
+        at = swl_put_rise(at, entry->values[1]);
     return values > 2 ? swl_put_step(at, entry->values[2]) : at;
 }
 
-/* The three steps of unpacking, for a loop that does its own choosing by the op. */
+/* The steps of unpacking, for a loop in which parts of the op are constants. */
 SWL_HOT const uint8_t *swl_unpack_identity(struct swl_packing *state, const uint8_t *at,
                                            unsigned op, struct swl_entry *entry)
 {

@@ -8,13 +8,29 @@
 
 #define SWL_VARINT_BYTES 10
 
+SWL_HOT uint8_t *swl_put_zigzag(uint8_t *at, uint64_t zigzag)
+{
+    if (SWL_RARELY(zigzag >= 0x80)) {
+        do
+            *at++ = (uint8_t)(zigzag | 0x80);
+        while (SWL_RARELY((zigzag >>= 7) >= 0x80));
+    }
+    *at++ = (uint8_t)zigzag;
+    return at;
+}
+
 SWL_HOT uint8_t *swl_put_step(uint8_t *at, uint64_t step)
 {
-    uint64_t rest = step << 1 ^ -(step >> 63);
-    for (; SWL_RARELY(rest >= 0x80); rest >>= 7)
-        *at++ = (uint8_t)(rest | 0x80);
-    *at++ = (uint8_t)rest;
-    return at;
+    return swl_put_zigzag(at, step << 1 ^ -(step >> 63));
+}
+
+/* The same, for a step that is seldom negative. */
+SWL_HOT uint8_t *swl_put_rise(uint8_t *at, uint64_t step)
+{
+    if (SWL_RARELY(step >= 0x40))
+        return swl_put_step(at, step);
+    *at = (uint8_t)(2 * step);
+    return at + 1;
 }
 
 SWL_HOT uint64_t swl_get_step(const uint8_t **at)
@@ -29,12 +45,10 @@ SWL_HOT uint64_t swl_get_step(const uint8_t **at)
     if (!SWL_RARELY(zigzag >= 0x80))
         return (uint64_t)of_one_byte[zigzag];
     /* Each byte but the last has added its top bit, which the next one's less 1 takes back. */
-    uint64_t byte;
-    unsigned shift = 7;
-    do {
-        byte = *(*at)++;
-        zigzag += (byte - 1) << shift;
-    } while (SWL_RARELY(byte >= 0x80) && (shift += 7) < 7 * SWL_VARINT_BYTES);
+    uint64_t byte = *(*at)++;
+    zigzag += (byte - 1) << 7;
+    for (unsigned shift = 14; SWL_RARELY(byte >= 0x80) && shift < 7 * SWL_VARINT_BYTES; shift += 7)
+        zigzag += ((byte = *(*at)++) - 1) << shift;
     return zigzag >> 1 ^ -(zigzag & 1);
 }
 

@@ -158,18 +158,17 @@ static void survey(struct viewer *viewer, const struct swl_group *group,
                    const struct swl_slices *slices)
 {
     const struct swl_batch *batch = slices->batch;
-    int64_t first_ns = INT64_MAX, last_ns = 0, error_ns = 0,
+    int64_t first_ns = INT64_MAX, last_ns = 0, error_ns = batch->most_error_ns,
             **steps = &viewer->bounds[group->index];
     size_t starts = 0;
     for (size_t i = 0; i < batch->count; i++) {
         first_ns = SWL_MIN(first_ns, slices->all[i].begin_ns);
         last_ns = SWL_MAX(last_ns, slices->all[i].end_ns);
-        error_ns = SWL_MAX(error_ns, batch->error_ns[i]);
         starts += batch->traits[i].phase == SWL_PHASE_START;
     }
     swl_chart_cover(viewer->chart, first_ns, last_ns);
     viewer->events += batch->count - starts;
-    if (!error_ns)
+    if (error_ns <= 0)
         return;
     if (!*steps && !(*steps = calloc(BOUND_STEPS, sizeof **steps))) {
         swl_output_fail_memory(viewer->output);
@@ -177,8 +176,8 @@ static void survey(struct viewer *viewer, const struct swl_group *group,
         note_bound(viewer, *steps, first_ns, error_ns);
     } else {
         for (size_t i = 0; i < batch->count; i++) {
-            note_bound(viewer, *steps, slices->all[i].begin_ns, batch->error_ns[i]);
-            note_bound(viewer, *steps, slices->all[i].end_ns, batch->error_ns[i]);
+            note_bound(viewer, *steps, slices->all[i].begin_ns, swl_batch_error_ns(batch, i));
+            note_bound(viewer, *steps, slices->all[i].end_ns, swl_batch_error_ns(batch, i));
         }
     }
 }

@@ -82,6 +82,9 @@ static int take_context(struct swl_decoder *decoder, const struct swl_decoding *
     decoder->context = tag & ~DEPTH_BITS;
     decoder->ticks_high = record[1];
     decoder->in_gap = false;
+    /* The collector's count is short by the ends that came with nothing open. */
+    if (swl_stream_depth(stream) - depth <= stream->pairing.strays)
+        depth = swl_stream_depth(stream);
     if (table == swl_stream_table(stream) && depth == swl_stream_depth(stream))
         return 0;
     return add(decoder, &(struct swl_entry){ SWL_ENTRY_CONTEXT, .values = { table, depth } },
@@ -95,7 +98,9 @@ int swl_decode_reopened(struct swl_decoder *decoder, const struct swl_status_slo
 {
     bool fresh = status->state & SWL_STATE_FRESH;
     decoder->marks_launches |= fresh;
-    if (decoder->marks_launches ? !fresh : !quiet)
+    /* A batched lane's mark may be unpublished. */
+    bool unmarked = fresh || (status->head & SWL_HEAD_MORE && decoder->stream.pairing.launch);
+    if (decoder->marks_launches ? !unmarked : !quiet)
         return 0;
     return swl_stream_launch(&decoder->stream, SWL_LAUNCH_NAME(status->launch))
                ? 0

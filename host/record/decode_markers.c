@@ -59,12 +59,13 @@ SWL_HOT const uint32_t *take_repeats(struct run *run, const uint32_t *at, const 
     return at;
 }
 
-/* A begin that its end follows at once is one entry with it. */
+/* A begin that its end follows at once is one entry with it, if that can be a short one. */
 SWL_HOT const uint32_t *take_begin(struct run *run, const uint32_t *at, const uint32_t *stop,
                                    bool has_task)
 {
     const uint32_t *next = at + 2 + 2 * has_task, *rest;
-    if (next == stop || next[0] != end_tag_of(at[0]) || next[1] < at[1]) {
+    if (next == stop || next[0] != end_tag_of(at[0]) || next[1] < at[1] ||
+        (run->high | at[1]) - run->cursor.packing.ticks > UINT32_MAX) {
         struct swl_entry begin = entry_of(run, at, SWL_ENTRY_BEGIN, has_task);
         swl_stream_put(run->stream, &run->cursor, &begin);
         return next;

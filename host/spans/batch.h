@@ -17,13 +17,34 @@ enum swl_phase {
 };
 
 /* The small facts of a span, which travel as one word. */
-struct __attribute__((aligned(8))) swl_traits {
-    uint8_t kind;  /* enum swl_span_kind */
-    uint8_t state; /* enum swl_span_state */
-    uint8_t phase; /* enum swl_phase */
-    bool has_task, has_begin, has_end;
-    uint16_t depth;
+struct swl_traits {
+    union {
+        uint64_t word;
+        struct {
+            uint8_t kind;  /* enum swl_span_kind */
+            uint8_t state; /* enum swl_span_state */
+            uint8_t phase; /* enum swl_phase */
+            bool has_task;
+            bool on_line; /* its bound is not stored, since it follows from an error line */
+            bool has_begin : 1, has_end : 1;
+            uint16_t depth;
+        };
+    };
 };
+
+#define SWL_TRAITS(...) ((struct swl_traits){ __VA_ARGS__ })
+
+/* The bound of stamps on one linear piece of a clock. */
+struct swl_error_line {
+    uint64_t first_ticks;
+    int64_t first_ns, slope; /* per tick, in units of 2^-32 ns */
+};
+
+static inline int64_t swl_error_line_at(const struct swl_error_line *line, uint64_t ticks)
+{
+    return line->first_ns +
+           (int64_t)((__int128)(int64_t)(ticks - line->first_ticks) * line->slope >> 32);
+}
 
 /* Raw ticks, and what their holder knows of their time. */
 struct swl_stamp {
@@ -47,7 +68,10 @@ struct swl_batch {
     struct swl_traits traits[SWL_BATCH_ROWS];
     uint64_t task[SWL_BATCH_ROWS];
     uint64_t begin_ticks[SWL_BATCH_ROWS], end_ticks[SWL_BATCH_ROWS];
-    int64_t begin_ns[SWL_BATCH_ROWS], end_ns[SWL_BATCH_ROWS], error_ns[SWL_BATCH_ROWS];
+    int64_t begin_ns[SWL_BATCH_ROWS], end_ns[SWL_BATCH_ROWS];
+    int64_t error_ns[SWL_BATCH_ROWS]; /* read it through swl_batch_error_ns() */
+    struct swl_error_line line;
+    int64_t most_error_ns; /* no row's is greater */
     int64_t inside_ns[SWL_BATCH_ROWS], self_ns[SWL_BATCH_ROWS];
     /* Of inside_ns, what no closed and selected span within it, of its name or category, covers. */
     int64_t name_ns[SWL_BATCH_ROWS], category_ns[SWL_BATCH_ROWS];
@@ -61,9 +85,9 @@ struct swl_batch {
     uint32_t first_link[SWL_BATCH_ROWS], link_count[SWL_BATCH_ROWS];
 };
 
-SWL_HOT void swl_batch_set(struct swl_batch *batch, size_t row, const struct swl_label *label,
-                           struct swl_traits traits, uint64_t task, struct swl_stamp begin,
-                           struct swl_stamp end, int64_t inside_ns)
+static inline void swl_batch_set(struct swl_batch *batch, size_t row, const struct swl_label *label,
+                                 struct swl_traits traits, uint64_t task, struct swl_stamp begin,
+                                 struct swl_stamp end, int64_t inside_ns)
 {
     batch->label[row] = label;
     batch->traits[row] = traits;
@@ -73,12 +97,27 @@ SWL_HOT void swl_batch_set(struct swl_batch *batch, size_t row, const struct swl
     batch->begin_ns[row] = begin.ns;
     batch->end_ns[row] = end.ns;
     batch->error_ns[row] = SWL_MAX(begin.error_ns, end.error_ns);
+    batch->most_error_ns = SWL_MAX(batch->most_error_ns, batch->error_ns[row]);
     batch->inside_ns[row] = inside_ns;
+}
+
+/* Completes the next row with its arguments. False, and without them, when memory is out. */
+static inline bool swl_batch_end_row(struct swl_batch *batch, const struct swl_argument *arguments,
+                                     size_t count)
+{
+    bool fine = swl_array_reserve(&batch->arguments, batch->arguments.count + count);
+    for (size_t i = 0; fine && i < count; i++)
+        batch->arguments.items[batch->arguments.count++] = arguments[i];
+    batch->first_argument[++batch->count] = batch->arguments.count;
+    return fine;
 }
 
 static inline int64_t swl_batch_error_ns(const struct swl_batch *batch, size_t row)
 {
-    return batch->error_ns[row];
+    if (!batch->traits[row].on_line)
+        return batch->error_ns[row];
+    return swl_error_line_at(&batch->line, batch->line.slope < 0 ? batch->begin_ticks[row]
+                                                                 : batch->end_ticks[row]);
 }
 
 static inline size_t swl_batch_argument_count(const struct swl_batch *batch, size_t row)
@@ -102,7 +141,7 @@ static inline struct swl_span swl_batch_span(const struct swl_batch *batch, size
         .task = batch->task[row],
         .begin = { batch->begin_ticks[row], batch->begin_ns[row] },
         .end = { batch->end_ticks[row], batch->end_ns[row] },
-        .error_ns = batch->error_ns[row],
+        .error_ns = swl_batch_error_ns(batch, row),
         .inside_ns = batch->inside_ns[row],
         .self_ns = batch->self_ns[row],
         .arguments = argument_count ? batch->arguments.items + batch->first_argument[row] : NULL,

@@ -1,4 +1,5 @@
 /* What each kind of entry does to a track. */
+#include "spans/plain.h"
 #include "spans/rows.h"
 
 #include <stdlib.h>
@@ -11,14 +12,17 @@ struct swl_sink *swl_sink_open(struct swl_labels *labels, struct swl_error *erro
     if (sink) {
         sink->labels = labels;
         sink->error = error;
+        sink->batch.most_error_ns = -1;
     }
     return sink;
 }
 
 void swl_sink_close(struct swl_sink *sink)
 {
-    if (sink)
-        free(sink->batch.arguments.items);
+    if (!sink)
+        return;
+    free(sink->batch.arguments.items);
+    free(sink->met.items);
     free(sink);
 }
 
@@ -42,7 +46,7 @@ static void give_up(struct swl_pairing *pairing, struct swl_open *span, enum swl
 static bool is_alias(struct swl_pairing *pairing, const struct swl_open *span, uint32_t name)
 {
     struct swl_span_cursor *cursor = (struct swl_span_cursor *)pairing;
-    bool same = swl_rows_load_label(cursor, name) == span->label;
+    bool same = swl_rows_label(cursor, name) == span->label;
     if (!same)
         note(&cursor->oddities.misnamed, span->label);
     return same;
@@ -57,8 +61,6 @@ void swl_span_cursor_start(struct swl_span_cursor *cursor, struct swl_sink *sink
         .sink = sink,
         .track = track,
         .scope = scope,
-        .names = sink->labels->cache,
-        .name_base = swl_name_cache_base(&scope, 0),
         .floor_ns = floor_ns,
         .from_ns = INT64_MIN,
         .to_ns = INT64_MAX,
@@ -69,8 +71,7 @@ void swl_span_cursor_start(struct swl_span_cursor *cursor, struct swl_sink *sink
         .first_restated_ns = INT64_MAX,
     };
     swl_placer_start(&cursor->placer, scale, floor_ns);
-    /* Every span has a parent then, if only the root. */
-    if (!swl_pairing_make_depth(&cursor->pairing))
+    if (!swl_pairing_prepare(&cursor->pairing))
         sink->status = swl_fail_memory(sink->error);
 }
 
@@ -84,7 +85,6 @@ void swl_span_cursor_open_hole(struct swl_span_cursor *cursor, enum swl_hole_cau
     cursor->hole.markers += markers;
     cursor->hole.counted &= markers > 0;
     cursor->in_hole = true;
-    swl_placer_pause(&cursor->placer);
 }
 
 void swl_span_cursor_place(struct swl_span_cursor *cursor, uint64_t ticks)
@@ -100,96 +100,82 @@ static struct swl_stamp stamp(struct swl_span_cursor *cursor, uint64_t ticks)
     return cursor->placer.last.at;
 }
 
-/* These steps come twice. `plain` says that the stamp lay on the clock's line, and so is sure. */
-SWL_HOT void doubt_stamp(const struct swl_span_cursor *cursor, struct swl_open *span, bool plain)
+static const struct swl_label *label_of(struct swl_span_cursor *cursor,
+                                        const struct swl_entry *entry)
 {
-    if (!plain && cursor->placer.last.ambiguous)
+    return swl_rows_label(cursor, cursor->pairing.table_bits | entry->name);
+}
+
+static void doubt_stamp(const struct swl_span_cursor *cursor, struct swl_open *span)
+{
+    if (cursor->placer.last.ambiguous)
         swl_doubt(span, SWL_SPAN_AMBIGUOUS);
 }
 
-SWL_HOT void begin_nested(struct swl_span_cursor *cursor, const struct swl_entry *entry,
-                          struct swl_stamp at, bool plain)
+/* Gives a span that the machine has just begun the last stamp. False if there is none. */
+static bool stamp_begin(const struct swl_span_cursor *cursor, struct swl_open *span)
 {
-    struct swl_open *span = swl_pairing_begin(&cursor->pairing, entry, at);
     if (!span)
-        return;
-    swl_rows_note_nested(span, swl_rows_label(cursor, entry->name));
-    doubt_stamp(cursor, span, plain);
+        return false;
+    span->begin = cursor->placer.last.at;
+    doubt_stamp(cursor, span);
+    return true;
 }
 
-SWL_HOT void end_nested(struct swl_span_cursor *cursor, const struct swl_entry *entry,
-                        struct swl_stamp at, bool plain)
+static void take_begin(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
-    struct swl_open *span = swl_pairing_end(&cursor->pairing, entry, at);
-    doubt_stamp(cursor, span, plain);
-    if (swl_rows_is_plain(cursor, span, at)) {
-        swl_rows_note_depth(cursor);
-        swl_rows_add_nested(cursor, span, at);
-    } else {
-        swl_rows_add(cursor, span, at);
-    }
+    struct swl_open *span = swl_pairing_begin(&cursor->pairing, entry);
+    if (stamp_begin(cursor, span))
+        swl_rows_note_nested(span, label_of(cursor, entry));
 }
 
-SWL_HOT void begin_keyed(struct swl_span_cursor *cursor, const struct swl_entry *entry,
-                         struct swl_stamp at, bool plain)
+static void take_keyed_begin(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
-    struct swl_open *span = swl_pairing_begin_keyed(&cursor->pairing, entry, at);
-    if (!span)
-        return;
-    swl_rows_note_keyed(cursor, span, swl_rows_label(cursor, entry->name));
-    doubt_stamp(cursor, span, plain);
+    struct swl_open *span = swl_pairing_begin_keyed(&cursor->pairing, entry);
+    if (stamp_begin(cursor, span))
+        swl_rows_note_keyed(cursor, span, label_of(cursor, entry));
 }
 
-static void add_odd_keyed(struct swl_span_cursor *cursor, struct swl_open *span)
+static void take_end(struct swl_span_cursor *cursor, struct swl_open *span)
 {
+    bool alone = span == &cursor->pairing.alone;
+    if (alone)
+        span->begin = cursor->placer.last.at;
+    doubt_stamp(cursor, span);
     swl_rows_add(cursor, span, cursor->placer.last.at);
-    if (!span->traits.has_begin && cursor->knows_all && !cursor->lost &&
-        !cursor->scope.catalog->meta.categories)
+    if (alone && span->traits.kind == SWL_SPAN_KEYED && cursor->knows_all && !cursor->lost &&
+        !swl_label_is_masked(&cursor->scope, span->label))
         note(&cursor->oddities.never_begun, span->label);
 }
 
-SWL_HOT void end_keyed(struct swl_span_cursor *cursor, const struct swl_entry *entry,
-                       struct swl_stamp at, bool plain)
+static void take_argument(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
-    struct swl_open *span = swl_pairing_end_keyed(&cursor->pairing, entry, at);
-    doubt_stamp(cursor, span, plain);
-    if (swl_rows_is_plain(cursor, span, at))
-        swl_rows_add_keyed(cursor, span, at);
-    else
-        add_odd_keyed(cursor, span);
-}
-
-SWL_HOT void take_argument(struct swl_span_cursor *cursor, const struct swl_entry *entry)
-{
-    const struct swl_label *label = swl_rows_label(cursor, entry->name);
-    struct swl_argument argument = { label, (int64_t)entry->values[0], label->text_index };
-    if (!swl_pairing_argue(&cursor->pairing, entry->values[1], argument))
+    const struct swl_label *label = label_of(cursor, entry);
+    if (!cursor->pairing.out_of_memory &&
+        !swl_pairing_argue(&cursor->pairing, swl_pairing_owner(&cursor->pairing, entry->values[1]),
+                           swl_rows_argument(cursor, label, entry->values[0])))
         note(&cursor->oddities.too_many_arguments, label);
 }
 
 static void take_point(struct swl_span_cursor *cursor, const struct swl_entry *entry,
                        enum swl_span_kind kind)
 {
-    struct swl_open *point =
-        swl_pairing_point(&cursor->pairing, kind, entry, cursor->placer.last.at);
-    point->label = swl_rows_label(cursor, entry->name);
+    struct swl_open *point = swl_pairing_point(&cursor->pairing, kind, entry);
+    point->label = label_of(cursor, entry);
     if (kind == SWL_SPAN_HALF) {
         point->traits.has_end = entry->values[2] == SWL_SHARED_END;
         point->traits.has_begin = !point->traits.has_end;
     }
-    doubt_stamp(cursor, point, false);
-    cursor->holds_point = true;
-    swl_placer_pause(&cursor->placer);
+    cursor->holds_point = stamp_begin(cursor, point);
 }
 
 static void take_sample(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
     struct swl_sink *sink = cursor->sink;
     int64_t ns = swl_span_cursor_now(cursor);
-    struct swl_sample sample = { cursor->track,
-                                 swl_rows_label(cursor, entry->name),
-                                 { entry->ticks, ns },
-                                 (int64_t)entry->values[0] };
+    struct swl_sample sample = {
+        cursor->track, label_of(cursor, entry), { entry->ticks, ns }, (int64_t)entry->values[0]
+    };
     swl_pairing_pass(&cursor->pairing);
     if (entry->kind == SWL_ENTRY_LINK) {
         if (sink->take_link && sink->status >= 0)
@@ -210,18 +196,16 @@ static void take_wait(struct swl_span_cursor *cursor, const struct swl_entry *en
     if (!cursor->holds_point)
         swl_rows_settle(cursor);
     if (!cursor->holds_wait) {
-        swl_open_start(wait, SWL_SPAN_WAIT, cursor->pairing.depth, SWL_UNNAMED, entry,
-                       cursor->placer.last.at);
+        stamp_begin(cursor, swl_open_start(
+                                wait, swl_whole(SWL_SPAN_WAIT, swl_pairing_depth(&cursor->pairing)),
+                                SWL_UNNAMED, entry));
         wait->label = swl_rows_own_label(cursor, WAIT_NAME);
-        doubt_stamp(cursor, wait, false);
     }
     swl_span_cursor_place(cursor, entry->values[0]);
-    doubt_stamp(cursor, wait, false);
+    doubt_stamp(cursor, wait);
     cursor->wait_end = cursor->placer.last.at;
     cursor->holds_wait = true;
-    if (cursor->holds_point)
-        swl_placer_pause(&cursor->placer);
-    else
+    if (!cursor->holds_point)
         swl_rows_release(cursor);
 }
 
@@ -244,7 +228,7 @@ static void take_gap(struct swl_span_cursor *cursor)
 static void take_context(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &cursor->pairing;
-    uint32_t depth = pairing->depth;
+    uint32_t depth = swl_pairing_depth(pairing);
     bool relaunches = entry->has_task && (uint32_t)entry->task != pairing->launch;
     if (relaunches || (uint32_t)entry->values[1] != depth)
         swl_rows_release(cursor);
@@ -254,142 +238,73 @@ static void take_context(struct swl_span_cursor *cursor, const struct swl_entry 
         depth = 0;
     }
     swl_pairing_context(pairing, entry);
-    cursor->name_base = swl_name_cache_base(&cursor->scope, pairing->table_bits >> 16);
-    if (pairing->depth > depth)
+    if (swl_pairing_depth(pairing) > depth)
         swl_rows_await_unseen(cursor);
 }
 
 static void take_marker(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
-    struct swl_stamp at = stamp(cursor, entry->ticks);
-    if (entry->kind == SWL_ENTRY_BEGIN || entry->kind == SWL_ENTRY_SPAN)
-        begin_nested(cursor, entry, at, false);
-    if (entry->kind == SWL_ENTRY_SPAN)
-        at = stamp(cursor, entry->values[0]);
-    if (entry->kind == SWL_ENTRY_END || entry->kind == SWL_ENTRY_SPAN)
-        end_nested(cursor, entry, at, false);
-    else if (entry->kind == SWL_ENTRY_KEYED_BEGIN)
-        begin_keyed(cursor, entry, at, false);
-    else if (entry->kind == SWL_ENTRY_KEYED_END)
-        end_keyed(cursor, entry, at, false);
-    else if (entry->kind == SWL_ENTRY_INSTANT || swl_entry_is_half(entry))
-        take_point(cursor, entry, swl_entry_is_half(entry) ? SWL_SPAN_HALF : SWL_SPAN_INSTANT);
-    else if (entry->kind != SWL_ENTRY_BEGIN)
-        take_sample(cursor, entry);
+    stamp(cursor, entry->ticks);
+    switch (entry->kind) {
+    case SWL_ENTRY_BEGIN:
+        take_begin(cursor, entry);
+        break;
+    case SWL_ENTRY_SPAN:
+        take_begin(cursor, entry);
+        stamp(cursor, entry->values[0]);
+        __attribute__((fallthrough));
+    case SWL_ENTRY_END:
+        take_end(cursor, swl_pairing_end(&cursor->pairing, entry));
+        break;
+    case SWL_ENTRY_KEYED_BEGIN:
+        take_keyed_begin(cursor, entry);
+        break;
+    case SWL_ENTRY_KEYED_END:
+        take_end(cursor, swl_pairing_end_keyed(&cursor->pairing, entry));
+        break;
+    default:
+        if (entry->kind == SWL_ENTRY_INSTANT || swl_entry_is_half(entry))
+            take_point(cursor, entry, swl_entry_is_half(entry) ? SWL_SPAN_HALF : SWL_SPAN_INSTANT);
+        else
+            take_sample(cursor, entry);
+    }
 }
 
-/* Takes the entry by value, so that the caller's stays in registers. */
-static __attribute__((noinline)) void take_any(struct swl_span_cursor *cursor,
-                                               struct swl_entry entry)
+static void take(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
-    switch (entry.kind) {
+    switch (entry->kind) {
     case SWL_ENTRY_ARG:
-        take_argument(cursor, &entry);
+        take_argument(cursor, entry);
         break;
     case SWL_ENTRY_CONTEXT:
-        take_context(cursor, &entry);
+        take_context(cursor, entry);
         break;
     case SWL_ENTRY_LOSS:
-        take_loss(cursor, &entry);
+        take_loss(cursor, entry);
         break;
     case SWL_ENTRY_WAIT:
-        take_wait(cursor, &entry);
+        take_wait(cursor, entry);
         break;
     case SWL_ENTRY_WINDOW:
-        swl_placer_window(&cursor->placer, (int64_t)entry.values[0], (int64_t)entry.values[1]);
+        swl_placer_window(&cursor->placer, (int64_t)entry->values[0], (int64_t)entry->values[1]);
         break;
     case SWL_ENTRY_GAP:
         take_gap(cursor);
         break;
     default:
-        take_marker(cursor, &entry);
+        take_marker(cursor, entry);
     }
 }
-
-/* A begin and its end with nothing between need not visit the stack. False if it is not plain. */
-SWL_HOT bool take_whole(struct swl_span_cursor *cursor, const struct swl_entry *entry)
-{
-    struct swl_placer *placer = &cursor->placer;
-    if (SWL_RARELY(!swl_placer_reaches(placer, entry->ticks) ||
-                   !swl_placer_reaches(placer, entry->values[0])))
-        return false;
-    struct swl_open span = { .label = swl_rows_label(cursor, entry->name) };
-    struct swl_stamp end = swl_placer_on_line(placer, entry->values[0]);
-    swl_open_start(&span, SWL_SPAN_NESTED, cursor->pairing.depth, 0, entry,
-                   swl_placer_on_line(placer, entry->ticks));
-    if (!swl_rows_is_plain(cursor, &span, end))
-        return false;
-    placer->last.at = end;
-    swl_pairing_pass(&cursor->pairing);
-    swl_rows_add_nested(cursor, &span, end);
-    return true;
-}
-
-/* `kind` is a constant at each call. False if the entry is left to take_any(). */
-SWL_HOT bool take_common(struct swl_span_cursor *cursor, enum swl_entry_kind kind,
-                         const struct swl_entry *entry)
-{
-    if (kind == SWL_ENTRY_ARG) {
-        take_argument(cursor, entry);
-        return true;
-    }
-    if (SWL_RARELY(!swl_placer_reaches(&cursor->placer, entry->ticks)))
-        return false;
-    struct swl_stamp at = cursor->placer.last.at =
-        swl_placer_on_line(&cursor->placer, entry->ticks);
-    if (kind == SWL_ENTRY_BEGIN)
-        begin_nested(cursor, entry, at, true);
-    else if (kind == SWL_ENTRY_END)
-        end_nested(cursor, entry, at, true);
-    else if (kind == SWL_ENTRY_KEYED_BEGIN)
-        begin_keyed(cursor, entry, at, true);
-    else
-        end_keyed(cursor, entry, at, true);
-    return true;
-}
-
-#define COMMON(kind)                                          \
-    case kind:                                                \
-        next = swl_unpack_rest(&packing, next, kind, &entry); \
-        if (next <= end && take_common(cursor, kind, &entry)) \
-            continue;                                         \
-        break
 
 int swl_span_cursor_read(struct swl_span_cursor *cursor, struct swl_entries *entries)
 {
-    struct swl_packing packing = entries->packing;
-    const uint8_t *at = entries->at, *end = entries->end, *next;
-    if (cursor->sink->status < 0)
-        return cursor->sink->status;
-    /* The zeros after the entries are no kind, and end the loop. */
-    for (;; at = next) {
-        struct swl_entry entry;
-        unsigned op = *at;
-        next = swl_unpack_identity(&packing, at + 1, op, &entry);
-        if (op & SWL_OP_SHORT_SPAN) {
-            next = swl_unpack_short_span(&packing, next, op, &entry);
-            if (next <= end && take_whole(cursor, &entry))
-                continue;
-        } else {
-            switch (op & 15) {
-                COMMON(SWL_ENTRY_BEGIN);
-                COMMON(SWL_ENTRY_END);
-                COMMON(SWL_ENTRY_KEYED_BEGIN);
-                COMMON(SWL_ENTRY_KEYED_END);
-                COMMON(SWL_ENTRY_ARG);
-            case 0:
-            case 15:
-                next = end + 1;
-                break;
-            default:
-                next = swl_unpack_rest(&packing, next, (enum swl_entry_kind)(op & 15), &entry);
-            }
-        }
-        if (next > end)
+    struct swl_entry entry;
+    while (cursor->sink->status >= 0) {
+        swl_plain_read(cursor, entries);
+        if (!swl_entries_next(entries, &entry))
             break;
-        take_any(cursor, entry);
+        take(cursor, &entry);
     }
-    entries->at = at;
     swl_rows_flush(cursor);
     return cursor->sink->status;
 }

@@ -22,6 +22,10 @@ struct swl_sink {
     struct swl_error *error;
     int status; /* the first failure, after which no callback is called */
     struct swl_batch batch;
+    /* The labels that have been met of one table, whose base in the cache of names this is. */
+    uint64_t name_base;
+    SWL_ARRAY(uint16_t) met;
+    const struct swl_label *by_number[UINT16_MAX + 1];
 };
 
 /* NULL when memory is out. The caller sets what else it needs. */
@@ -40,8 +44,6 @@ struct swl_span_cursor {
     struct swl_sink *sink;
     const struct swl_track *track;
     struct swl_name_scope scope;
-    struct swl_cached_name *names;
-    uint64_t name_base; /* of the current table */
     int64_t floor_ns, from_ns, to_ns;
     uint32_t announced; /* so many nested spans have had their turn for a starting row */
 

@@ -11,24 +11,29 @@ static void add_dropped_begin(struct swl_span_cursor *cursor, const struct swl_e
     struct swl_stamp at = swl_placer_dropped(&cursor->placer, last).at;
     cursor->pairing.table_bits = (uint32_t)last->dropped_table << 16;
     uint32_t name = cursor->pairing.table_bits | entry.name;
-    const struct swl_label *label = swl_rows_load_label(cursor, name);
+    const struct swl_label *label = swl_rows_label(cursor, name);
     swl_stamp_level(&at, cursor->floor_ns);
-    if (at.ns >= swl_span_cursor_now(cursor)) {
-        struct swl_open *span = swl_pairing_begin(&cursor->pairing, &entry, at);
-        if (span)
-            swl_rows_note_nested(span, label);
+    struct swl_open aside = { 0 };
+    struct swl_open *span =
+        at.ns >= swl_span_cursor_now(cursor)
+            ? swl_pairing_begin(&cursor->pairing, &entry)
+            : swl_open_start(&aside, swl_whole(SWL_SPAN_KEYED, 0), name, &entry);
+    if (!span)
+        return;
+    span->begin = at;
+    if (span != &aside) {
+        swl_rows_note_nested(span, label);
         return;
     }
-    struct swl_open aside = { 0 };
-    swl_rows_note_keyed(cursor, swl_open_start(&aside, SWL_SPAN_KEYED, 0, name, &entry, at), label);
-    swl_rows_add_unended(cursor, &aside, ending->state, ending->until_ns);
+    swl_rows_note_keyed(cursor, span, label);
+    swl_rows_add_unended(cursor, span, ending->state, ending->until_ns);
 }
 
 /* One whose end may have been lost, or switched off, is not known to be open. */
 static void give_up_unsure_keyed(struct swl_span_cursor *cursor)
 {
     struct swl_pairing *pairing = &cursor->pairing;
-    for (struct swl_open *span = pairing->oldest, *newer; span; span = newer) {
+    for (struct swl_open *span = swl_pairing_oldest(pairing), *newer; span; span = newer) {
         newer = span->newer;
         if (swl_pairing_saw_loss(pairing, span) || swl_label_is_masked(&cursor->scope, span->label))
             swl_pairing_give_up_keyed(pairing, span, SWL_LEFT_OPEN);
@@ -54,12 +59,12 @@ int swl_span_cursor_finish(struct swl_span_cursor *cursor, const struct swl_endi
         add_dropped_begin(cursor, ending);
 
     int64_t end_ns = ending->state == SWL_SPAN_PARTIAL ? now_ns : SWL_MAX(ending->until_ns, now_ns);
-    while (pairing->oldest) {
-        struct swl_open *span = pairing->oldest;
+    while (swl_pairing_oldest(pairing)) {
+        struct swl_open *span = swl_pairing_oldest(pairing);
         swl_pairing_remove(pairing, swl_pairing_find(pairing, span->name, span->task));
         swl_rows_add_unended(cursor, span, ending->state, end_ns);
     }
-    while (pairing->depth) {
+    while (swl_pairing_depth(pairing)) {
         struct swl_open *span = swl_pairing_pop(pairing);
         end_ns = SWL_MAX(end_ns, span->begin.ns);
         swl_rows_add_unended(cursor, span, ending->state, end_ns);

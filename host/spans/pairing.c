@@ -14,34 +14,29 @@ static bool fail(struct swl_pairing *pairing)
 
 static void give_up_nested(struct swl_pairing *pairing, uint32_t depth)
 {
-    while (pairing->depth > depth)
+    while (swl_pairing_depth(pairing) > depth)
         pairing->give_up(pairing, swl_pairing_pop(pairing), SWL_LEFT_OPEN);
 }
 
 bool swl_pairing_make_depth(struct swl_pairing *pairing)
 {
-    if (pairing->depth >= MOST_DEPTH) {
+    if (swl_pairing_depth(pairing) >= MOST_DEPTH) {
         give_up_nested(pairing, 0);
         return true;
     }
-    size_t had = pairing->root ? pairing->depth + 1 : 0;
+    size_t depth = swl_pairing_depth(pairing);
+    size_t had = pairing->root ? depth + 1 : 0;
     size_t count = SWL_MIN(2 * had + 2, MOST_DEPTH + 1);
     struct swl_open *root = reallocarray(pairing->root, count, sizeof *root);
     if (!root)
         return fail(pairing);
     for (size_t i = had; i < count; i++)
-        root[i] = (struct swl_open){ .name = SWL_UNNAMED };
+        root[i] = (struct swl_open){ .name = SWL_UNNAMED,
+                                     .fresh = swl_whole(SWL_SPAN_NESTED, (uint32_t)i - 1) };
     pairing->root = root;
-    pairing->top = root + pairing->depth;
+    pairing->top = root + depth;
     pairing->ceiling = root + count - 1;
     return true;
-}
-
-static struct swl_open *lacking_begin(struct swl_open *span)
-{
-    span->traits.has_begin = false;
-    span->traits.state = SWL_SPAN_PARTIAL;
-    return span;
 }
 
 void swl_pairing_doubt_nested(struct swl_pairing *pairing, uint32_t count)
@@ -51,20 +46,21 @@ void swl_pairing_doubt_nested(struct swl_pairing *pairing, uint32_t count)
         swl_doubt(&pairing->root[count], SWL_SPAN_UNCERTAIN);
 }
 
-struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t name,
-                                       struct swl_stamp at)
+struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t name)
 {
     struct swl_open *span = pairing->top;
-    if (!pairing->depth)
-        return lacking_begin(swl_open_start(&pairing->alone, SWL_SPAN_NESTED, 0, name,
-                                            &(struct swl_entry){ 0 }, at));
+    swl_pairing_pass(pairing);
+    pairing->strays += span == pairing->root;
+    if (span == pairing->root)
+        return swl_lacking_begin(swl_open_start(&pairing->alone, swl_whole(SWL_SPAN_NESTED, 0),
+                                                name, &(struct swl_entry){ 0 }));
     if (!span->traits.has_begin) {
         span->name = name;
     } else if ((name & 0xffff) == SWL_MAX_NAMES) { /* swl_unwind() ended it, some time late */
         swl_doubt(span, SWL_SPAN_UNCERTAIN);
     } else if (!pairing->is_alias || !pairing->is_alias(pairing, span, name)) {
         /* Some way out has skipped an end, so later ends may close the wrong spans too. */
-        swl_pairing_doubt_nested(pairing, pairing->depth);
+        swl_pairing_doubt_nested(pairing, swl_pairing_depth(pairing));
         pairing->misnamed = true;
     }
     return swl_pairing_pop(pairing);
@@ -73,13 +69,12 @@ struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t nam
 void swl_pairing_fit(struct swl_pairing *pairing, uint32_t depth)
 {
     /* Deeper than was seen: which of the open spans are the known ones cannot be told. */
-    give_up_nested(pairing, depth > pairing->depth ? 0 : depth);
-    while (pairing->depth < SWL_MIN(depth, MOST_DEPTH)) {
-        struct swl_open *span =
-            swl_pairing_begin(pairing, &(struct swl_entry){ 0 }, (struct swl_stamp){ 0 });
+    give_up_nested(pairing, depth > swl_pairing_depth(pairing) ? 0 : depth);
+    while (swl_pairing_depth(pairing) < SWL_MIN(depth, MOST_DEPTH)) {
+        struct swl_open *span = swl_pairing_begin(pairing, &(struct swl_entry){ 0 });
         if (!span)
             return;
-        lacking_begin(span)->name = SWL_UNNAMED;
+        swl_lacking_begin(span)->name = SWL_UNNAMED;
     }
 }
 
@@ -96,8 +91,8 @@ void swl_pairing_give_up_all(struct swl_pairing *pairing)
 {
     swl_pairing_pass(pairing);
     give_up_nested(pairing, 0);
-    while (pairing->oldest)
-        swl_pairing_give_up_keyed(pairing, pairing->oldest, SWL_LEFT_OPEN);
+    while (swl_pairing_oldest(pairing))
+        swl_pairing_give_up_keyed(pairing, swl_pairing_oldest(pairing), SWL_LEFT_OPEN);
 }
 
 void swl_pairing_context(struct swl_pairing *pairing, const struct swl_entry *entry)
@@ -105,6 +100,7 @@ void swl_pairing_context(struct swl_pairing *pairing, const struct swl_entry *en
     if (entry->has_task && (uint32_t)entry->task != pairing->launch) {
         swl_pairing_give_up_all(pairing);
         pairing->launch = (uint32_t)entry->task;
+        pairing->strays = 0;
     }
     pairing->table_bits = (uint32_t)entry->values[0] << 16;
     swl_pairing_fit(pairing, (uint32_t)entry->values[1]);
@@ -112,14 +108,18 @@ void swl_pairing_context(struct swl_pairing *pairing, const struct swl_entry *en
 
 static bool rehash(struct swl_pairing *pairing)
 {
-    size_t count = pairing->buckets ? 4 * (pairing->bucket_mask + 1) : 8;
-    struct swl_open **buckets = calloc(count, sizeof(struct swl_open *));
+    unsigned shift = pairing->buckets ? pairing->bucket_shift - 2 : 64 - 3;
+    if (!pairing->eldest &&
+        (pairing->newest = pairing->eldest = calloc(1, sizeof *pairing->eldest)))
+        pairing->eldest->name = SWL_UNNAMED;
+    struct swl_open **buckets =
+        pairing->eldest ? calloc((size_t)1 << (64 - shift), sizeof(struct swl_open *)) : NULL;
     if (!buckets)
         return fail(pairing);
     free(pairing->buckets);
     pairing->buckets = buckets;
-    pairing->bucket_mask = count - 1;
-    for (struct swl_open *span = pairing->oldest; span; span = span->newer) {
+    pairing->bucket_shift = shift;
+    for (struct swl_open *span = swl_pairing_oldest(pairing); span; span = span->newer) {
         span->next = NULL;
         *swl_pairing_find(pairing, span->name, span->task) = span;
     }
@@ -131,11 +131,12 @@ bool swl_pairing_make_keyed(struct swl_pairing *pairing, uint32_t name, uint64_t
 {
     struct swl_open *same = pairing->keyed_count ? *swl_pairing_find(pairing, name, key) : NULL;
     if (same || pairing->keyed_count >= pairing->most_keyed) {
-        swl_pairing_give_up_keyed(pairing, same ? same : pairing->oldest,
+        swl_pairing_give_up_keyed(pairing, same ? same : swl_pairing_oldest(pairing),
                                   same ? SWL_KEY_REUSED : SWL_TOO_MANY);
         return true;
     }
-    if ((pairing->keyed_count >= pairing->bucket_mask && !rehash(pairing)) ||
+    if (((!pairing->buckets || pairing->keyed_count >> (64 - pairing->bucket_shift)) &&
+         !rehash(pairing)) ||
         (!pairing->spare && !(pairing->spare = calloc(1, sizeof *pairing->spare))))
         return fail(pairing);
     pairing->keyed_room = pairing->keyed_count + 1;
@@ -152,7 +153,7 @@ bool swl_pairing_argue_again(struct swl_pairing *pairing, struct swl_open *owner
                              struct swl_argument argument)
 {
     size_t at = 0;
-    while (at < owner->arguments.count && owner->arguments.items[at].name != argument.name)
+    while (at < owner->arguments.count && owner->arguments.items[at].number != argument.number)
         at++;
     if (at == SWL_MOST_ARGUMENTS)
         return false;
@@ -173,7 +174,7 @@ void swl_pairing_free(struct swl_pairing *pairing)
 {
     for (struct swl_open *span = pairing->root; span && span <= pairing->ceiling; span++)
         free(span->arguments.items);
-    for (struct swl_open *span = pairing->oldest, *newer; span; span = newer) {
+    for (struct swl_open *span = swl_pairing_oldest(pairing), *newer; span; span = newer) {
         newer = span->newer;
         free_keyed(span);
     }
@@ -182,6 +183,7 @@ void swl_pairing_free(struct swl_pairing *pairing)
         free_keyed(span);
     }
     free(pairing->root);
+    free(pairing->eldest);
     free(pairing->buckets);
     free(pairing->alone.arguments.items);
     *pairing = (struct swl_pairing){ pairing->give_up, pairing->is_alias,

@@ -13,7 +13,7 @@
 #define SWL_MOST_ARGUMENTS 256u /* of one span */
 #define SWL_UNNAMED UINT32_MAX
 
-/* A span that has begun. */
+/* A span that has begun. Its size is a power of two, which makes depths cheap. */
 struct swl_open {
     struct swl_stamp begin;
     uint64_t task;
@@ -22,14 +22,17 @@ struct swl_open {
     SWL_ARRAY(struct swl_argument) arguments;
     const struct swl_label *label; /* a reader's */
     union {
-        struct { /* a reader's, of a nested span: the time of those inside it, and who is around */
+        struct { /* of a nested span */
+            /* A reader's: the time of those inside it, and the bits of it and all around it. */
             int64_t children_ns, same_name_ns, same_category_ns;
             uint64_t around;
+            struct swl_traits fresh; /* what any span at this depth starts with */
         };
         struct { /* of a keyed span */
             struct swl_open *next, *older, *newer;
             uint64_t lost; /* the lane's count at its begin */
         };
+        uint64_t padding[6];
     };
 };
 
@@ -51,14 +54,16 @@ struct swl_pairing {
     uint32_t launch;
     uint64_t lost;
     bool out_of_memory; /* nothing that it has yielded since is of use */
+    uint32_t strays;    /* ends that came with nothing open */
     bool misnamed;      /* an end has come under another name than its begin */
 
     /* Nested spans stand above `root`, which is none. Those without a begin are the outermost. */
     struct swl_open *root, *top, *ceiling;
-    uint32_t depth;
 
-    struct swl_open **buckets, *oldest, *newest, *spare;
-    size_t keyed_count, keyed_room, bucket_mask;
+    /* Keyed spans, by hash and by age. The list of ages starts with `eldest`, which is none. */
+    struct swl_open **buckets, *eldest, *newest, *spare;
+    size_t keyed_count, keyed_room;
+    unsigned bucket_shift;
 
     struct swl_open *recent; /* the instant or keyed begin that was the last marker */
     struct swl_open alone;   /* an instant, or an end without a begin */
@@ -67,10 +72,27 @@ struct swl_pairing {
 /* The slow paths of what follows. The first two are false when memory is out. */
 bool swl_pairing_make_depth(struct swl_pairing *pairing);
 bool swl_pairing_make_keyed(struct swl_pairing *pairing, uint32_t name, uint64_t key);
-struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t name,
-                                       struct swl_stamp at);
+struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t name);
 bool swl_pairing_argue_again(struct swl_pairing *pairing, struct swl_open *owner,
                              struct swl_argument argument);
+
+/* Comes before any other step. False when memory is out. */
+static inline bool swl_pairing_prepare(struct swl_pairing *pairing)
+{
+    return pairing->root || swl_pairing_make_depth(pairing);
+}
+
+static inline uint32_t swl_pairing_depth(const struct swl_pairing *pairing)
+{
+    return (uint32_t)(((uintptr_t)pairing->top - (uintptr_t)pairing->root) /
+                      sizeof(struct swl_open));
+}
+
+/* The others follow by `newer`. */
+static inline struct swl_open *swl_pairing_oldest(const struct swl_pairing *pairing)
+{
+    return pairing->eldest ? pairing->eldest->newer : NULL;
+}
 
 static inline void swl_doubt(struct swl_open *span, enum swl_span_state state)
 {
@@ -78,15 +100,18 @@ static inline void swl_doubt(struct swl_open *span, enum swl_span_state state)
         span->traits.state = (uint8_t)state;
 }
 
-SWL_HOT struct swl_open *swl_open_start(struct swl_open *span, enum swl_span_kind kind,
-                                        uint32_t depth, uint32_t name,
-                                        const struct swl_entry *entry, struct swl_stamp at)
+SWL_HOT struct swl_traits swl_whole(enum swl_span_kind kind, uint32_t depth)
 {
-    span->begin = at;
+    return SWL_TRAITS(.kind = (uint8_t)kind, .has_begin = true, .has_end = true,
+                      .depth = (uint16_t)depth);
+}
+
+/* The stamp is left to the caller, here and in all that calls this. */
+SWL_HOT struct swl_open *swl_open_start(struct swl_open *span, struct swl_traits traits,
+                                        uint32_t name, const struct swl_entry *entry)
+{
     span->task = entry->task;
-    span->traits = (struct swl_traits){ .kind = (uint8_t)kind, .has_begin = true, .has_end = true };
-    span->traits.has_task = entry->has_task;
-    span->traits.depth = (uint16_t)depth;
+    span->traits.word = traits.word | (entry->has_task ? SWL_TRAITS(.has_task = true).word : 0);
     span->name = name;
     span->arguments.count = 0;
     return span;
@@ -94,10 +119,11 @@ SWL_HOT struct swl_open *swl_open_start(struct swl_open *span, enum swl_span_kin
 
 /* An instant, or half of a shared span. It stays until the next marker, for its arguments. */
 SWL_HOT struct swl_open *swl_pairing_point(struct swl_pairing *pairing, enum swl_span_kind kind,
-                                           const struct swl_entry *entry, struct swl_stamp at)
+                                           const struct swl_entry *entry)
 {
-    return pairing->recent = swl_open_start(&pairing->alone, kind, pairing->depth,
-                                            pairing->table_bits | entry->name, entry, at);
+    return pairing->recent =
+               swl_open_start(&pairing->alone, swl_whole(kind, swl_pairing_depth(pairing)),
+                              pairing->table_bits | entry->name, entry);
 }
 
 /* A marker that neither opens nor closes anything: a counter, a link, or a whole span. */
@@ -106,74 +132,104 @@ SWL_HOT void swl_pairing_pass(struct swl_pairing *pairing)
     pairing->recent = NULL;
 }
 
+/* `top` is below `ceiling`. */
+SWL_HOT struct swl_open *swl_pairing_push(struct swl_pairing *pairing,
+                                          const struct swl_entry *entry)
+{
+    struct swl_open *span = ++pairing->top;
+    swl_pairing_pass(pairing);
+    return swl_open_start(span, span->fresh, pairing->table_bits | entry->name, entry);
+}
+
 /* This and swl_pairing_begin_keyed() return NULL when memory is out. */
 SWL_HOT struct swl_open *swl_pairing_begin(struct swl_pairing *pairing,
-                                           const struct swl_entry *entry, struct swl_stamp at)
+                                           const struct swl_entry *entry)
 {
-    swl_pairing_pass(pairing);
     if (SWL_RARELY(pairing->top == pairing->ceiling) && !swl_pairing_make_depth(pairing))
         return NULL;
-    return swl_open_start(++pairing->top, SWL_SPAN_NESTED, pairing->depth++,
-                          pairing->table_bits | entry->name, entry, at);
+    return swl_pairing_push(pairing, entry);
+}
+
+/* Whether an end of that number closes the innermost span, and nothing is odd about it. */
+SWL_HOT bool swl_pairing_matches(const struct swl_pairing *pairing, uint16_t number)
+{
+    return pairing->top->name == (pairing->table_bits | number);
 }
 
 SWL_HOT struct swl_open *swl_pairing_pop(struct swl_pairing *pairing)
 {
-    pairing->depth--;
+    swl_pairing_pass(pairing);
     return pairing->top--;
 }
 
-/* The span that an end returns lasts until the next step. Its parent is then `top`. */
-SWL_HOT struct swl_open *swl_pairing_end(struct swl_pairing *pairing, const struct swl_entry *entry,
-                                         struct swl_stamp at)
+/* The span that an end returns lasts until the next step. It may have no begin, and no stamp. */
+SWL_HOT struct swl_open *swl_pairing_end(struct swl_pairing *pairing, const struct swl_entry *entry)
 {
-    uint32_t name = pairing->table_bits | entry->name;
-    swl_pairing_pass(pairing);
-    if (SWL_RARELY(!pairing->depth || pairing->top->name != name))
-        return swl_pairing_end_oddly(pairing, name, at);
-    return swl_pairing_pop(pairing);
+    return SWL_RARELY(!swl_pairing_matches(pairing, entry->name))
+               ? swl_pairing_end_oddly(pairing, pairing->table_bits | entry->name)
+               : swl_pairing_pop(pairing);
 }
 
 /* The pointer to the open span with that name and key, or else to the NULL at its chain's end. */
 SWL_HOT struct swl_open **swl_pairing_find(const struct swl_pairing *pairing, uint32_t name,
                                            uint64_t key)
 {
-    uint64_t hash = (key ^ key >> 32 ^ (uint64_t)name << 20) * 0x9e3779b97f4a7c15u >> 40;
-    struct swl_open **place = &pairing->buckets[hash & pairing->bucket_mask];
-    while (*place && ((*place)->task != key || (*place)->name != name))
+    struct swl_open **place =
+        &pairing->buckets[(key + ((uint64_t)name << 32)) * 0x9e3779b97f4a7c15u >>
+                          pairing->bucket_shift];
+    while (*place && SWL_RARELY((*place)->task != key || (*place)->name != name))
         place = &(*place)->next;
     return place;
 }
 
 SWL_HOT struct swl_open *swl_pairing_remove(struct swl_pairing *pairing, struct swl_open **place)
 {
-    struct swl_open *span = *place;
+    struct swl_open *span = *place, *older = span->older, *newer = span->newer;
     *place = span->next;
-    *(span->older ? &span->older->newer : &pairing->oldest) = span->newer;
-    *(span->newer ? &span->newer->older : &pairing->newest) = span->older;
+    older->newer = newer;
+    if (newer)
+        newer->older = older;
+    else
+        pairing->newest = older;
     span->next = pairing->spare;
     pairing->spare = span;
     pairing->keyed_count--;
     return span;
 }
 
-SWL_HOT struct swl_open *swl_pairing_begin_keyed(struct swl_pairing *pairing,
-                                                 const struct swl_entry *entry, struct swl_stamp at)
+/* Where a keyed begin goes, or NULL if something stands in its way. */
+SWL_HOT struct swl_open **swl_pairing_vacancy(const struct swl_pairing *pairing,
+                                              const struct swl_entry *entry)
 {
-    uint32_t name = pairing->table_bits | entry->name;
-    struct swl_open **place;
-    while (SWL_RARELY(pairing->keyed_count >= pairing->keyed_room ||
-                      *(place = swl_pairing_find(pairing, name, entry->task))))
-        if (!swl_pairing_make_keyed(pairing, name, entry->task))
-            return pairing->recent = NULL;
-    struct swl_open *span = *place = pairing->spare;
+    if (SWL_RARELY(pairing->keyed_count >= pairing->keyed_room))
+        return NULL;
+    struct swl_open **place =
+        swl_pairing_find(pairing, pairing->table_bits | entry->name, entry->task);
+    return SWL_RARELY(*place) ? NULL : place;
+}
+
+SWL_HOT struct swl_open *swl_pairing_insert(struct swl_pairing *pairing, struct swl_open **vacancy,
+                                            const struct swl_entry *entry)
+{
+    struct swl_open *span = *vacancy = pairing->spare, *older = pairing->newest;
     pairing->spare = span->next;
     span->next = span->newer = NULL;
-    span->older = pairing->newest;
-    *(span->older ? &span->older->newer : &pairing->oldest) = pairing->newest = span;
+    span->older = older;
+    older->newer = pairing->newest = pairing->recent = span;
     span->lost = pairing->lost;
     pairing->keyed_count++;
-    return pairing->recent = swl_open_start(span, SWL_SPAN_KEYED, 0, name, entry, at);
+    return swl_open_start(span, swl_whole(SWL_SPAN_KEYED, 0), pairing->table_bits | entry->name,
+                          entry);
+}
+
+SWL_HOT struct swl_open *swl_pairing_begin_keyed(struct swl_pairing *pairing,
+                                                 const struct swl_entry *entry)
+{
+    struct swl_open **vacancy;
+    while (SWL_RARELY(!(vacancy = swl_pairing_vacancy(pairing, entry))))
+        if (!swl_pairing_make_keyed(pairing, pairing->table_bits | entry->name, entry->task))
+            return pairing->recent = NULL;
+    return swl_pairing_insert(pairing, vacancy, entry);
 }
 
 /* Whether markers were lost since a keyed span began: its end and a new begin may be among them. */
@@ -183,40 +239,58 @@ static inline bool swl_pairing_saw_loss(const struct swl_pairing *pairing,
     return span->lost != pairing->lost;
 }
 
-SWL_HOT struct swl_open *swl_pairing_end_keyed(struct swl_pairing *pairing,
-                                               const struct swl_entry *entry, struct swl_stamp at)
+static inline struct swl_open *swl_lacking_begin(struct swl_open *span)
 {
-    uint32_t name = pairing->table_bits | entry->name;
-    struct swl_open **place, *span;
+    span->traits.has_begin = false;
+    span->traits.state = SWL_SPAN_PARTIAL;
+    return span;
+}
+
+/* The pointer to the open span that a keyed end closes, or NULL. */
+SWL_HOT struct swl_open **swl_pairing_match_keyed(const struct swl_pairing *pairing,
+                                                  const struct swl_entry *entry)
+{
+    if (SWL_RARELY(!pairing->keyed_count))
+        return NULL;
+    struct swl_open **place =
+        swl_pairing_find(pairing, pairing->table_bits | entry->name, entry->task);
+    return SWL_RARELY(!*place) ? NULL : place;
+}
+
+SWL_HOT struct swl_open *swl_pairing_end_keyed(struct swl_pairing *pairing,
+                                               const struct swl_entry *entry)
+{
+    struct swl_open **place = swl_pairing_match_keyed(pairing, entry);
     swl_pairing_pass(pairing);
-    if (SWL_RARELY(!pairing->keyed_count ||
-                   !*(place = swl_pairing_find(pairing, name, entry->task)))) {
-        span = swl_open_start(&pairing->alone, SWL_SPAN_KEYED, 0, name, entry, at);
-        span->traits.has_begin = false;
-        span->traits.state = SWL_SPAN_PARTIAL;
-        return span;
-    }
-    span = swl_pairing_remove(pairing, place);
+    if (!place)
+        return swl_lacking_begin(swl_open_start(&pairing->alone, swl_whole(SWL_SPAN_KEYED, 0),
+                                                pairing->table_bits | entry->name, entry));
+    struct swl_open *span = swl_pairing_remove(pairing, place);
     if (SWL_RARELY(swl_pairing_saw_loss(pairing, span)))
         swl_doubt(span, SWL_SPAN_UNCERTAIN);
     return span;
 }
 
-/* Gives an argument to its owner, if that is open. False if the owner has too many. */
-SWL_HOT bool swl_pairing_argue(struct swl_pairing *pairing, uint64_t owner_number,
-                               struct swl_argument argument)
+/* The span that an argument with that owner belongs to, or else `root`. */
+SWL_HOT struct swl_open *swl_pairing_owner(const struct swl_pairing *pairing, uint64_t owner_number)
 {
     uint32_t name = pairing->table_bits | (uint16_t)owner_number;
     struct swl_open *owner = pairing->recent;
-    if (!owner || owner->name != name) {
-        for (owner = pairing->top; owner != pairing->root && owner->name != name;)
-            owner--;
-        if (owner == pairing->root)
-            return true;
-    }
-    if (owner->arguments.count || !owner->arguments.capacity)
-        return swl_pairing_argue_again(pairing, owner, argument);
-    owner->arguments.items[owner->arguments.count++] = argument;
+    if (owner && owner->name == name)
+        return owner;
+    for (owner = pairing->top; owner != pairing->root && owner->name != name;)
+        owner--;
+    return owner;
+}
+
+/* False if the owner has too many. */
+SWL_HOT bool swl_pairing_argue(struct swl_pairing *pairing, struct swl_open *owner,
+                               struct swl_argument argument)
+{
+    if (SWL_RARELY(owner->arguments.count || !owner->arguments.capacity))
+        return owner == pairing->root || swl_pairing_argue_again(pairing, owner, argument);
+    owner->arguments.items[0] = argument;
+    owner->arguments.count = 1;
     return true;
 }
 

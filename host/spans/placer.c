@@ -86,7 +86,8 @@ static void follow_line(struct swl_placer *placer)
     if (offset >= cursor->length_ticks)
         return;
     placer->line = *cursor;
-    placer->line.first_ticks = (int64_t)((uint64_t)cursor->first_ticks + to_raw);
+    placer->error_line = (struct swl_error_line){ (uint64_t)cursor->first_ticks + to_raw,
+                                                  cursor->error_ns, cursor->error_slope };
     placer->line.knot_ticks = (int64_t)((uint64_t)cursor->knot_ticks + to_raw);
     placer->line.knot_ns += placer->scale.shift_ns;
     placer->line_end = ticks + SWL_MIN(cursor->length_ticks - offset, PLAIN_TICKS);
@@ -94,7 +95,7 @@ static void follow_line(struct swl_placer *placer)
 
 static void leave_line(struct swl_placer *placer)
 {
-    placer->limit = placer->line_end = placer->line_start = placer->last.at.ticks;
+    placer->line_end = placer->line_start = placer->last.at.ticks;
 }
 
 static void step(struct swl_placer *placer, uint64_t ticks)
@@ -115,10 +116,11 @@ static void step(struct swl_placer *placer, uint64_t ticks)
 
 void swl_placer_next(struct swl_placer *placer, uint64_t ticks)
 {
-    placer->limit = placer->line_end;
-    if (!swl_placer_try(placer, ticks))
+    if (ticks - placer->last.at.ticks >= placer->line_end - placer->last.at.ticks)
         step(placer, ticks);
-    placer->limit = placer->line_end;
+    else
+        placer->last.at = (struct swl_stamp){ ticks, .ns = swl_placer_line_ns(placer, ticks),
+                                              swl_error_line_at(&placer->error_line, ticks) };
 }
 
 struct swl_placed swl_placer_recall(const struct swl_placer *placer, uint64_t ticks)

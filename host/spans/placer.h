@@ -21,10 +21,11 @@ struct swl_placed {
 
 struct swl_placer {
     struct swl_placed last;
-    /* Raw ticks from the last stamp up to `line_end` lie on `line`. `limit` may stop short of it.
+    /* Raw ticks from the last stamp up to `line_end` lie on one line, whose knot is in raw ticks.
      */
-    uint64_t limit, line_start, line_end;
+    uint64_t line_start, line_end;
     struct swl_clock_cursor line;
+    struct swl_error_line error_line;
     struct swl_count count; /* of `line_start` as it was recorded, before any levelling */
     struct swl_scale scale;
     struct swl_clock_cursor cursor, join_cursor;
@@ -43,37 +44,13 @@ void swl_placer_window(struct swl_placer *placer, int64_t after_ns, int64_t by_n
 /* Leaves the result in `last`. */
 void swl_placer_next(struct swl_placer *placer, uint64_t ticks);
 
-SWL_HOT bool swl_placer_reaches(const struct swl_placer *placer, uint64_t ticks)
-{
-    return ticks - placer->last.at.ticks < placer->limit - placer->last.at.ticks;
-}
-
-/* As swl_cursor_ns() and swl_cursor_error_ns() have it, in ticks that may wrap. */
-SWL_HOT struct swl_stamp swl_placer_on_line(const struct swl_placer *placer, uint64_t ticks)
+/* As swl_cursor_ns() has it, in ticks that may wrap. */
+SWL_HOT int64_t swl_placer_line_ns(const struct swl_placer *placer, uint64_t ticks)
 {
     const struct swl_clock_cursor *line = &placer->line;
     uint64_t run = ticks - (uint64_t)line->knot_ticks;
-    int64_t offset = (int64_t)(ticks - (uint64_t)line->first_ticks);
-    uint64_t rise =
-        run * line->whole_ns + (uint64_t)((unsigned __int128)run * line->fraction_ns >> 64);
-    return (struct swl_stamp){ ticks, .ns = line->knot_ns + (int64_t)rise,
-                               line->error_ns +
-                                   (int64_t)((__int128)offset * line->error_slope >> 32) };
-}
-
-/* The common case of swl_placer_next(). False, with nothing done, in any other. */
-SWL_HOT bool swl_placer_try(struct swl_placer *placer, uint64_t ticks)
-{
-    if (SWL_RARELY(!swl_placer_reaches(placer, ticks)))
-        return false;
-    placer->last.at = swl_placer_on_line(placer, ticks);
-    return true;
-}
-
-/* Makes swl_placer_try() fail at the next stamp, so that its caller can act there. */
-static inline void swl_placer_pause(struct swl_placer *placer)
-{
-    placer->limit = placer->last.at.ticks;
+    return line->knot_ns + (int64_t)(run * line->whole_ns +
+                                     (uint64_t)((unsigned __int128)run * line->fraction_ns >> 64));
 }
 
 /* A stamp of the current window that is out of the order, and leaves it alone. */

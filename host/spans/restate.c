@@ -3,9 +3,9 @@
 size_t swl_restate_most_bytes(const struct swl_pairing *pairing)
 {
     size_t entries = 8;
-    for (uint32_t i = 1; i <= pairing->depth; i++)
+    for (uint32_t i = 1; i <= swl_pairing_depth(pairing); i++)
         entries += 3 + pairing->root[i].arguments.count;
-    for (const struct swl_open *span = pairing->oldest; span; span = span->newer)
+    for (const struct swl_open *span = swl_pairing_oldest(pairing); span; span = span->newer)
         entries += 3 + span->arguments.count;
     return entries * SWL_ENTRY_BYTES;
 }
@@ -42,7 +42,7 @@ static void carry_begin(struct swl_restatement *carried, const struct swl_pairin
                                        .task = span->task });
     for (size_t i = 0; i < span->arguments.count; i++) {
         const struct swl_argument *argument = &span->arguments.items[i];
-        carry(carried, (struct swl_entry){ SWL_ENTRY_ARG, (uint16_t)argument->name,
+        carry(carried, (struct swl_entry){ SWL_ENTRY_ARG, (uint16_t)argument->number,
                                            .values = { (uint64_t)argument->value, number } });
     }
 }
@@ -50,7 +50,7 @@ static void carry_begin(struct swl_restatement *carried, const struct swl_pairin
 static void carry_keyed(struct swl_restatement *carried, const struct swl_pairing *pairing,
                         bool saw_loss)
 {
-    for (const struct swl_open *span = pairing->oldest; span; span = span->newer)
+    for (const struct swl_open *span = swl_pairing_oldest(pairing); span; span = span->newer)
         if (swl_pairing_saw_loss(pairing, span) == saw_loss)
             carry_begin(carried, pairing, SWL_ENTRY_KEYED_BEGIN, span);
 }
@@ -58,7 +58,7 @@ static void carry_keyed(struct swl_restatement *carried, const struct swl_pairin
 static void carry_nested(struct swl_restatement *carried, const struct swl_pairing *pairing)
 {
     carried->has_context = false;
-    for (uint32_t i = 1; i <= pairing->depth; i++) {
+    for (uint32_t i = 1; i <= swl_pairing_depth(pairing); i++) {
         const struct swl_open *span = &pairing->root[i];
         if (span->traits.has_begin)
             carry_begin(carried, pairing, SWL_ENTRY_BEGIN, span);
@@ -71,11 +71,13 @@ static void carry_nested(struct swl_restatement *carried, const struct swl_pairi
 void swl_restate(struct swl_restatement *carried, const struct swl_pairing *pairing,
                  const struct swl_finished *last, struct swl_stamp window)
 {
-    if (last->known) {
-        carry_setting(carried, pairing, last->name >> 16, last->begin, 0);
+    if (last->traits.has_begin) {
+        /* Both stamps of a carried span share one window, which must then hold both. */
+        struct swl_stamp both = { .after_ns = last->begin.after_ns, last->by_ns };
+        carry_setting(carried, pairing, last->name >> 16, both, 0);
         carry(carried, (struct swl_entry){ SWL_ENTRY_SPAN,
                                            (uint16_t)last->name,
-                                           last->has_task,
+                                           last->traits.has_task,
                                            last->begin.ticks,
                                            last->task,
                                            { last->end_ticks } });
@@ -86,28 +88,25 @@ void swl_restate(struct swl_restatement *carried, const struct swl_pairing *pair
                                            .values = { pairing->lost } });
     carry_keyed(carried, pairing, false);
     carry_nested(carried, pairing);
-    carry_setting(carried, pairing, pairing->table_bits >> 16, window, pairing->depth);
+    carry_setting(carried, pairing, pairing->table_bits >> 16, window, swl_pairing_depth(pairing));
+    if (pairing->recent == &pairing->alone)
+        carry(carried, (struct swl_entry){ SWL_ENTRY_INSTANT, (uint16_t)pairing->alone.name,
+                                           .ticks = carried->packing.ticks });
 }
 
-void swl_restore(struct swl_pairing *pairing, const struct swl_entry *entry, struct swl_stamp at)
+struct swl_open *swl_restore(struct swl_pairing *pairing, const struct swl_entry *entry)
 {
-    switch (entry->kind) {
-    case SWL_ENTRY_BEGIN:
-        swl_pairing_begin(pairing, entry, at);
-        break;
-    case SWL_ENTRY_KEYED_BEGIN:
-        swl_pairing_begin_keyed(pairing, entry, at);
-        break;
-    case SWL_ENTRY_CONTEXT:
+    if (entry->kind == SWL_ENTRY_BEGIN)
+        return swl_pairing_begin(pairing, entry);
+    if (entry->kind == SWL_ENTRY_KEYED_BEGIN)
+        return swl_pairing_begin_keyed(pairing, entry);
+    if (entry->kind == SWL_ENTRY_INSTANT)
+        swl_pairing_point(pairing, SWL_SPAN_INSTANT, entry);
+    else if (entry->kind == SWL_ENTRY_CONTEXT)
         swl_pairing_context(pairing, entry);
-        break;
-    case SWL_ENTRY_LOSS:
+    else if (entry->kind == SWL_ENTRY_LOSS)
         swl_pairing_lose(pairing, entry->values[0]);
-        break;
-    case SWL_ENTRY_GAP:
-        swl_pairing_doubt_nested(pairing, pairing->depth);
-        break;
-    default:
-        break;
-    }
+    else if (entry->kind == SWL_ENTRY_GAP)
+        swl_pairing_doubt_nested(pairing, swl_pairing_depth(pairing));
+    return NULL;
 }

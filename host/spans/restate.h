@@ -5,6 +5,7 @@
  *   the other open keyed begins
  *   a CONTEXT with the depth of the spans whose begins were never seen; the open nested begins,
  *   with a GAP after the last of those that are uncertain
+ *   an INSTANT, if one was the last marker, since its arguments may follow
  * Each begin is followed by its arguments so far, and comes after a CONTEXT for its table and a
  * WINDOW, where those differ from the one before. The first CONTEXT names the launch. The carried
  * entries leave the table and the window as they are for the first new entry.
@@ -15,11 +16,14 @@
 #include "capture/pack.h"
 #include "spans/pairing.h"
 
+/* A span that has ended. It starts as struct swl_open does, so that one copy takes all that. */
 struct swl_finished {
     struct swl_stamp begin;
-    uint64_t end_ticks, task;
+    uint64_t task;
+    struct swl_traits traits; /* with no begin, there is no such span */
     uint32_t name;
-    bool has_task, known;
+    uint64_t end_ticks;
+    int64_t by_ns; /* of its end's window */
 };
 
 /* Start it zeroed but for `at`. */
@@ -39,7 +43,10 @@ size_t swl_restate_most_bytes(const struct swl_pairing *pairing);
 void swl_restate(struct swl_restatement *carried, const struct swl_pairing *pairing,
                  const struct swl_finished *last, struct swl_stamp window);
 
-/* The way back: takes a carried entry, but for an argument, into a machine that began empty. */
-void swl_restore(struct swl_pairing *pairing, const struct swl_entry *entry, struct swl_stamp at);
+/*
+ * The way back: takes a carried entry, but for an argument, into a machine that began empty.
+ * Returns the span that it begins, if any.
+ */
+struct swl_open *swl_restore(struct swl_pairing *pairing, const struct swl_entry *entry);
 
 #endif

@@ -25,12 +25,12 @@ static void take_last(struct swl_span_cursor *cursor, struct swl_placed *latest,
     int64_t first_ns = cursor->first_restated_ns;
     struct swl_placed begin = recall(cursor, latest, entry->ticks, cursor->floor_ns);
     struct swl_placed end = recall(cursor, latest, entry->values[0], begin.at.ns);
-    struct swl_open last = { .label = swl_rows_load_label(cursor, name) };
+    struct swl_open last = { .label = swl_rows_label(cursor, name) };
     if (!cursor->sink->wants_last) {
         cursor->first_restated_ns = first_ns;
         return;
     }
-    swl_open_start(&last, SWL_SPAN_NESTED, 0, name, entry, begin.at);
+    swl_open_start(&last, swl_whole(SWL_SPAN_NESTED, 0), name, entry)->begin = begin.at;
     if (begin.ambiguous || end.ambiguous)
         swl_doubt(&last, SWL_SPAN_AMBIGUOUS);
     swl_rows_add(cursor, &last, end.at);
@@ -40,23 +40,21 @@ static void restore(struct swl_span_cursor *cursor, struct swl_pairing *stated,
                     struct swl_placed *latest, const struct swl_entry *entry)
 {
     uint32_t name = stated->table_bits | entry->name;
+    struct swl_open *span;
     if (entry->kind == SWL_ENTRY_WINDOW) {
         swl_placer_window(&cursor->placer, (int64_t)entry->values[0], (int64_t)entry->values[1]);
     } else if (entry->kind == SWL_ENTRY_SPAN) {
         take_last(cursor, latest, name, entry);
     } else if (entry->kind == SWL_ENTRY_ARG) {
-        const struct swl_label *label = swl_rows_load_label(cursor, name);
-        swl_pairing_argue(
-            stated, entry->values[1],
-            (struct swl_argument){ label, (int64_t)entry->values[0], label->text_index });
-    } else if (entry->kind == SWL_ENTRY_BEGIN || entry->kind == SWL_ENTRY_KEYED_BEGIN) {
+        const struct swl_label *label = swl_rows_label(cursor, name);
+        if (!cursor->pairing.out_of_memory)
+            swl_pairing_argue(stated, swl_pairing_owner(stated, entry->values[1]),
+                              swl_rows_argument(cursor, label, entry->values[0]));
+    } else if ((span = swl_restore(stated, entry))) {
         struct swl_placed begin = recall(cursor, latest, entry->ticks, cursor->floor_ns);
-        swl_restore(stated, entry, begin.at);
-        if (begin.ambiguous && !stated->out_of_memory)
-            swl_doubt(entry->kind == SWL_ENTRY_BEGIN ? stated->top : stated->newest,
-                      SWL_SPAN_AMBIGUOUS);
-    } else {
-        swl_restore(stated, entry, (struct swl_stamp){ 0 });
+        span->begin = begin.at;
+        if (begin.ambiguous)
+            swl_doubt(span, SWL_SPAN_AMBIGUOUS);
     }
 }
 
@@ -86,9 +84,10 @@ static struct swl_open *adopt(struct swl_span_cursor *cursor, struct swl_open *s
                                .task = stated->task };
     pairing->table_bits = stated->name & 0xffff0000u;
     struct swl_open *span = stated->traits.kind == SWL_SPAN_KEYED
-                                ? swl_pairing_begin_keyed(pairing, &entry, stated->begin)
-                                : swl_pairing_begin(pairing, &entry, stated->begin);
+                                ? swl_pairing_begin_keyed(pairing, &entry)
+                                : swl_pairing_begin(pairing, &entry);
     if (span) {
+        span->begin = stated->begin;
         span->traits.state = stated->traits.state;
         learn(span, stated);
     }
@@ -99,26 +98,26 @@ static void match_nested(struct swl_span_cursor *cursor, struct swl_pairing *sta
 {
     struct swl_pairing *pairing = &cursor->pairing;
     uint32_t same = 0, unseen = 0;
-    while (same < SWL_MIN(pairing->depth, stated->depth) &&
+    while (same < SWL_MIN(swl_pairing_depth(pairing), swl_pairing_depth(stated)) &&
            is_same(&pairing->root[same + 1], &stated->root[same + 1])) {
         same++;
         learn(&pairing->root[same], &stated->root[same]);
     }
-    while (unseen < stated->depth && !stated->root[unseen + 1].traits.has_begin)
+    while (unseen < swl_pairing_depth(stated) && !stated->root[unseen + 1].traits.has_begin)
         unseen++;
     swl_pairing_fit(pairing, same);
     if (unseen > same) {
         swl_pairing_fit(pairing, unseen);
         swl_rows_await_unseen(cursor);
     }
-    for (uint32_t i = SWL_MAX(same, unseen) + 1; i <= stated->depth; i++) {
+    for (uint32_t i = SWL_MAX(same, unseen) + 1; i <= swl_pairing_depth(stated); i++) {
         struct swl_open *span = adopt(cursor, &stated->root[i]);
         if (!span)
             return;
         swl_stamp_level(&span->begin, swl_span_cursor_now(cursor));
         if (span->traits.depth)
             swl_stamp_level(&span->begin, span[-1].begin.ns);
-        swl_rows_note_nested(span, swl_rows_load_label(cursor, span->name));
+        swl_rows_note_nested(span, swl_rows_label(cursor, span->name));
     }
 }
 
@@ -127,7 +126,7 @@ static void match_keyed(struct swl_span_cursor *cursor, struct swl_pairing *stat
 {
     struct swl_pairing *pairing = &cursor->pairing;
     swl_pairing_lose(pairing, stated->lost);
-    for (struct swl_open *span = pairing->oldest, *newer; span; span = newer) {
+    for (struct swl_open *span = swl_pairing_oldest(pairing), *newer; span; span = newer) {
         struct swl_open **place =
             stated->keyed_count ? swl_pairing_find(stated, span->name, span->task) : NULL;
         newer = span->newer;
@@ -140,12 +139,12 @@ static void match_keyed(struct swl_span_cursor *cursor, struct swl_pairing *stat
             swl_pairing_give_up_keyed(pairing, span, SWL_LEFT_OPEN);
         }
     }
-    for (struct swl_open *next = stated->oldest; next; next = next->newer) {
+    for (struct swl_open *next = swl_pairing_oldest(stated); next; next = next->newer) {
         struct swl_open *span = adopt(cursor, next);
         if (!span)
             return;
         span->lost -= swl_pairing_saw_loss(stated, next);
-        swl_rows_note_keyed(cursor, span, swl_rows_load_label(cursor, span->name));
+        swl_rows_note_keyed(cursor, span, swl_rows_label(cursor, span->name));
     }
 }
 
@@ -156,6 +155,10 @@ static void resume(struct swl_span_cursor *cursor, const struct swl_markers_head
     struct swl_pairing stated = { ignore, .most_keyed = SIZE_MAX };
     struct swl_placed latest = cursor->placer.last;
     struct swl_entry entry;
+    if (!swl_pairing_prepare(&stated)) {
+        pairing->out_of_memory = true;
+        return;
+    }
     swl_rows_release(cursor);
     for (uint32_t i = 0; i < header->carried && swl_entries_next(entries, &entry); i++)
         restore(cursor, &stated, &latest, &entry);
@@ -169,8 +172,10 @@ static void resume(struct swl_span_cursor *cursor, const struct swl_markers_head
     pairing->out_of_memory |= stated.out_of_memory;
     /* The arguments of the last marker may open this chunk. */
     pairing->recent = header->flags & SWL_MARKERS_AFTER_KEYED ? pairing->newest : NULL;
+    if (stated.recent == &stated.alone)
+        pairing->recent = swl_open_start(&pairing->alone, stated.alone.traits, stated.alone.name,
+                                         &(struct swl_entry){ 0 });
 
-    cursor->name_base = swl_name_cache_base(&cursor->scope, stated.table_bits >> 16);
     cursor->knows_all &= !(header->flags & (SWL_MARKERS_CARRY_PARTIAL | SWL_LANE_UNCOUNTED));
     if (cursor->in_hole && stated.lost > cursor->lost)
         cursor->hole.markers += stated.lost - cursor->lost;

@@ -13,6 +13,7 @@ void swl_rows_flush(struct swl_span_cursor *cursor)
     if (batch->count && sink->take_batch && sink->status >= 0)
         sink->status = sink->take_batch(sink->batch_context, batch);
     batch->count = batch->arguments.count = 0;
+    batch->most_error_ns = -1;
 }
 
 static const struct swl_label *or_stand_in(struct swl_span_cursor *cursor,
@@ -23,10 +24,10 @@ static const struct swl_label *or_stand_in(struct swl_span_cursor *cursor,
     return label ? label : &stand_in;
 }
 
-const struct swl_label *swl_rows_load_label(struct swl_span_cursor *cursor, uint32_t name)
+const struct swl_label *swl_rows_label(struct swl_span_cursor *cursor, uint32_t name)
 {
     uint64_t key = swl_name_cache_base(&cursor->scope, name >> 16) + (name & 0xffff);
-    struct swl_cached_name *cached = &cursor->names[key % SWL_NAME_CACHE];
+    struct swl_cached_name *cached = &cursor->sink->labels->cache[key % SWL_NAME_CACHE];
     if (cached->key != key)
         *cached = (struct swl_cached_name){
             key, or_stand_in(cursor, swl_labels_load(cursor->sink->labels, &cursor->scope, name))
@@ -39,32 +40,46 @@ const struct swl_label *swl_rows_own_label(struct swl_span_cursor *cursor, const
     return or_stand_in(cursor, swl_labels_own(cursor->sink->labels, text));
 }
 
-void swl_rows_copy_arguments(struct swl_span_cursor *cursor, const struct swl_open *span)
+/* Leaves what only some kinds have to its caller, who then calls end_row(). */
+static size_t start_row(struct swl_span_cursor *cursor, const struct swl_open *span,
+                        struct swl_stamp end, int64_t inside_ns)
 {
     struct swl_batch *batch = &cursor->sink->batch;
-    size_t at = batch->arguments.count, count = span->arguments.count;
-    if (!swl_array_reserve(&batch->arguments, at + count)) {
-        cursor->pairing.out_of_memory = true;
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        batch->arguments.items[at + i] = span->arguments.items[i];
-    batch->arguments.count = at + count;
+    size_t row = batch->count;
+    swl_batch_set(batch, row, span->label, span->traits, span->task, span->begin, end, inside_ns);
+    batch->self_ns[row] = 0;
+    batch->name_ns[row] = batch->category_ns[row] = inside_ns;
+    return row;
 }
 
-void swl_rows_announce(struct swl_span_cursor *cursor)
+static void end_row(struct swl_span_cursor *cursor, const struct swl_argument *arguments,
+                    size_t count)
 {
     struct swl_batch *batch = &cursor->sink->batch;
-    while (cursor->announced < cursor->pairing.depth) {
+    if (!swl_batch_end_row(batch, arguments, count))
+        cursor->pairing.out_of_memory = true;
+    if (batch->count == SWL_BATCH_ROWS)
+        swl_rows_flush(cursor);
+}
+
+static void announce(struct swl_span_cursor *cursor)
+{
+    while (cursor->announced < swl_pairing_depth(&cursor->pairing)) {
         struct swl_open *span = &cursor->pairing.root[++cursor->announced];
-        if (!span->traits.has_begin || !swl_rows_wants(cursor, span->label) ||
-            span->begin.ns > cursor->to_ns)
+        if (!swl_rows_announces(cursor, span))
             continue;
-        size_t row = swl_rows_start(cursor, span, span->begin, 0);
-        batch->traits[row].phase = SWL_PHASE_START;
+        span->traits.phase = SWL_PHASE_START;
+        start_row(cursor, span, span->begin, 0);
+        end_row(cursor, NULL, 0);
         span->traits.phase = SWL_PHASE_FINISH;
-        swl_rows_end(cursor, &(struct swl_open){ 0 }, row, 0, 0, 0);
     }
+}
+
+/* A nested span has left the stack, and the next at its depth has not had its turn. */
+static void note_depth(struct swl_span_cursor *cursor)
+{
+    if (cursor->sink->wants_starts)
+        cursor->announced = SWL_MIN(cursor->announced, swl_pairing_depth(&cursor->pairing));
 }
 
 static void add_keyed(struct swl_span_cursor *cursor, const struct swl_open *span,
@@ -78,26 +93,35 @@ static void add_keyed(struct swl_span_cursor *cursor, const struct swl_open *spa
         if (shown)
             cursor->flight_mark_ns = SWL_MAX(cursor->flight_mark_ns, end.ns);
     }
-    if (shown)
-        swl_rows_put_keyed(cursor, span, end, inside_ns, flight_ns);
+    if (!shown)
+        return;
+    cursor->sink->batch.flight_ns[start_row(cursor, span, end, inside_ns)] = flight_ns;
+    end_row(cursor, span->arguments.items, span->arguments.count);
 }
 
 static void add_nested(struct swl_span_cursor *cursor, const struct swl_open *span,
                        struct swl_stamp end, int64_t inside_ns, bool shown)
 {
     bool counts = shown && span->traits.state == SWL_SPAN_CLOSED;
-    swl_rows_note_depth(cursor);
+    note_depth(cursor);
     swl_rows_pass_up(cursor->pairing.top, span->label, inside_ns,
                      counts ? inside_ns : span->same_name_ns,
                      counts ? inside_ns : span->same_category_ns);
-    if (shown || span->traits.phase == SWL_PHASE_FINISH)
-        swl_rows_put_nested(cursor, span, end, inside_ns);
+    if (!shown && span->traits.phase != SWL_PHASE_FINISH)
+        return;
+    announce(cursor);
+    struct swl_batch *batch = &cursor->sink->batch;
+    size_t row = start_row(cursor, span, end, inside_ns);
+    batch->self_ns[row] = SWL_MAX(inside_ns - span->children_ns, 0);
+    batch->name_ns[row] = SWL_MAX(inside_ns - span->same_name_ns, 0);
+    batch->category_ns[row] = SWL_MAX(inside_ns - span->same_category_ns, 0);
+    end_row(cursor, span->arguments.items, span->arguments.count);
 }
 
 void swl_rows_add(struct swl_span_cursor *cursor, struct swl_open *span, struct swl_stamp end)
 {
     if (!span->traits.has_begin && span->name != SWL_UNNAMED)
-        span->label = swl_rows_load_label(cursor, span->name);
+        span->label = swl_rows_label(cursor, span->name);
     end.ns = SWL_MAX(end.ns, span->begin.ns);
     int64_t inside_ns = swl_inside_ns(cursor->from_ns, cursor->to_ns, span->begin.ns, end.ns);
     bool shown = swl_rows_wants(cursor, span->label) &&
@@ -118,7 +142,7 @@ void swl_rows_add_unended(struct swl_span_cursor *cursor, struct swl_open *span,
             span->label = swl_rows_own_label(cursor, UNSEEN_NAME);
         swl_rows_add(cursor, span, (struct swl_stamp){ 0, .ns = end_ns, span->begin.error_ns });
     } else { /* With neither end seen, there is nothing to tell. */
-        swl_rows_note_depth(cursor);
+        note_depth(cursor);
     }
 }
 
@@ -140,11 +164,11 @@ static void add_hole(struct swl_span_cursor *cursor, struct swl_hole hole)
     if (!sink->take_hole || hole.end_ns < cursor->from_ns || hole.begin_ns > cursor->to_ns)
         return;
     hole.track = cursor->track;
-    for (uint32_t i = 1; i <= cursor->pairing.depth && !hole.in_span; i++) {
+    for (uint32_t i = 1; i <= swl_pairing_depth(&cursor->pairing) && !hole.in_span; i++) {
         const struct swl_open *span = &cursor->pairing.root[i];
         hole.in_span = span->traits.has_begin && swl_rows_wants(cursor, span->label);
     }
-    swl_rows_announce(cursor);
+    announce(cursor);
     swl_rows_flush(cursor);
     if (sink->status >= 0)
         sink->status = sink->take_hole(sink->context, &hole);
@@ -164,7 +188,8 @@ void swl_rows_add_loss(struct swl_span_cursor *cursor, uint64_t lost, int64_t be
 void swl_rows_await_unseen(struct swl_span_cursor *cursor)
 {
     static const struct swl_label nobody = { .category_index = UINT32_MAX };
-    for (uint32_t i = cursor->pairing.depth; i && !cursor->pairing.root[i].traits.has_begin; i--) {
+    for (uint32_t i = swl_pairing_depth(&cursor->pairing);
+         i && !cursor->pairing.root[i].traits.has_begin; i--) {
         struct swl_open *span = &cursor->pairing.root[i];
         span->label = &nobody;
         span->children_ns = span->same_name_ns = span->same_category_ns = 0;
@@ -172,17 +197,16 @@ void swl_rows_await_unseen(struct swl_span_cursor *cursor)
         span->begin = cursor->placer.last.at;
     }
     cursor->has_unstamped = true;
-    swl_placer_pause(&cursor->placer);
 }
 
 static void stamp_unseen(struct swl_span_cursor *cursor)
 {
     struct swl_open *root = cursor->pairing.root;
     uint32_t unseen = 0;
-    while (unseen < cursor->pairing.depth && !root[unseen + 1].traits.has_begin)
+    while (unseen < swl_pairing_depth(&cursor->pairing) && !root[unseen + 1].traits.has_begin)
         unseen++;
     struct swl_stamp stand_in = cursor->placer.last.at;
-    if (unseen < cursor->pairing.depth)
+    if (unseen < swl_pairing_depth(&cursor->pairing))
         stand_in.ns = root[unseen + 1].begin.ns;
     for (; unseen; unseen--)
         root[unseen].begin = stand_in;

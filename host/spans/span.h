@@ -54,9 +54,11 @@ enum swl_span_kind {
 };
 
 struct swl_argument {
-    const struct swl_label *label;
+    union {
+        const struct swl_label *label; /* the same for the same text, in any category */
+        uintptr_t number;              /* the recorder knows only this */
+    };
     int64_t value;
-    uint32_t name; /* the same for the same name, so that a later value replaces an earlier one */
 };
 
 /* One end of a link, as the span that it touches sees it. */

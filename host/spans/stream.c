@@ -11,7 +11,8 @@ static void give_up(struct swl_pairing *pairing, struct swl_open *span, enum swl
     if (span->traits.kind == SWL_SPAN_KEYED)
         stream->header.flags |= SWL_MARKERS_KEYED_ENDS;
     else
-        stream->header.least_depth = (uint16_t)SWL_MIN(stream->header.least_depth, pairing->depth);
+        stream->header.least_depth =
+            (uint16_t)SWL_MIN(stream->header.least_depth, swl_pairing_depth(pairing));
 }
 
 static bool start_chunk(struct swl_stream *stream)
@@ -20,11 +21,12 @@ static bool start_chunk(struct swl_stream *stream)
     struct swl_pairing *pairing = &stream->pairing;
     pairing->give_up = give_up;
     pairing->most_keyed = SWL_MAX_CARRIED_KEYED;
-    if (!swl_array_reserve(&stream->bytes, swl_restate_most_bytes(pairing)))
+    if (!swl_pairing_prepare(pairing) ||
+        !swl_array_reserve(&stream->bytes, swl_restate_most_bytes(pairing)))
         return false;
     header->markers = 0;
     header->first_ticks = header->last_ticks;
-    header->least_depth = (uint16_t)pairing->depth;
+    header->least_depth = (uint16_t)swl_pairing_depth(pairing);
     header->flags &= SWL_LANE_FLAGS;
     if (pairing->recent && pairing->recent == pairing->newest)
         header->flags |= SWL_MARKERS_AFTER_KEYED;
@@ -140,8 +142,9 @@ void swl_stream_begin_epoch(struct swl_stream *stream, uint32_t epoch)
     header->flags &= SWL_LANE_UNCOUNTED;
     header->dropped_open = 0;
     header->dropped_name = SWL_NO_NAME;
-    stream->pairing.launch = 0;
-    stream->last.known = stream->keyed_forgotten = false;
+    stream->pairing.launch = stream->pairing.strays = 0;
+    stream->last.traits.word = 0;
+    stream->keyed_forgotten = false;
     stream->window = (struct swl_stamp){ 0 };
 }
 

@@ -59,19 +59,53 @@ static inline void swl_stream_leave(struct swl_stream *stream, struct swl_stream
     stream->stamped = true;
 }
 
+SWL_HOT void swl_stream_stamp(const struct swl_stream *stream, struct swl_open *span,
+                              uint64_t ticks)
+{
+    if (span) {
+        span->begin = stream->window;
+        span->begin.ticks = ticks;
+    }
+}
+
 SWL_HOT void swl_stream_note_last(struct swl_stream *stream, const struct swl_open *span,
                                   uint64_t end_ticks)
 {
-    if (!span->traits.has_begin)
-        return;
-    /* Both stamps of a carried span share one window, which must then hold both. */
-    stream->last = (struct swl_finished){ { span->begin.ticks, .after_ns = span->begin.after_ns,
-                                            stream->window.by_ns },
-                                          end_ticks,
-                                          span->task,
-                                          span->name,
-                                          span->traits.has_task,
-                                          true };
+    _Static_assert(offsetof(struct swl_finished, name) == offsetof(struct swl_open, name), "alike");
+    memcpy(&stream->last, span, offsetof(struct swl_finished, end_ticks));
+    stream->last.end_ticks = end_ticks;
+    stream->last.by_ns = stream->window.by_ns;
+}
+
+SWL_HOT void swl_stream_follow_end(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    const struct swl_open *span = swl_pairing_end(&stream->pairing, entry);
+    if (!SWL_RARELY(!span->traits.has_begin))
+        swl_stream_note_last(stream, span, entry->ticks);
+    if (SWL_RARELY(span->traits.depth < stream->header.least_depth))
+        stream->header.least_depth = span->traits.depth;
+}
+
+SWL_HOT void swl_stream_follow_keyed_end(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    const struct swl_open *span = swl_pairing_end_keyed(&stream->pairing, entry);
+    stream->header.flags |= SWL_MARKERS_KEYED_ENDS;
+    if (SWL_RARELY(span->traits.state != SWL_SPAN_CLOSED))
+        stream->odd = true;
+    else
+        swl_stream_note_last(stream, span, entry->ticks);
+}
+
+SWL_HOT void swl_stream_follow_argument(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    struct swl_open *owner = swl_pairing_owner(&stream->pairing, entry->values[1]);
+    if (!swl_pairing_argue(
+            &stream->pairing, owner,
+            (struct swl_argument){ .number = entry->name, (int64_t)entry->values[0] }))
+        stream->odd = true;
+    /* A reader that wants the owner must not skip this chunk. */
+    if (owner != stream->pairing.recent && owner->traits.depth < stream->header.least_depth)
+        stream->header.least_depth = owner->traits.depth;
 }
 
 /* Follows a marker or an argument that has been packed. Where its kind is constant, little is left.
@@ -79,43 +113,39 @@ SWL_HOT void swl_stream_note_last(struct swl_stream *stream, const struct swl_op
 SWL_HOT void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &stream->pairing;
-    struct swl_stamp at = { entry->ticks, .after_ns = stream->window.after_ns,
-                            stream->window.by_ns };
-    struct swl_open *span, whole;
+    struct swl_open whole = { 0 };
     switch (entry->kind) {
     case SWL_ENTRY_BEGIN:
-        swl_pairing_begin(pairing, entry, at);
+        swl_stream_stamp(stream, swl_pairing_begin(pairing, entry), entry->ticks);
         break;
     case SWL_ENTRY_END:
-        swl_stream_note_last(stream, swl_pairing_end(pairing, entry, at), entry->ticks);
-        stream->header.least_depth = (uint16_t)SWL_MIN(stream->header.least_depth, pairing->depth);
+        swl_stream_follow_end(stream, entry);
         break;
     case SWL_ENTRY_KEYED_BEGIN:
-        swl_pairing_begin_keyed(pairing, entry, at);
+        swl_stream_stamp(stream, swl_pairing_begin_keyed(pairing, entry), entry->ticks);
         break;
     case SWL_ENTRY_KEYED_END:
-        stream->header.flags |= SWL_MARKERS_KEYED_ENDS;
-        if ((span = swl_pairing_end_keyed(pairing, entry, at))->traits.state == SWL_SPAN_CLOSED)
-            swl_stream_note_last(stream, span, entry->ticks);
-        else
-            stream->odd = true;
+        swl_stream_follow_keyed_end(stream, entry);
         break;
     case SWL_ENTRY_SPAN:
         swl_pairing_pass(pairing);
-        swl_open_start(&whole, SWL_SPAN_NESTED, 0, pairing->table_bits | entry->name, entry, at);
-        swl_stream_note_last(stream, &whole, entry->values[0]);
+        swl_open_start(&whole, swl_whole(SWL_SPAN_NESTED, 0), pairing->table_bits | entry->name,
+                       entry);
+        stream->last = (struct swl_finished){ { entry->ticks, .after_ns = stream->window.after_ns },
+                                              whole.task,
+                                              whole.traits,
+                                              whole.name,
+                                              entry->values[0],
+                                              stream->window.by_ns };
         break;
     case SWL_ENTRY_ARG:
-        if (!swl_pairing_argue(
-                pairing, entry->values[1],
-                (struct swl_argument){ NULL, (int64_t)entry->values[0], entry->name }))
-            stream->odd = true;
+        swl_stream_follow_argument(stream, entry);
         break;
     default:
         if (entry->kind == SWL_ENTRY_LINK)
             stream->header.flags |= swl_entry_is_half(entry) ? SWL_LANE_SHARES : SWL_MARKERS_LINKS;
         if (entry->kind == SWL_ENTRY_INSTANT || swl_entry_is_half(entry))
-            swl_pairing_point(pairing, SWL_SPAN_INSTANT, entry, at);
+            swl_pairing_point(pairing, SWL_SPAN_INSTANT, entry);
         else
             swl_pairing_pass(pairing);
     }
@@ -134,7 +164,7 @@ SWL_HOT void swl_stream_put(struct swl_stream *stream, struct swl_stream_cursor 
 
 static inline uint32_t swl_stream_depth(const struct swl_stream *stream)
 {
-    return stream->pairing.depth;
+    return swl_pairing_depth(&stream->pairing);
 }
 
 static inline uint32_t swl_stream_table(const struct swl_stream *stream)

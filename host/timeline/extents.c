@@ -86,8 +86,8 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
     int64_t first_ns = SWL_MIN(gauge->first_restated_ns, cursor->first_ns);
     int64_t end_ns = swl_span_cursor_now(cursor);
     trail->has_open = last->flags & SWL_LANE_OPEN &&
-                      (cursor->pairing.depth || cursor->pairing.keyed_count || last->dropped_open ||
-                       last->flags & SWL_MARKERS_CARRY_PARTIAL);
+                      (swl_pairing_depth(&cursor->pairing) || cursor->pairing.keyed_count ||
+                       last->dropped_open || last->flags & SWL_MARKERS_CARRY_PARTIAL);
     trail->ends_dropping = last->lost > cursor->lost && last->flags & SWL_LANE_DROPPING;
     if (last->dropped_open && last->dropped_name != SWL_NO_NAME) {
         int64_t dropped_ns = swl_placer_dropped(&cursor->placer, last).at.ns;

@@ -119,7 +119,7 @@ static bool lies_before(const struct swl_span_cursor *cursor, const struct swl_c
 /* So many of the open nested spans began within the window or before it. */
 static size_t wanted_depth(const struct swl_span_cursor *cursor)
 {
-    size_t depth = cursor->pairing.depth;
+    size_t depth = swl_pairing_depth(&cursor->pairing);
     while (depth && cursor->pairing.root[depth].begin.ns > cursor->to_ns)
         depth--;
     return depth;
@@ -127,7 +127,7 @@ static size_t wanted_depth(const struct swl_span_cursor *cursor)
 
 static bool wants_keyed(const struct swl_span_cursor *cursor)
 {
-    const struct swl_open *span = cursor->pairing.oldest;
+    const struct swl_open *span = swl_pairing_oldest(&cursor->pairing);
     while (span && span->begin.ns > cursor->to_ns)
         span = span->newer;
     return span;
@@ -324,6 +324,7 @@ static bool may_go_on(const struct reading *reading, const struct progress *prog
 static void aim_sink(struct swl_sink *sink, struct swl_pass *pass, bool tails_only)
 {
     const struct swl_visitor *visitor = pass->visitor;
+    const struct swl_selection *selection = &pass->model->shown.selection;
     sink->take_batch = take_batch;
     sink->batch_context = pass;
     sink->context = visitor->context;
@@ -333,7 +334,7 @@ static void aim_sink(struct swl_sink *sink, struct swl_pass *pass, bool tails_on
     sink->wants_starts = visitor->wants_starts;
     sink->wants_halves = pass->for_halves;
     sink->wants_last = tails_only;
-    sink->selects = !pass->unfiltered;
+    sink->selects = !pass->unfiltered && (selection->name_glob || selection->category_glob);
 }
 
 int swl_pass_run(struct swl_pass *pass)

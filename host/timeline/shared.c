@@ -94,12 +94,7 @@ int swl_shared_gather(struct swl_halves *shared, const struct swl_pass *pass)
 static bool add_row(struct swl_batch *batch, const struct swl_halves *shared,
                     const struct swl_half *span, int64_t inside_ns, int64_t flight_ns)
 {
-    size_t row = batch->count++, first = batch->arguments.count;
-    if (!swl_array_reserve(&batch->arguments, first + span->argument_count))
-        return false;
-    for (size_t i = 0; i < span->argument_count; i++)
-        batch->arguments.items[first + i] = shared->arguments.items[span->first_argument + i];
-    batch->first_argument[row + 1] = batch->arguments.count += span->argument_count;
+    size_t row = batch->count;
     batch->track = span->track;
     batch->launch = span->launch;
     swl_batch_set(batch, row, span->label, span->traits, span->key, span->begin, span->end,
@@ -107,13 +102,16 @@ static bool add_row(struct swl_batch *batch, const struct swl_halves *shared,
     batch->name_ns[row] = batch->category_ns[row] = inside_ns;
     batch->self_ns[row] = 0;
     batch->flight_ns[row] = flight_ns;
-    return true;
+    return swl_batch_end_row(
+        batch, span->argument_count ? shared->arguments.items + span->first_argument : NULL,
+        span->argument_count);
 }
 
 static int flush(struct swl_batch *batch, const struct swl_pass *pass)
 {
     int rc = batch->count ? swl_pass_deliver(pass, batch) : 0;
     batch->count = batch->arguments.count = 0;
+    batch->most_error_ns = -1;
     return rc;
 }
 
