@@ -9,11 +9,12 @@ backend := $(PYTHON) -B host/python/backend/swimlane_build.py
 package_link = $(CC) $(LDFLAGS) -Wl,--as-needed,--strip-debug,--disable-new-dtags,-rpath,'$$ORIGIN/$1' \
 	$^ $(host_libs) -o $@
 
-build/obj/host/python/%.o: host_flags += $(python_flags)
+# A span's cost is mostly calls, so these files are optimised as one and skip the PLT.
+build/obj/host/python/%.o: host_flags += $(python_flags) -flto -fno-plt
 
 $(package)/_core.abi3.so: $(patsubst %.c,build/obj/%.o,$(wildcard host/python/*.c)) build/libswimlane.a
 	@mkdir -p $(@D)
-	$(call package_link,lib) -shared -Wl,--exclude-libs,ALL,-z,nodelete
+	$(call package_link,lib) $(CFLAGS) -flto -shared -Wl,--exclude-libs,ALL,-z,nodelete
 
 build/obj/no_libpci.o: host/runner/pci_scan.c
 	@mkdir -p $(@D)
@@ -36,7 +37,7 @@ python: $(python_modules) $(addprefix $(package)/,_core.abi3.so swimlane lib/$(n
 
 wheel: python
 	@rm -f build/swimlane-*.whl
-	@MAKEFLAGS= $(backend) wheel build
+	@$(backend) wheel build
 
 sdist:
 	@mkdir -p build/sdist

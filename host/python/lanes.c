@@ -8,6 +8,7 @@
 #define OWN_KEYS (1ull << 63)
 /* Names with a number in them would otherwise fill the memory. */
 #define MOST_CACHED_NAMES 100000
+#define RECENT_NAMES 512
 
 struct nested {
     uint64_t serial;
@@ -27,6 +28,12 @@ static _Thread_local struct thread own;
 static uint64_t serials, first_valid_serial = 1;
 static PyObject *names; /* category -> text -> name */
 static size_t name_count;
+/* In front of that, by the texts' addresses. It owns them, so no others can come to lie there. */
+static struct recent_name {
+    PyObject *category, *text;
+    swl_name name;
+    uint64_t since_serial;
+} recent_names[RECENT_NAMES];
 
 /* Threads exit without the GIL. */
 static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -49,7 +56,7 @@ static void forget_thread(void *argument)
 static void forget_all_threads(void)
 {
     threads = NULL;
-    first_valid_serial = serials + 1;
+    first_valid_serial = ++serials + 1;
 }
 
 static void start_child(void)
@@ -94,11 +101,8 @@ static void name_thread(void)
     PyErr_Restore(kind, value, trace);
 }
 
-static struct thread *own_thread(void)
+static __attribute__((noinline)) struct thread *enlist(struct thread *thread)
 {
-    struct thread *thread = &own;
-    if (thread->serial >= first_valid_serial)
-        return thread;
     name_thread();
     if (thread->serial >= first_valid_serial) /* a signal's handler has marked meanwhile */
         return thread;
@@ -111,6 +115,12 @@ static struct thread *own_thread(void)
     threads = thread;
     pthread_mutex_unlock(&threads_lock);
     return thread;
+}
+
+static struct thread *own_thread(void)
+{
+    struct thread *thread = &own;
+    return thread->serial >= first_valid_serial ? thread : enlist(thread);
 }
 
 struct swl_lane *swl_lanes_own(void)
@@ -152,13 +162,30 @@ static bool add_name(PyObject *category, PyObject *text, swl_name *name)
     return done;
 }
 
-bool swl_lanes_name(PyObject *category, PyObject *text, swl_name *name)
+static bool find_name(PyObject *category, PyObject *text, swl_name *name)
 {
     PyObject *texts = PyDict_GetItemWithError(names, category);
     PyObject *number = texts ? PyDict_GetItemWithError(texts, text) : NULL;
     if (!number)
         return !PyErr_Occurred() && add_name(category, text, name);
     *name = (swl_name)PyLong_AsLong(number);
+    return true;
+}
+
+bool swl_lanes_name(PyObject *category, PyObject *text, swl_name *name)
+{
+    uint64_t hash = ((uintptr_t)text + 3 * (uintptr_t)category) * 0x9e3779b97f4a7c15u;
+    struct recent_name *place = &recent_names[(hash >> 32) % RECENT_NAMES], old = *place;
+    *name = old.name;
+    if (old.text == text && old.category == category && old.since_serial == first_valid_serial)
+        return true;
+    if (!find_name(category, text, name))
+        return false;
+    old = *place; /* a subclass of str may have run Python meanwhile */
+    *place =
+        (struct recent_name){ Py_NewRef(category), Py_NewRef(text), *name, first_valid_serial };
+    Py_XDECREF(old.category);
+    Py_XDECREF(old.text);
     return true;
 }
 

@@ -15,6 +15,8 @@ int swl_requests_start(void)
 /* Also of a float with nothing after its point, as 1e9. */
 static PyObject *integer_of(PyObject *what, PyObject *number)
 {
+    if (PyLong_CheckExact(number))
+        return Py_NewRef(number);
     if (PyIndex_Check(number))
         return PyNumber_Index(number);
     double real = PyFloat_Check(number) ? PyFloat_AsDouble(number) : NAN;
@@ -87,15 +89,19 @@ static bool add_argument(struct swl_request *request, PyObject *text, PyObject *
 }
 
 /* Keywords in source are interned; those of a ** need not be. */
+static bool is_word(PyObject *keyword, Py_ssize_t length, PyObject *word, Py_ssize_t word_length)
+{
+    return keyword == word || (length == word_length && !PyUnicode_Compare(keyword, word));
+}
+
 static bool read_keyword(struct swl_request *request, PyObject *keyword, PyObject *value,
                          size_t keyword_count)
 {
-    if (keyword == category_keyword)
+    Py_ssize_t length = PyUnicode_GetLength(keyword);
+    if (is_word(keyword, length, category_keyword, sizeof "category" - 1))
         return read_text("category", value, &request->category);
-    if (keyword == task_keyword || !PyUnicode_CompareWithASCIIString(keyword, "task"))
+    if (is_word(keyword, length, task_keyword, sizeof "task" - 1))
         return read_task(request, value);
-    if (!PyUnicode_CompareWithASCIIString(keyword, "category"))
-        return read_text("category", value, &request->category);
     return add_argument(request, keyword, value, keyword_count);
 }
 

@@ -7,7 +7,8 @@ conda_packages := python=3.11 pytorch=2.13=cpu_generic* triton=3.6 cuda-nvtx-dev
 conda_cache := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/swimlane
 conda := $(conda_cache)/python-$(firstword $(shell echo '$(conda_packages)' | cksum))
 other_pythons := $(addprefix $(conda_cache)/python-,3.10/bin/python 3.14/bin/python)
-conda_python := PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/tests/system $(conda)/bin/python -B
+conda_python := PYTHONPATH=$(CURDIR)/build/python:$(CURDIR)/tests/system:$(CURDIR)/tests/bench \
+	$(conda)/bin/python -B
 
 $(conda)/ready:
 	micromamba create -q -y -p $(@D) -c conda-forge $(conda_packages:%='%')
@@ -23,7 +24,7 @@ test-python: all wheel build/tests/programs/every_marker $(conda)/ready $(other_
 		-p no:cacheprovider -n 2 tests/python $(PYTEST)
 
 typed_python := host/python/swimlane host/python/backend docs/examples/to_parquet.py
-linted_python := $(typed_python) tests/python tests/bench/python.py $(wildcard tests/system/*python*.py)
+linted_python := $(typed_python) tests/python $(wildcard tests/system/*python*.py)
 
 lint-python: $(conda)/ready
 	$(conda)/bin/ruff check -q $(linted_python)
@@ -31,7 +32,7 @@ lint-python: $(conda)/ready
 	$(conda)/bin/mypy --cache-dir $(conda)/mypy-cache $(typed_python)
 
 bench-python: all python build/bench/job $(conda)/ready
-	@$(conda_python) tests/bench/python.py $(PARTS)
+	@$(conda_python) tests/python/benchmark.py $(PARTS)
 
 build/lint/host/python/%: lint_flags += $(python_flags)
 # It needs NVIDIA's headers, and its test compiles it with all warnings.

@@ -77,7 +77,12 @@ def test_results_are_the_same_to_the_bit_and_all_is_undone():
             return model.eval()(torch.rand(2, 3, 8)), twin(torch.rand(2, 3, 8))
 
     def patched():
-        return nn.Module.__call__, torch.autograd.backward, torch.distributed.all_reduce
+        return (
+            nn.Linear.__call__,
+            dict(vars(Model)).get("__call__"),
+            torch.autograd.backward,
+            torch.distributed.all_reduce,
+        )
 
     before, plain = patched(), outcome(*fresh())
     model, optimizer = fresh()

@@ -63,12 +63,10 @@ def _files_under(path: Path) -> list[Path]:
 
 
 def _make() -> None:
-    jobs = [] if "MAKELEVEL" in os.environ else [f"-j{len(os.sched_getaffinity(0))}"]
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
     headers = f"PYTHON_INCLUDE={sysconfig.get_path('include')}"
     try:
-        subprocess.run(
-            ["make", "-s", *jobs, headers, "python"], cwd=ROOT, check=True, close_fds=False
-        )
+        subprocess.run(["make", "-s", jobs, headers, "python"], cwd=ROOT, check=True)
     except (OSError, subprocess.CalledProcessError):
         sys.exit(NEEDS)
 
@@ -107,10 +105,7 @@ def _record(files: dict[str, bytes], own_name: str) -> bytes:
     return "".join([*lines, f"{own_name},,\n"]).encode()
 
 
-def build_wheel(
-    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
-) -> str:
-    _make()
+def _pack_wheel(wheel_directory: str) -> str:
     files, info = _package(), f"{_release()}.dist-info"
     wheel = f"Wheel-Version: 1.0\nGenerator: swimlane\nRoot-Is-Purelib: false\nTag: {_tag()}\n"
     files[f"{info}/METADATA"] = _metadata()
@@ -126,6 +121,13 @@ def build_wheel(
     return name
 
 
+def build_wheel(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
+    _make()
+    return _pack_wheel(wheel_directory)
+
+
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name, metadata = f"{_release()}.tar.gz", _metadata()
     entry = tarfile.TarInfo(f"{_release()}/PKG-INFO")
@@ -137,6 +139,6 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     return name
 
 
-if __name__ == "__main__":
+if __name__ == "__main__":  # for make, which has built the package
     kind, folder = sys.argv[1:]
-    print(Path(folder, {"wheel": build_wheel, "sdist": build_sdist}[kind](folder)))
+    print(Path(folder, _pack_wheel(folder) if kind == "wheel" else build_sdist(folder)))

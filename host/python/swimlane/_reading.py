@@ -165,7 +165,7 @@ class Capture:
 
     def status(self, **options: object) -> Report:
         """As `swimlane status --json`. It tells the present state, whatever is selected."""
-        return _report("status", self.inputs, options)
+        return _report("status", self.inputs, {"barrier": self.selection.get("barrier"), **options})
 
     def check(self, **options: object) -> Report:
         """As `swimlane check --json`."""

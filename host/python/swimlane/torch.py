@@ -11,7 +11,7 @@ from typing import Any
 
 import torch
 import torch.distributed
-from torch.compiler import is_compiling
+from torch.compiler import is_dynamo_compiling
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data.dataloader import _BaseDataLoaderIter
 
@@ -112,7 +112,8 @@ class Instrumentation:
         )
         self._follow_device()
 
-        self._wrap_calls()
+        for kind in {type(module) for module in self._modules}:
+            self._wrap_calls(kind)
         self._wrap(torch.autograd, "backward", self._backward)
         self._wrap(_BaseDataLoaderIter, "__next__", self._load)
         for optimizer in optimizers:
@@ -139,10 +140,16 @@ class Instrumentation:
 
     def _replace(self, owner: Any, name: str, original: _Function, wrapper: _Function) -> None:
         """If something else has wrapped the wrapper meanwhile, it stays, and marks no more."""
+        own = vars(owner).get(name)
+
+        def put_back() -> None:
+            if vars(owner).get(name) is wrapper and own is None:
+                delattr(owner, name)
+            elif vars(owner).get(name) is wrapper:
+                setattr(owner, name, own)
+
         setattr(owner, name, functools.wraps(original)(wrapper))
-        self._undoing.append(
-            lambda: setattr(owner, name, original) if getattr(owner, name) is wrapper else None
-        )
+        self._undoing.append(put_back)
 
     def _wrap(self, owner: Any, name: str, marked: _Function) -> None:
         original = getattr(owner, name, None)
@@ -150,25 +157,25 @@ class Instrumentation:
             return
 
         def wrapper(*arguments: Any, **keywords: Any) -> Any:
-            if is_compiling() or _installed is not self or not is_recording():
+            if is_dynamo_compiling() or _installed is not self or not is_recording():
                 return original(*arguments, **keywords)
             return marked(original, *arguments, **keywords)
 
         self._replace(owner, name, original, wrapper)
 
-    def _wrap_calls(self) -> None:
-        """Every module's call passes here, so this does as little as it can."""
-        original, spans, model = torch.nn.Module.__call__, self._spans, self._model
+    def _wrap_calls(self, kind: type[torch.nn.Module]) -> None:
+        """Only in the classes of marked modules, so that the many others cost nothing."""
+        original, spans, model = kind.__call__, self._spans, self._model
 
         def wrapper(module: torch.nn.Module, /, *arguments: Any, **keywords: Any) -> Any:
-            if is_compiling() or id(module) not in spans:
+            if is_dynamo_compiling() or id(module) not in spans or type(module) is not kind:
                 return original(module, *arguments, **keywords)
             if module is model:
                 self._begin_step()
             with spans[id(module)]:
                 return original(module, *arguments, **keywords)
 
-        self._replace(torch.nn.Module, "__call__", original, wrapper)
+        self._replace(kind, "__call__", original, wrapper)
 
     def _follow_device(self) -> None:
         parameter = _own_parameter(self._holder)
@@ -204,12 +211,12 @@ class Instrumentation:
             return original(iterator)
 
     def _before_update(self, *unused: object) -> None:
-        if not is_compiling():
+        if not is_dynamo_compiling():
             self._end_update()
             self._optimizing = self._optimizer_span.__enter__()
 
     def _after_update(self, optimizer: object, *unused: object) -> None:
-        if not is_compiling():
+        if not is_dynamo_compiling():
             self._end_update()
             if optimizer is self._last_optimizer:
                 self._end_step()

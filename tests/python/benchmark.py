@@ -1,8 +1,10 @@
-"""What marking and reading cost from Python. Usage: python.py [span] [torch] [read]
+"""What marking and reading cost from Python. Usage: benchmark.py [span] [torch] [read]
 
 Each figure is processor time, or a ratio of two from this run.
 """
 
+import itertools
+import statistics
 import subprocess
 import sys
 import time
@@ -50,22 +52,26 @@ def measure_torch(folder: Path) -> None:
     nn = torch.nn
     model = nn.Sequential(*(nn.Sequential(nn.Linear(2, 2), nn.ReLU()) for _ in range(12)))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.0)
-    loader = torch.utils.data.DataLoader(torch.ones(10, 2))  # type: ignore[arg-type]
+    loader = torch.utils.data.DataLoader(torch.ones(20, 2))
 
-    def step_ns() -> float:
-        start = time.thread_time_ns()
+    def step_ns() -> int:
+        """The quickest, since Python optimises its calls anew after each change."""
+        times = []
         for batch in loader:
             model(batch).sum().backward()
             optimizer.step()
-        return (time.thread_time_ns() - start) / len(loader)
+            times.append(time.thread_time_ns())
+        return min(later - earlier for earlier, later in itertools.pairwise(times))
 
     plain, marked = [], []
     with swimlane.record(folder / "torch.swl"):
-        for _ in range(150):
+        for _ in range(60):
             plain.append(step_ns())
             with swimlane.torch.instrument(model, optimizer):
                 marked.append(step_ns())
-    extra_ns = min(marked) - min(plain)
+    extra_ns = statistics.median(
+        with_ - without for with_, without in zip(marked, plain, strict=True)
+    )
     words = f"of a 10 ms step: {extra_ns / 1000:.0f} us, 12 of 37 modules marked; target under 1"
     figure("torch_step_percent", extra_ns / 1e5, words)
 
