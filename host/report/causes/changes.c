@@ -11,6 +11,7 @@
 
 #define MOST_FOLLOWED 4
 #define LEAST_STEPS 4
+#define FEW_IN 5 /* more slow steps than one in so many are the run's own spread */
 #define NOTABLY_LONGER 1.1
 #define SAME_STEP 2 /* two changes so many steps apart are one */
 
@@ -212,8 +213,9 @@ static bool conclude(struct examiner *examiner)
     struct swl_cause outliers = { SWL_CAUSE_SLOW_STEPS, .step = worst, .count = examiner->outliers,
                                   .own = (double)worst->shortest_ns,
                                   .usual = exp(level_at(examiner, examiner->worst)) };
+    bool few = examiner->outliers && examiner->outliers <= SWL_MAX(examiner->count / FEW_IN, 1);
     return (!examiner->rise.at || claim_set(examiner, SWL_SET_SLOWED, slowdown)) &&
-           (!examiner->outliers || claim_set(examiner, SWL_SET_OUTLIERS, outliers));
+           (!few || claim_set(examiner, SWL_SET_OUTLIERS, outliers));
 }
 
 static int examine(struct swl_timeline *timeline, const char *barrier, struct examiner *examiner,

@@ -100,6 +100,8 @@ static void merge_shares(struct former *former, size_t first)
 
 static bool compare_field(struct former *former, struct swl_peer_field *field)
 {
+    for (size_t i = 0; i < field->count; i++)
+        field->mean_work_ns += field->peers[i].work_ns / (double)field->count;
     merge_shares(former, 0);
     size_t count = former->shares.count;
     former->shares.count = 0;
@@ -137,7 +139,7 @@ static bool form_lane_fields(const struct swl_summary *summary, const struct swl
             field->peers->last->lane->device != lane->last->lane->device) {
             if (!(field = swl_array_push(&peers->lane_fields)))
                 return false;
-            *field = (struct swl_peer_field){ kind_of(usage, lane), lane, 0 };
+            *field = (struct swl_peer_field){ kind_of(usage, lane), lane, .count = 0 };
         }
         field->count++;
     }
@@ -200,7 +202,7 @@ static bool compare_kind(struct former *former, struct swl_peers *peers,
     if (!field)
         return false;
     *field = (struct swl_peer_field){ devices[0]->kind, peers->devices.items + peers->devices.count,
-                                      count };
+                                      .count = count };
     for (size_t d = 0; d < count; d++) {
         size_t first = former->shares.count;
         peers->devices.items[peers->devices.count++] = device_peer(devices[d]);

@@ -45,6 +45,7 @@ struct swl_peer_field {
     uint32_t kind;
     struct swl_peer *peers;
     size_t count;
+    double mean_work_ns;
 };
 
 /* Lanes come by device and then by kind; devices by kind. */

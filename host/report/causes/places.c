@@ -171,6 +171,9 @@ static bool claim_peer(struct judge *judge, const struct swl_peer_field *field,
     };
     double room_ns =
         fmin(peer->holds_ns, (double)judge->causes->run_ns - judge->floors_ns[field->kind]);
+    /* Work that an earlier cause piled on one lane could at best be shared out evenly. */
+    if (kind == SWL_EXCESS_MORE && room->explained_ns > 0)
+        room_ns = fmin(room_ns, (double)judge->causes->run_ns - field->mean_work_ns);
     bool partial = room->partial || room_of(judge, peer->typical->last->lane->device)->partial;
     struct swl_price price = { excess->ns, excess->noise_ns,
                                partial && kind != SWL_EXCESS_SLOWER ? INFINITY : excess->loss_ns,
