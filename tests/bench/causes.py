@@ -16,7 +16,7 @@ from measure import BUILD, SWIMLANE, figure, run, scratch, swimlane
 from planted import Workload, generate
 from scenario import save
 
-FINAL_SEEDS = range(2_000_000, 2_000_360)
+FINAL_SEEDS = range(3_000_000, 3_000_360)
 RANKS, STEPS = 1024, 10_000
 
 

@@ -48,6 +48,14 @@ static void find_levels(struct examiner *examiner)
                                                                  examiner->room) };
 }
 
+static size_t count_above(const struct examiner *examiner, double margin)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < examiner->count; i++)
+        count += examiner->logs[i] - level_at(examiner, i) > margin;
+    return count;
+}
+
 /* How far above its level a step must lie to be slow. */
 static double outlier_margin(const struct examiner *examiner)
 {
@@ -56,8 +64,12 @@ static double outlier_margin(const struct examiner *examiner)
     for (size_t i = 0; i < examiner->count; i++)
         examiner->room[i] = fabs(examiner->logs[i] - level_at(examiner, i));
     double noise = 1.4826 * swl_median(examiner->room, examiner->count, examiner->room);
-    return fmax(noise * swl_deviations_needed(examiner->count, (double)examiner->count - 1),
-                log(NOTABLY_LONGER));
+    double margin =
+        fmax(noise * swl_deviations_needed(examiner->count, (double)examiner->count - 1),
+             log(NOTABLY_LONGER));
+    while (count_above(examiner, margin) > SWL_MAX(examiner->count / FEW_IN, 1))
+        margin *= 2;
+    return margin;
 }
 
 static void form_sets(struct examiner *examiner)
@@ -213,9 +225,8 @@ static bool conclude(struct examiner *examiner)
     struct swl_cause outliers = { SWL_CAUSE_SLOW_STEPS, .step = worst, .count = examiner->outliers,
                                   .own = (double)worst->shortest_ns,
                                   .usual = exp(level_at(examiner, examiner->worst)) };
-    bool few = examiner->outliers && examiner->outliers <= SWL_MAX(examiner->count / FEW_IN, 1);
     return (!examiner->rise.at || claim_set(examiner, SWL_SET_SLOWED, slowdown)) &&
-           (!few || claim_set(examiner, SWL_SET_OUTLIERS, outliers));
+           (!examiner->outliers || claim_set(examiner, SWL_SET_OUTLIERS, outliers));
 }
 
 static int examine(struct swl_timeline *timeline, const char *barrier, struct examiner *examiner,

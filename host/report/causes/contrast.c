@@ -145,14 +145,22 @@ static int on_rank_done(void *context, size_t rank_index)
     return 0;
 }
 
+/* What grew on one rank alone makes the others wait as long, in a span not known as a wait. */
+static double weight_of(const struct leader *leader)
+{
+    return leader->ns * (leader->next_rank_ns < leader->ns / 3 ? 2 : 1);
+}
+
 static struct swl_growth growth_of(const struct walker *walker, size_t set)
 {
     double extra_ns = walker->contrast->extra_ns[set];
     for (size_t tier = 0; extra_ns > 0 && tier < TIERS; tier++) {
         const struct name_growth *most = NULL;
-        for (size_t i = tier; i < walker->names.capacity; i += TIERS)
-            if (walker->names.items[i].sets[set].ns > (most ? most->sets[set].ns : extra_ns / 3))
+        for (size_t i = tier; i < walker->names.capacity; i += TIERS) {
+            const struct leader *own = &walker->names.items[i].sets[set];
+            if (own->ns > extra_ns / 3 && (!most || weight_of(own) > weight_of(&most->sets[set])))
                 most = &walker->names.items[i];
+        }
         if (!most)
             continue;
         const struct leader *leader = &most->sets[set];
