@@ -4,6 +4,8 @@
 
 #include "base/array.h"
 
+#define NO_ENTRY SIZE_MAX
+
 struct entry {
     struct swl_opening opening;
     const void *frame;
@@ -14,7 +16,7 @@ struct span {
     PyObject base;
     struct swl_request request;
     bool overlaps;
-    size_t entry_count;
+    size_t entry_count, unrecorded;
     struct entry first;
     SWL_ARRAY(struct entry) later;
 };
@@ -45,7 +47,7 @@ static PyObject *make_span(PyObject *module, PyObject *const *values, Py_ssize_t
         return PyErr_NoMemory();
     PyObject_Init(&span->base, span_type);
     span->overlaps = false;
-    span->entry_count = span->later.capacity = 0;
+    span->entry_count = span->unrecorded = span->later.capacity = 0;
     span->later.items = NULL;
     if (!swl_request_read(&span->request, values, count, keywords))
         Py_CLEAR(span);
@@ -77,32 +79,36 @@ static PyObject *enter(PyObject *self, PyObject *unused)
     const struct swl_request *request = &span->request;
     struct swl_request_names names;
     (void)unused;
-    if (!swl_lanes_on && !span->entry_count)
+    if (!swl_lanes_on) {
+        span->unrecorded++;
         return Py_NewRef(self);
+    }
     /* These two may run Python, and so let other threads in. What follows them does not. */
     struct swl_caller caller = swl_find_caller();
-    if (swl_lanes_on)
-        swl_lanes_own();
-    if (swl_lanes_on && !swl_request_name(request, &names))
+    swl_lanes_own();
+    if (!swl_request_name(request, &names))
         return NULL;
     if (!swl_array_reserve(&span->later, span->entry_count))
         return PyErr_NoMemory();
     struct entry *entry = entry_at(span, span->entry_count++);
-    *entry = (struct entry){ .frame = caller.frame };
-    if (swl_lanes_on) {
-        entry->opening = swl_lanes_begin(names.own, request->has_task ? &request->task : NULL,
-                                         span->overlaps || caller.suspends);
-        swl_request_write_arguments(request, &names);
-    }
+    entry->frame = caller.frame;
+    entry->opening = swl_lanes_begin(names.own, request->has_task ? &request->task : NULL,
+                                     span->overlaps || caller.suspends);
+    swl_request_write_arguments(request, &names);
     return Py_NewRef(self);
 }
 
-/* The latest that this frame made, or else this thread, or else anybody. */
-static size_t find_entry(struct span *span, const void *frame)
+/* The latest that this frame made; else an unrecorded one; else this thread's, or anybody's. */
+static size_t find_entry(struct span *span)
 {
+    if (span->entry_count + span->unrecorded <= 1 || !span->entry_count)
+        return span->entry_count ? 0 : NO_ENTRY;
+    const void *frame = swl_find_caller().frame;
     for (size_t place = span->entry_count; place--;)
         if (entry_at(span, place)->frame == frame)
             return place;
+    if (span->unrecorded || !span->entry_count)
+        return NO_ENTRY;
     for (size_t place = span->entry_count; place--;)
         if (entry_at(span, place)->opening.thread == swl_lanes_own_serial())
             return place;
@@ -113,14 +119,25 @@ static PyObject *leave(PyObject *self, PyObject *const *values, Py_ssize_t count
 {
     struct span *span = (struct span *)self;
     (void)values, (void)count;
-    const void *frame = span->entry_count > 1 ? swl_find_caller().frame : span->first.frame;
-    if (!span->entry_count)
+    size_t place = find_entry(span);
+    if (place == NO_ENTRY) {
+        span->unrecorded -= span->unrecorded > 0;
         Py_RETURN_NONE;
-    size_t place = find_entry(span, frame);
+    }
     swl_lanes_end(entry_at(span, place)->opening);
     for (span->entry_count--; place < span->entry_count; place++)
         *entry_at(span, place) = *entry_at(span, place + 1);
     Py_RETURN_NONE;
+}
+
+/* A decorated function holds its span, and Dask and others pickle such functions whole. */
+static PyObject *reduce(PyObject *self, PyObject *unused)
+{
+    (void)unused;
+    PyObject *description = swl_request_describe(&((struct span *)self)->request);
+    PyObject *recipe = description ? call_marking("reduce", self, description) : NULL;
+    Py_XDECREF(description);
+    return recipe;
 }
 
 static PyObject *copy(PyObject *self, PyObject *unused)
@@ -209,6 +226,7 @@ static PyObject *is_recording(PyObject *module, PyObject *unused)
 static PyMethodDef span_methods[] = {
     { "__enter__", enter, METH_NOARGS, NULL },
     { "__exit__", SWL_PYTHON_FUNCTION(leave), METH_FASTCALL, NULL },
+    { "__reduce__", reduce, METH_NOARGS, NULL },
     { "__copy__", copy, METH_NOARGS, NULL },
     { 0 },
 };
@@ -228,12 +246,12 @@ static PyType_Spec span_spec = { "swimlane.Span", sizeof(struct span), 0,
 
 static PyMethodDef functions[] = {
     { "span", SWL_PYTHON_FUNCTION(make_span), METH_FASTCALL | METH_KEYWORDS,
-      "span(name, /, category='python', *, task=None, **arguments)\n--\n\n"
+      "span(name, category='python', *, task=None, **arguments)\n--\n\n"
       "A span, for `with` or as a decorator. Its arguments are whole numbers." },
     { "overlapping_span", SWL_PYTHON_FUNCTION(make_overlapping_span), METH_FASTCALL | METH_KEYWORDS,
       "The same, keyed: it need not nest with others." },
     { "instant", SWL_PYTHON_FUNCTION(instant), METH_FASTCALL | METH_KEYWORDS,
-      "instant(name, /, category='python', **arguments)\n--\n\nMarks this moment." },
+      "instant(name, category='python', **arguments)\n--\n\nMarks this moment." },
     { "count", sample, METH_VARARGS, NULL },
     { "is_recording", is_recording, METH_NOARGS, "Whether markers are being recorded." },
     { 0 },

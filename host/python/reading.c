@@ -24,15 +24,19 @@ struct swl_reading *swl_reading_hold(PyObject *capsule)
     return self;
 }
 
-void swl_reading_release(struct swl_reading *self)
+static void free_reading(struct swl_reading *self)
 {
-    if (!self || --self->users)
-        return;
     swl_reading_give_back(self, NULL);
     for (size_t i = 0; i < self->texts.count; i++)
         free(self->texts.items[i]);
     free(self->texts.items);
     free(self);
+}
+
+void swl_reading_release(struct swl_reading *self)
+{
+    if (self && !--self->users)
+        free_reading(self);
 }
 
 int swl_reading_take(struct swl_reading *self, struct swl_timeline **out, struct swl_error *error)
@@ -113,7 +117,7 @@ static PyObject *make_reading(PyObject *module, PyObject *arguments)
     if (take_inputs(self, inputs) && take_choices(self, pairs))
         capsule = PyCapsule_New(self, CAPSULE, release_capsule);
     if (!capsule)
-        swl_reading_release(self);
+        free_reading(self);
     return capsule;
 }
 

@@ -74,8 +74,7 @@ static bool read_text(const char *what, PyObject *text, PyObject **to)
 static bool add_argument(struct swl_request *request, PyObject *text, PyObject *number, size_t most)
 {
     if (request->argument_count == SWL_MOST_ARGUMENTS) {
-        PyErr_Format(PyExc_TypeError, "%R takes at most %d arguments", request->text,
-                     SWL_MOST_ARGUMENTS);
+        PyErr_Format(PyExc_TypeError, "a marker takes at most %d arguments", SWL_MOST_ARGUMENTS);
         return false;
     }
     if (!request->arguments &&
@@ -102,6 +101,8 @@ static bool read_keyword(struct swl_request *request, PyObject *keyword, PyObjec
         return read_text("category", value, &request->category);
     if (is_word(keyword, length, task_keyword, sizeof "task" - 1))
         return read_task(request, value);
+    if (!request->text && !PyUnicode_CompareWithASCIIString(keyword, "name"))
+        return read_text("name", value, &request->text);
     return add_argument(request, keyword, value, keyword_count);
 }
 
@@ -109,19 +110,18 @@ bool swl_request_read(struct swl_request *request, PyObject *const *values, Py_s
                       PyObject *keywords)
 {
     *request = (struct swl_request){ .category = Py_NewRef(default_category) };
-    if (count < 1 || count > 2) {
-        PyErr_SetString(PyExc_TypeError, "give a name, perhaps a category, and then only keywords");
-        return false;
-    }
-    if (!read_text("name", values[0], &request->text) ||
-        (count == 2 && !read_text("category", values[1], &request->category)))
+    if ((count > 0 && !read_text("name", values[0], &request->text)) ||
+        (count > 1 && !read_text("category", values[1], &request->category)))
         return false;
     Py_ssize_t keyword_count = keywords ? PyTuple_Size(keywords) : 0;
     for (Py_ssize_t i = 0; i < keyword_count; i++)
         if (!read_keyword(request, PyTuple_GetItem(keywords, i), values[count + i],
                           (size_t)keyword_count))
             return false;
-    return true;
+    if (request->text && count <= 2)
+        return true;
+    PyErr_SetString(PyExc_TypeError, "give a name, perhaps a category, and then only keywords");
+    return false;
 }
 
 bool swl_request_name(const struct swl_request *request, struct swl_request_names *names)
@@ -130,6 +130,20 @@ bool swl_request_name(const struct swl_request *request, struct swl_request_name
         if (!swl_lanes_name(request->category, request->arguments[i].text, &names->arguments[i]))
             return false;
     return swl_lanes_name(request->category, request->text, &names->own);
+}
+
+PyObject *swl_request_describe(const struct swl_request *request)
+{
+    PyObject *task =
+        request->has_task ? PyLong_FromUnsignedLongLong(request->task) : Py_NewRef(Py_None);
+    PyObject *keywords = Py_BuildValue("{sOsN}", "category", request->category, "task", task);
+    for (size_t i = 0; keywords && i < request->argument_count; i++) {
+        PyObject *value = PyLong_FromLongLong(request->arguments[i].value);
+        if (!value || PyDict_SetItem(keywords, request->arguments[i].text, value) < 0)
+            Py_CLEAR(keywords);
+        Py_XDECREF(value);
+    }
+    return Py_BuildValue("ON", request->text, keywords);
 }
 
 void swl_request_write_arguments(const struct swl_request *request,

@@ -33,6 +33,9 @@ bool swl_request_read(struct swl_request *request, PyObject *const *values, Py_s
 bool swl_request_name(const struct swl_request *request, struct swl_request_names *names);
 bool swl_read_whole(PyObject *what, PyObject *number, int64_t *value);
 
+/* As (name, keywords), from which span() makes it again. NULL with an exception set. */
+PyObject *swl_request_describe(const struct swl_request *request);
+
 void swl_request_write_arguments(const struct swl_request *request,
                                  const struct swl_request_names *names);
 void swl_request_free(struct swl_request *request);

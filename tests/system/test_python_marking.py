@@ -260,6 +260,27 @@ def test_a_notebook_records_again_and_again():
     assert "swimlane.Error" in said.stderr and "force=True" in said.stderr
 
 
+def test_a_call_from_before_the_recording_does_not_end_a_later_one():
+    python("""
+        import pickle, threading
+        entered, leave = threading.Event(), threading.Event()
+        @pickle.loads(pickle.dumps(swimlane.span(name="call", category="c", task=1, n=2)))
+        def call(work):
+            work()
+        def outlast():
+            leave.set(), early.join()
+            with swimlane.span("inside"):
+                pass
+        early = threading.Thread(target=call, args=[lambda: (entered.set(), leave.wait())])
+        early.start(), entered.wait()
+        with swimlane.record("a.swl"):
+            call(outlast)
+    """)
+    rows = in_order(spans("a.swl"))
+    assert story(rows) == "+call +inside -inside -call"
+    assert pick(rows, "category", "task", "args")[0] == ("c", "1", '{"n":2}')
+
+
 def test_categories_are_chosen_and_a_recording_left_running_is_completed():
     python("""
         swimlane.record("a.swl", categories=["kept"])

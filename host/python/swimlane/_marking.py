@@ -89,6 +89,11 @@ def decorate(marker: Span | None, function: Any) -> Any:
     return functools.wraps(function)(around(marker, function))
 
 
+def reduce(marker: Span, description: tuple[str, dict[str, Any]]) -> tuple[Any, ...]:
+    name, keywords = description
+    return functools.partial(span, **keywords), (name,)
+
+
 def count(name: str, value: SupportsIndex | float, category: str = "python") -> None:
     """A sample of the counter `name`. The value is a whole number."""
     _core.count(name, value, category)
