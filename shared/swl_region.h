@@ -141,6 +141,11 @@ enum swl_role {
     SWL_HOST_THREAD,
 };
 
+/* Beside a role: ties the lane to that core. A scheduler's is then for swl_scheduler.h alone. */
+#define SWL_ON_CORE(core) (((core) + 1u) << SWL_ROLE_BITS)
+#define SWL_ROLE_BITS 3
+#define SWL_MAX_CORES 31u
+
 /* Writer: the lane, while its sequence word is odd. */
 struct swl_lane_label {
     uint32_t role;

@@ -34,6 +34,7 @@ static const struct swl_field capture_fields[] = {
     SWL_FIELD("node", swl_capture_meta, node, SWL_FIELD_COUNT, .sparse = true),
     SWL_FIELD("node_count", swl_capture_meta, node_count, SWL_FIELD_COUNT, .sparse = true),
     SWL_FIELD("stated_times", swl_capture_meta, stated_times, SWL_FIELD_BOOL, .sparse = true),
+    SWL_FIELD("trigger", swl_capture_meta, trigger, SWL_FIELD_TEXT),
     { 0 },
 };
 
@@ -72,6 +73,9 @@ static const struct swl_field lane_fields[] = {
     SWL_FIELD(
         "role", swl_lane_meta, role, SWL_FIELD_CHOICE,
         SWL_WORDS("worker", "scheduler", "interrupt", "transfer", "host_thread", "annotation")),
+    SWL_FIELD("tied", swl_lane_meta, tied, SWL_FIELD_BOOL, .sparse = true),
+    SWL_FIELD("core", swl_lane_meta, core, SWL_FIELD_COUNT, .sparse = true,
+              .most = SWL_MAX_CORES - 1),
     SWL_FIELD("evicted", swl_lane_meta, history.evicted, SWL_FIELD_COUNT, .sparse = true,
               .most = UINT32_MAX),
     SWL_FIELD("lapped", swl_lane_meta, history.lapped, SWL_FIELD_BOOL, .sparse = true),

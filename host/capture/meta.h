@@ -17,7 +17,7 @@
 #define SWL_WALL_CLOCK "wall-clock"
 #define SWL_WALL_CLOCK_ZERO_NS INT64_C(1500000000000000000)
 
-/* A role that no collector gives: the lane repeats what others do, and is no work. */
+/* A role beyond enum swl_role: the lane repeats what others do, and is no work. */
 #define SWL_ANNOTATION 5
 
 /* The first chunk of every file. */
@@ -40,6 +40,7 @@ struct swl_capture_meta {
     uint32_t node, node_count;
     /* All its devices' ticks are nanoseconds of one clock, by another tool's word: no bound. */
     bool stated_times;
+    const char *trigger; /* it is a window out of a longer recording, saved because of this */
 };
 
 struct swl_device_meta {
@@ -85,6 +86,9 @@ struct swl_lane_meta {
     const char *name;
     uint32_t role; /* enum swl_role, or SWL_ANNOTATION */
     struct swl_lane_history history;
+    /* It runs on that core. With SWL_ANNOTATION, its spans are the turns of the core's threads. */
+    bool tied;
+    uint32_t core;
 };
 
 struct swl_name_meta {

@@ -26,14 +26,23 @@ char *swl_part_path(const char *newest_path, uint32_t number)
                : path;
 }
 
-char *swl_attempt_path(const char *first_path, uint32_t attempt)
+static char *numbered_path(const char *plain, const char *word, uint32_t number)
 {
-    size_t stem = stem_length(first_path);
+    size_t stem = stem_length(plain);
     char *path;
-    return asprintf(&path, "%.*s.attempt%" PRIu32 "%s", (int)stem, first_path, attempt,
-                    first_path + stem) < 0
+    return asprintf(&path, "%.*s.%s%" PRIu32 "%s", (int)stem, plain, word, number, plain + stem) < 0
                ? NULL
                : path;
+}
+
+char *swl_attempt_path(const char *first_path, uint32_t attempt)
+{
+    return numbered_path(first_path, "attempt", attempt);
+}
+
+char *swl_window_path(const char *capture_path, uint32_t number)
+{
+    return numbered_path(capture_path, "trigger", number);
 }
 
 bool swl_part_path_parse(char *path, uint32_t *number)

@@ -24,4 +24,7 @@ bool swl_part_path_parse(char *path, uint32_t *number);
 /* Like swl_part_path(), for a launcher's restarts: "run.swl" and 2 give "run.attempt2.swl". */
 char *swl_attempt_path(const char *first_path, uint32_t attempt);
 
+/* And for a trigger's windows: "run.trigger2.swl". */
+char *swl_window_path(const char *capture_path, uint32_t number);
+
 #endif

@@ -27,6 +27,7 @@ struct swl_writer {
     uint32_t sequence;
     uint64_t bytes;
     SWL_ARRAY(uint8_t) buffer;
+    struct swl_tap *tap;
     bool bundling;
     struct swl_bundler bundler; /* to be written at `bytes` */
 
@@ -237,6 +238,11 @@ void swl_writer_set_time(struct swl_writer *writer, struct swl_host_time now)
     writer->now = now;
 }
 
+void swl_writer_tap(struct swl_writer *writer, struct swl_tap *tap)
+{
+    writer->tap = tap;
+}
+
 void swl_writer_bundle(struct swl_writer *writer)
 {
     writer->bundling = true;
@@ -260,6 +266,8 @@ static void put_record(struct swl_writer *writer, enum swl_chunk_type type, json
 
 int swl_writer_meta(struct swl_writer *writer, json_t *object, struct swl_error *error)
 {
+    if (writer->tap && object)
+        writer->tap->record(writer->tap, writer->now, object);
     put_record(writer, SWL_CHUNK_META, object);
     return finish_chunk(writer, error);
 }
@@ -290,6 +298,11 @@ int swl_writer_end(struct swl_writer *writer, json_t *object, struct swl_error *
 int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_header *header,
                        const uint8_t *packed, size_t bytes, struct swl_error *error)
 {
+    if (writer->tap) {
+        writer->tap->markers(writer->tap, writer->now, header, packed, bytes);
+        if (writer->tap->muted)
+            return outcome(writer, error);
+    }
     bool bundled = make_way(writer, true, bytes);
     index_lane(writer, header->device, header->lane);
     put_chunk(writer, SWL_CHUNK_MARKERS, bundled, header, packed, bytes);
@@ -316,6 +329,11 @@ int swl_writer_facts(struct swl_writer *writer, const struct swl_facts_header *h
 {
     struct swl_facts_header run = *header;
     int rc = outcome(writer, error);
+    if (writer->tap) {
+        writer->tap->facts(writer->tap, writer->now, header, facts);
+        if (writer->tap->muted)
+            return rc;
+    }
     for (uint32_t done = 0; done < header->count && rc == 0; done += run.count) {
         run.count = SWL_MIN(header->count - done, SWL_MAX_CHUNK_FACTS);
         put_facts(writer, &run, facts + done);

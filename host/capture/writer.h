@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "capture/format.h"
 #include "capture/meta.h"
+#include "capture/tap.h"
 
 #include <stddef.h>
 
@@ -18,6 +19,9 @@ int swl_writer_open(int fd, const char *name, struct swl_writer **out, struct sw
 
 /* The written_ns of the chunks that follow. */
 void swl_writer_set_time(struct swl_writer *writer, struct swl_host_time now);
+
+/* Borrows it. NULL = none. */
+void swl_writer_tap(struct swl_writer *writer, struct swl_tap *tap);
 
 /* From here on, the small chunks of lanes go into bundles (bundle.h). */
 void swl_writer_bundle(struct swl_writer *writer);

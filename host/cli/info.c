@@ -70,6 +70,7 @@ static void print_capture(const struct swl_timeline *timeline)
         cli_cell(&table, "%s=%s", json_object_iter_key(at),
                  json_string_value(json_object_iter_value(at)));
     }
+    fact(&table, "trigger", meta->trigger);
     fact(&table, "categories", meta->categories);
     cli_text_cell(&table, "markers");
     cli_cell(&table, "%s emitted = %s kept + %s lost + %s evicted (%s)",

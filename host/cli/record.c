@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/expand.h"
 #include "cli/recording.h"
+#include "cli/trigger_options.h"
 #include "record/expand.h"
 #include "record/labels.h"
 #include "record/launcher.h"
@@ -42,6 +43,12 @@ static const char help[] =
     "  --block                make a lane wait for room instead of dropping markers\n"
     "  --keep SIZE            keep only the newest data, within SIZE on disk\n"
     "  --stall TIME           report when a lane with an open span is silent for so long\n"
+    "  --trigger WHEN         save the window around each such moment as FILE.triggerN.swl:\n"
+    "                         'NAME>TIME' (a longer span), NAME (an instant), stall, signal\n"
+    "                         (SIGUSR1) or call (swl_host_trigger); repeat it for several\n"
+    "  --trigger-window TIME  how much before and after, or BEFORE:AFTER; by default 1s\n"
+    "  --trigger-limit N      the most windows to save; by default 10\n"
+    "  --paused               store no markers until SIGUSR2 or swl_host_resume\n"
     "  --label KEY=VALUE      store this in the capture; repeat it for several\n"
     "  --rank N               this rank; by default the launcher's\n"
     "  --world-size N         how many ranks there are; by default the launcher's\n"
@@ -56,6 +63,7 @@ static const char help[] =
     "Examples:\n"
     "  swimlane record -d sim -o run.swl\n"
     "  swimlane record -d shm:/dev/shm/npu0,lanes=8,ring=1M -o run.swl -- ./job\n"
+    "  swimlane record -o run.swl --keep 64M --trigger 'step>50ms' -- ./job\n"
     "  sudo swimlane record -d pci:0000:03:00.0,bar=2 --user \"$USER\" -o run.swl -- ./job\n"
     "  mpirun swimlane record -d shm:/dev/shm/npu%l -o %r.swl --keep 1G --stall 30s -- ./job\n";
 
@@ -66,6 +74,10 @@ enum {
     BLOCK,
     KEEP,
     STALL,
+    TRIGGER,
+    TRIGGER_WINDOW,
+    TRIGGER_LIMIT,
+    PAUSED,
     LABEL,
     RANK,
     WORLD_SIZE,
@@ -84,6 +96,10 @@ static const struct option options[] = {
     { "block", no_argument, NULL, BLOCK },
     { "keep", required_argument, NULL, KEEP },
     { "stall", required_argument, NULL, STALL },
+    { "trigger", required_argument, NULL, TRIGGER },
+    { "trigger-window", required_argument, NULL, TRIGGER_WINDOW },
+    { "trigger-limit", required_argument, NULL, TRIGGER_LIMIT },
+    { "paused", no_argument, NULL, PAUSED },
     { "label", required_argument, NULL, LABEL },
     { "rank", required_argument, NULL, RANK },
     { "world-size", required_argument, NULL, WORLD_SIZE },
@@ -165,6 +181,18 @@ static void take_option(int option, struct cli_recording *request)
     case NVTX:
         request->nvtx = true;
         break;
+    case TRIGGER:
+        cli_trigger_add(&plan->triggers, optarg);
+        break;
+    case TRIGGER_WINDOW:
+        cli_trigger_window(&plan->triggers, optarg);
+        break;
+    case TRIGGER_LIMIT:
+        cli_trigger_limit(&plan->triggers, optarg);
+        break;
+    case PAUSED:
+        plan->triggers.options.paused = true;
+        break;
     case USER:
         plan->user = optarg;
         break;
@@ -200,6 +228,7 @@ static void parse(int argc, char **argv, struct cli_recording *request)
     require(plan->job || !request->nvtx, "--nvtx records a job's ranges; name the job after --");
     check_devices(plan);
     require(plan->recording.path && *plan->recording.path, "name the capture with -o FILE");
+    cli_triggers_complete(request);
 }
 
 static void choose_standard_output(struct swl_recording_options *recording)
@@ -250,6 +279,7 @@ static int run(int argc, char **argv)
         free(devices[i]);
     free(devices);
     free(output);
+    cli_triggers_free(&plan->triggers);
     json_decref(meta->labels);
     return status;
 }

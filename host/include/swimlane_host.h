@@ -44,6 +44,12 @@ SWL_API void swl_host_arg(swl_name owner, swl_name name, int64_t value);
 SWL_API uint32_t swl_host_depth(void);
 SWL_API void swl_host_unwind(uint32_t depth);
 
+/* Under `record --trigger`, has the window around this moment saved. It does not wait. */
+SWL_API void swl_host_trigger(void);
+
+/* Under `record --paused`, returns once markers go to the capture, or after 5 s at most. */
+SWL_API void swl_host_resume(void);
+
 #ifdef __cplusplus
 }
 #endif

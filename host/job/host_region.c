@@ -53,7 +53,8 @@ int swl_host_region_create(const struct swl_layout *layout, struct swl_host_regi
     if (!region)
         return swl_fail_memory(error);
     swl_layout_plan(layout, &header);
-    size_t commons_bytes = sizeof *region->commons + layout->lanes * sizeof(pthread_mutex_t);
+    size_t commons_bytes = sizeof *region->commons + layout->lanes * sizeof(pthread_mutex_t) +
+                           sizeof(struct swl_host_requests);
     uint32_t offset = (uint32_t)(commons_bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
     region->layout = header;
     region->bytes = swl_region_bytes(&header);

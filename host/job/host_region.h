@@ -1,5 +1,5 @@
 /*
- * The memory in which a job's threads write host spans:   commons | region
+ * The memory in which a job's threads write host spans:   commons | requests | region
  *
  * It is a System V segment that is marked for removal at once. So nothing is left behind however
  * the runner dies, `ulimit -f` and a full /dev/shm cannot touch it, and a process finds it by its
@@ -26,6 +26,19 @@ struct swl_host_commons {
     pthread_mutex_t lock;     /* for `turns`, the device's slot and the name table */
     pthread_mutex_t owners[]; /* one for each lane, held by the thread that writes it */
 };
+
+/* Just before the region, where a runner that takes no requests leaves no cookie. */
+struct swl_host_requests {
+    uint64_t cookie;
+    _Atomic int64_t trigger_ns; /* the job sets it, if zero, and the runner takes it */
+    _Atomic bool resume;        /* the job sets it, */
+    _Atomic bool paused;        /* and the runner clears this once markers go to the capture */
+};
+
+static inline struct swl_host_requests *swl_host_requests_before(void *region)
+{
+    return (struct swl_host_requests *)region - 1;
+}
 
 struct swl_host_region {
     struct swl_host_commons *commons;

@@ -217,6 +217,13 @@ bool swl_host_spans_on(void)
     return process.commons;
 }
 
+struct swl_host_requests *swl_host_spans_requests(void)
+{
+    struct swl_host_requests *requests =
+        swl_host_spans_on() ? swl_host_requests_before(process.region) : NULL;
+    return requests && requests->cookie == process.commons->cookie ? requests : NULL;
+}
+
 void swl_host_spans_move(void)
 {
     pthread_once(&process.once, attach);

@@ -16,4 +16,7 @@ void swl_host_spans_move(void);
 /* Names the calling thread's lane. If it has marked, that begins a launch: no span may be open. */
 void swl_host_spans_name_thread(const char *name);
 
+/* NULL unless the runner has triggers or is paused. */
+struct swl_host_requests *swl_host_spans_requests(void);
+
 #endif

@@ -122,6 +122,7 @@ static int begin_part(struct swl_parts *parts, struct swl_error *error)
     /* For `-o - > FILE`. It tells a reader that the runner lives. */
     if (!parts->path)
         (void)flock(parts->fd, LOCK_EX | LOCK_NB);
+    swl_writer_tap(parts->writer, parts->tap);
     swl_writer_set_time(parts->writer, swl_host_now());
     if ((rc = parts->introduce(parts->context, error)) == 0)
         rc = swl_writer_flush(parts->writer, error);
@@ -133,6 +134,8 @@ int swl_parts_create(struct swl_parts *parts, bool force, struct swl_error *erro
 {
     if (parts->keep_bytes && !parts->path)
         return swl_fail(error, SWL_ERROR_ARGUMENT, "--keep needs a file; give -o a name");
+    /* What goes by in a pause is as good as a part that was deleted. */
+    parts->part = parts->tap && parts->tap->muted;
     int rc = parts->path ? open_newest(parts, force, error) : 0;
     return rc < 0 ? rc : begin_part(parts, error);
 }

@@ -16,6 +16,7 @@ struct swl_parts {
     /* Writes all that a part needs to be read alone. */
     int (*introduce)(void *context, struct swl_error *error);
     void *context;
+    struct swl_tap *tap; /* may be NULL */
 
     struct swl_writer *writer; /* changes at swl_parts_tend() */
     uint32_t part;

@@ -92,6 +92,14 @@ static int serve_feeds(struct swl_recording *recording, enum swl_feed_turn turn,
               : swl_feeds_serve(&recording->feeds, turn, recording->session.parts.writer, error);
 }
 
+static int restate(struct swl_recording *recording, struct swl_error *error)
+{
+    int rc = write_clocks(recording, error);
+    for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
+        rc = swl_source_introduce(recording->sources.items[i], error);
+    return serve_feeds(recording, SWL_FEED_INTRODUCE, rc, error);
+}
+
 static int introduce(void *context, struct swl_error *error)
 {
     struct swl_recording *recording = context;
@@ -100,11 +108,7 @@ static int introduce(void *context, struct swl_error *error)
         return swl_fail_memory(error);
     consider_bundles(recording);
     int rc = swl_writer_meta(parts->writer, json_incref(recording->introduction), error);
-    if (rc == 0)
-        rc = write_clocks(recording, error);
-    for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)
-        rc = swl_source_introduce(recording->sources.items[i], error);
-    return serve_feeds(recording, SWL_FEED_INTRODUCE, rc, error);
+    return rc < 0 ? rc : restate(recording, error);
 }
 
 static int describe_capture(struct swl_recording *recording, struct swl_capture_meta meta,
@@ -155,7 +159,8 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
                                          .keep_bytes = options->keep_bytes,
                                          .warner = &session->warner,
                                          .introduce = introduce,
-                                         .context = recording };
+                                         .context = recording,
+                                         .tap = options->tap };
     int rc = copied ? describe_capture(recording, meta, error) : swl_fail_memory(error);
     if (rc < 0)
         swl_recording_close(recording);
@@ -213,6 +218,11 @@ static int let_go_on_failure(struct swl_recording *recording, int rc)
     if (rc < 0)
         let_go(recording);
     return rc;
+}
+
+int swl_recording_restate(struct swl_recording *recording, struct swl_error *error)
+{
+    return let_go_on_failure(recording, restate(recording, error));
 }
 
 /* Shares the memory, and under --keep the room between two looks at the disk, among the lanes. */

@@ -20,6 +20,7 @@ struct swl_recording_options {
     /* The recorder fills in id, part, host name and clock. It copies what it keeps. */
     struct swl_capture_meta meta;
     struct swl_warner warner;
+    struct swl_tap *tap; /* borrowed; may be NULL */
 };
 
 struct swl_source_options {
@@ -67,6 +68,9 @@ void swl_recording_progress(struct swl_recording *recording,
 
 /* Puts all that was drained in the file now. */
 int swl_recording_flush(struct swl_recording *recording, struct swl_error *error);
+
+/* Says again all that a part starts with: devices, names, facts, and each lane's state. */
+int swl_recording_restate(struct swl_recording *recording, struct swl_error *error);
 
 /* Drains a last time and completes the capture. See struct swl_end_meta for the arguments. */
 int swl_recording_finish(struct swl_recording *recording, const char *reason, int job_status,

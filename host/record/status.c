@@ -110,14 +110,24 @@ int swl_status_read_all(struct swl_source_state *source)
     return rc;
 }
 
+static void read_role(uint32_t word, struct swl_lane_meta *meta)
+{
+    uint32_t role = word & ((1u << SWL_ROLE_BITS) - 1), tie = word >> SWL_ROLE_BITS;
+    if (role > SWL_HOST_THREAD || tie > SWL_MAX_CORES)
+        return;
+    meta->tied = tie;
+    meta->core = tie ? tie - 1 : 0;
+    meta->role = tie && role == SWL_SCHEDULER ? SWL_ANNOTATION : role;
+}
+
 int swl_status_write_label(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     const struct swl_source_lane *lane = &source->lanes.items[index];
     char name[sizeof lane->label.name + 1] = { 0 };
     memcpy(name, lane->label.name, (size_t)swl_text_fit(lane->label.name, sizeof lane->label.name));
     struct swl_lane_meta meta = { source->number, index, *name ? name : NULL,
-                                  lane->label.role <= SWL_HOST_THREAD ? lane->label.role : 0,
                                   .history = lane->history };
+    read_role(lane->label.role, &meta);
     return lane->labelled
                ? swl_writer_meta(swl_source_writer(source), swl_lane_meta_json(&meta), error)
                : 0;

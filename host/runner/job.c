@@ -32,6 +32,7 @@ static const int survived[] = { SIGCHLD, SIGPIPE, SIGXFSZ };
 
 static sigset_t caught, inherited_mask, inherited_ignored;
 static volatile sig_atomic_t signalled, child_changed, reports = -1;
+static volatile sig_atomic_t kept_signals[NSIG];
 static pid_t job, relay;
 
 static void note_signal(int number)
@@ -76,6 +77,27 @@ void runner_job_catch_signals(bool has_job)
     }
     /* With a job they wait until it exists. */
     sigprocmask(has_job ? SIG_BLOCK : SIG_UNBLOCK, &caught, &inherited_mask);
+}
+
+static void keep_signal(int number)
+{
+    kept_signals[number] = true;
+}
+
+void runner_job_keep_signal(int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    bool waits_for_job = sigismember(&caught, number);
+    catch_signal(number, keep_signal);
+    if (!waits_for_job)
+        sigprocmask(SIG_UNBLOCK, &one, NULL);
+}
+
+bool runner_job_got_signal(int number)
+{
+    return __atomic_exchange_n(&kept_signals[number], false, __ATOMIC_RELAXED);
 }
 
 bool runner_job_signalled(void)

@@ -16,6 +16,10 @@ void runner_job_catch_signals(bool has_job);
 /* Whether such a signal has come since the last time. */
 bool runner_job_signalled(void);
 
+/* After runner_job_catch_signals(): that one is for the runner, which asks whether it has come. */
+void runner_job_keep_signal(int number);
+bool runner_job_got_signal(int number);
+
 /*
  * Starts the job with the signal settings and descriptors that the runner inherited. Returns -1, or
  * with `error` the exit status for a job that cannot start.

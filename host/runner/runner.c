@@ -73,18 +73,35 @@ static int announce_regions(struct runner *self, struct swl_error *error)
     return rc;
 }
 
+static int open_recording(struct runner *self, struct swl_error *error)
+{
+    struct swl_host_region *host = NULL;
+    for (size_t i = 0; !host && i < self->device_count; i++)
+        host = self->devices[i].host;
+    self->options = self->plan->recording;
+    int rc =
+        runner_triggers_open(&self->triggers, &self->plan->triggers, host, &self->options, error);
+    if (!rc)
+        rc = swl_recording_open(&self->options, &self->recording, error);
+    if (!rc && self->triggers.triggers)
+        rc = swl_triggers_attach(self->triggers.triggers, self->recording, error);
+    return rc;
+}
+
 int runner_open(struct runner *self, const struct runner_plan *plan, struct swl_error *error)
 {
     *self = (struct runner){ .plan = plan, .job_status = -1 };
     int rc = open_devices(self, error);
     if (!rc)
-        rc = swl_recording_open(&plan->recording, &self->recording, error);
+        rc = open_recording(self, error);
     for (size_t i = 0; !rc && i < self->device_count; i++)
         rc = runner_device_add(&self->devices[i], self->recording, error);
     if (!rc && plan->job)
         rc = announce_regions(self, error);
     if (!rc)
         rc = swl_recording_start(self->recording, error);
+    if (!rc && self->triggers.triggers)
+        swl_triggers_clear(self->triggers.triggers);
     for (size_t i = 0; !rc && i < self->device_count; i++)
         rc = runner_device_start(&self->devices[i], plan->selftest, error);
     self->started = swl_host_now();
@@ -119,6 +136,7 @@ int runner_poll(struct runner *self, struct swl_error *error)
     self->told_to_stop |= signalled;
     close_dead_lanes(self);
     self->elapsed_ns = swl_host_now().ns - self->started.ns;
+    runner_triggers_listen(&self->triggers);
     int rc = swl_recording_poll(self->recording, &self->rest_ns, error);
     /* A launcher's SIGKILL often follows its SIGTERM. */
     if (!rc && signalled)
@@ -127,7 +145,18 @@ int runner_poll(struct runner *self, struct swl_error *error)
         return rc;
     swl_recording_progress(self->recording, &self->progress);
     self->reason = reason_to_end(self, signalled);
-    return 0;
+    return runner_triggers_tend(&self->triggers, self->progress.stalled_ns, error);
+}
+
+static int finish_recording(struct runner *self, struct swl_error *error)
+{
+    struct swl_triggers *triggers = self->triggers.triggers;
+    const char *reason = self->reason ? self->reason : "duration";
+    runner_triggers_listen(&self->triggers);
+    int rc = triggers ? swl_triggers_wind_up(triggers, error) : 0;
+    if (!rc)
+        rc = swl_recording_finish(self->recording, reason, self->job_status, error);
+    return rc < 0 || !triggers ? rc : swl_triggers_finish(triggers, error);
 }
 
 /* A simulator that cannot write its truth fails the recording, and costs the capture nothing. */
@@ -139,8 +168,7 @@ int runner_finish(struct runner *self, struct swl_error *error)
             stopped = error->code;
     close_dead_lanes(self);
     struct swl_error failure;
-    const char *reason = self->reason ? self->reason : "duration";
-    int rc = swl_recording_finish(self->recording, reason, self->job_status, &failure);
+    int rc = finish_recording(self, &failure);
     swl_recording_progress(self->recording, &self->progress);
     if (rc < 0)
         *error = failure;
@@ -150,6 +178,7 @@ int runner_finish(struct runner *self, struct swl_error *error)
 void runner_close(struct runner *self)
 {
     swl_recording_close(self->recording);
+    runner_triggers_close(&self->triggers);
     for (size_t i = 0; i < self->device_count; i++)
         runner_device_close(&self->devices[i]);
     free(self->devices);

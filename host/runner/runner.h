@@ -4,10 +4,12 @@
 
 #include "base/array.h"
 #include "record/recorder.h"
+#include "runner/triggers.h"
 
 /* What the user asked for, checked and with its % forms expanded. */
 struct runner_plan {
     struct swl_recording_options recording;
+    struct runner_trigger_plan triggers;
     SWL_ARRAY(char *) devices;
     char **job; /* NULL = none */
     const char *user;
@@ -17,7 +19,9 @@ struct runner_plan {
 
 struct runner {
     const struct runner_plan *plan;
+    struct swl_recording_options options; /* the plan's, with the triggers' tap */
     struct swl_recording *recording;
+    struct runner_triggers triggers;
     struct runner_device *devices; /* the plan's, and a place for the host's */
     size_t device_count;
     struct swl_host_time started;

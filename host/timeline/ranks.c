@@ -298,12 +298,32 @@ static void drop_left_out(struct swl_model *model, bool keep_strangers)
     model->sources.count = kept;
 }
 
+/* A trigger's window repeats a stretch of the capture beside it. */
+static void leave_out_windows(struct swl_model *model)
+{
+    size_t windows = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < model->sources.count; i++)
+        windows += model->sources.items[i].catalog->meta.trigger != NULL;
+    if (!windows || windows == model->sources.count || model->options.keep_strangers)
+        return;
+    for (size_t i = model->sources.count; i-- > 0;) {
+        struct swl_rank_source *source = &model->sources.items[i];
+        source->left_out |= source->catalog->meta.trigger != NULL;
+        example = source->catalog->meta.trigger ? source->input->path : example;
+    }
+    swl_find(model, SWL_FINDING_NOTE,
+             "%zu window%s that a trigger saved %s left out, such as %s; name one alone to read it",
+             windows, swl_plural(windows), windows == 1 ? "is" : "are", example);
+}
+
 int swl_ranks_gather(struct swl_model *model, bool single_file, struct swl_error *error)
 {
     int (*const sieves[])(struct swl_model *, struct swl_map *,
                           struct swl_error *) = { reject_copies, reject_other_runs,
                                                   reject_unnamed_runs, reject_repeats };
     int rc = read_inputs(model, error);
+    leave_out_windows(model);
     swl_attempts_keep_latest(model);
     drop_left_out(model, false);
     for (size_t i = 0; i < SWL_COUNT(sieves) && rc == 0; i++) {

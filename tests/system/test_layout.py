@@ -7,7 +7,7 @@ from harness import ROOT
 HOST = ROOT / "host"
 SOURCES = {path.relative_to(HOST): path.read_text() for path in HOST.rglob("*.[ch]")}
 # In the data's way. A folder includes only those before it.
-FOLDERS = ["include", "base", "json", "clock", "capture", "spans", "transport", "record", "job", "gpu", "sim",
+FOLDERS = ["include", "base", "json", "clock", "capture", "spans", "transport", "record", "trigger", "job", "gpu", "sim",
            "input", "timeline", "report", "export", "runner", "cli", "python", "nvtx"]
 
 

@@ -239,7 +239,7 @@ json_t *swl_info_json(const struct swl_timeline *timeline)
     for (size_t i = 0; i < rank->device_count; i++)
         devices = swl_json_append(devices, device_json(&rank->devices[i]));
     /* clang-format off */
-    return json_pack("{so so so sb so so so so so so so so so so so}",
+    return json_pack("{so so so sb so so so so so so so so so so so so}",
         "path", swl_json_bytes(rank->path),
         "id", swl_json_bytes(meta->id),
         "producer", swl_json_bytes(meta->producer),
@@ -252,6 +252,7 @@ json_t *swl_info_json(const struct swl_timeline *timeline)
         "run_id", swl_json_bytes(meta->run_id),
         "labels", meta->labels ? json_deep_copy(meta->labels) : json_object(),
         "categories", swl_json_bytes(meta->categories),
+        "trigger", swl_json_bytes(meta->trigger),
         "host", host_json(rank),
         "markers", markers_json(&rank->markers),
         "devices", devices,
