@@ -169,23 +169,23 @@ static int open_target(struct sink *sink, const char *path, enum target target)
     }
 }
 
-int swl_output_open(const char *path, const struct swl_output_options *options,
-                    struct swl_output **out, struct swl_error *error)
+static struct sink *new_sink(char *draft, struct swl_error *error)
 {
-    int target = find_target(path, options, error);
-    if (target < 0)
-        return target;
     struct sink *sink = calloc(1, sizeof *sink);
     if (!sink)
-        return swl_fail_memory(error);
+        return NULL;
     sink->output.at = sink->buffer;
     sink->output.end = sink->buffer + sizeof sink->buffer;
     sink->error = error;
-    sink->draft = options->draft ? options->draft : sink->own_draft;
+    sink->draft = draft ? draft : sink->own_draft;
     *sink->draft = '\0';
+    return sink;
+}
 
-    int fd = open_target(sink, path, (enum target)target);
-    if (fd < 0 || !(sink->file = gzdopen(fd, options->compress ? "w1" : "wT"))) {
+/* Takes over `fd`, which is negative if it could not be opened. */
+static int attach(struct sink *sink, int fd, bool compress, struct swl_output **out)
+{
+    if (fd < 0 || !(sink->file = gzdopen(fd, compress ? "w1" : "wT"))) {
         int rc = fail(sink);
         if (fd >= 0)
             close(fd);
@@ -194,6 +194,28 @@ int swl_output_open(const char *path, const struct swl_output_options *options,
     }
     *out = &sink->output;
     return 0;
+}
+
+int swl_output_open(const char *path, const struct swl_output_options *options,
+                    struct swl_output **out, struct swl_error *error)
+{
+    int target = find_target(path, options, error);
+    if (target < 0)
+        return target;
+    struct sink *sink = new_sink(options->draft, error);
+    if (!sink)
+        return swl_fail_memory(error);
+    return attach(sink, open_target(sink, path, (enum target)target), options->compress, out);
+}
+
+int swl_output_adopt(int fd, const char *name, bool compress, struct swl_output **out,
+                     struct swl_error *error)
+{
+    struct sink *sink = new_sink(NULL, error);
+    if (!sink)
+        return swl_fail_memory(error);
+    snprintf(sink->path, sizeof sink->path, "%s", name);
+    return attach(sink, dup(fd), compress, out);
 }
 
 void swl_output_flush(struct swl_output *output)

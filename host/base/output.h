@@ -34,6 +34,10 @@ struct swl_output {
 int swl_output_open(const char *path, const struct swl_output_options *options,
                     struct swl_output **out, struct swl_error *error);
 
+/* Writes to an open file, which stays the caller's. `name` is for messages. */
+int swl_output_adopt(int fd, const char *name, bool compress, struct swl_output **out,
+                     struct swl_error *error);
+
 /* Refuses what swl_output_open() would, without touching anything. */
 int swl_output_check(const char *path, const struct swl_output_options *options,
                      struct swl_error *error);

@@ -1,6 +1,7 @@
 #include "cli/exporting.h"
 
 #include "base/array.h"
+#include "cli/words.h"
 #include "export/export.h"
 
 #include <limits.h>
@@ -16,6 +17,7 @@ struct request {
     struct swl_export job;
     struct swl_timeline_options timeline;
     const char *format;
+    struct cli_words inputs, filters;
 };
 
 static char draft[PATH_MAX];
@@ -38,6 +40,17 @@ static void handle_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+static void note_filter(int option, struct cli_words *filters)
+{
+    const char *name = option == CLI_OPTION_LANE       ? "--lane"
+                       : option == CLI_OPTION_DEVICE   ? "--device"
+                       : option == CLI_OPTION_NAME     ? "--name"
+                       : option == CLI_OPTION_CATEGORY ? "--category"
+                                                       : NULL;
+    if (name)
+        cli_add_option(filters, name, optarg);
+}
+
 static void parse_options(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
@@ -50,6 +63,7 @@ static void parse_options(int argc, char **argv, struct request *request)
         { 0 },
     };
     for (int option; (option = cli_option(argc, argv, "o:f:", options)) != -1;) {
+        note_filter(option, &request->filters);
         if (option == 'o')
             request->job.path = optarg;
         else if (option == 'f')
@@ -99,6 +113,11 @@ int cli_export(int argc, char **argv, bool merging)
     if (format->print && swl_output_check(job->path, &job->output_options, &error) < 0)
         return cli_fail(&error);
 
+    cli_add_inputs(&request.inputs, argv + optind, argc - optind, &request.timeline);
+    job->inputs = cli_words_text(&request.inputs);
+    job->filters = cli_words_text(&request.filters);
+    job->barrier = request.timeline.barrier;
+    request.timeline.separate_hosts = format->any_hosts;
     int status = cli_open_timeline(argv + optind, argc - optind, &request.timeline, &job->timeline);
     if (status)
         return status;

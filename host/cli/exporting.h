@@ -4,14 +4,15 @@
 
 #include "cli/selection.h"
 
-#define CLI_FORMATS_HELP                                                                  \
-    "Formats:\n"                                                                          \
-    "  perfetto   .pftrace   For ui.perfetto.dev; the smallest and the quickest\n"        \
-    "  chrome     .json      Chrome's trace events, with times in microseconds\n"         \
-    "  csv        .csv       One row a span, with its ticks, times and error bound\n"     \
-    "  svg        .svg       A picture to paste into a bug report\n"                      \
-    "  folded     .folded    Stacks with their self time in ns, for flame graphs\n"       \
-    "  json                  All of the capture, losslessly; every command can read it\n" \
+#define CLI_FORMATS_HELP                                                                     \
+    "Formats:\n"                                                                             \
+    "  html       .html      One page with the causes and a timeline; it needs no network\n" \
+    "  perfetto   .pftrace   For ui.perfetto.dev; the smallest and the quickest\n"           \
+    "  chrome     .json      Chrome's trace events, with times in microseconds\n"            \
+    "  csv        .csv       One row a span, with its ticks, times and error bound\n"        \
+    "  svg        .svg       A picture to paste into a bug report\n"                         \
+    "  folded     .folded    Stacks with their self time in ns, for flame graphs\n"          \
+    "  json                  All of the capture, losslessly; every command can read it\n"    \
     "  simpler               The files that simpler's swimlane_converter reads\n"
 
 #define CLI_EXPORT_HELP                                                                       \

@@ -2,11 +2,8 @@
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "cli/summary_text.h"
+#include "cli/words.h"
 #include "report/summary/json.h"
-
-#include <string.h>
-
-#define MOST_INPUT_BYTES 1024
 
 static const char help[] =
     "Usage: swimlane summary [OPTION...] INPUT...\n"
@@ -32,7 +29,7 @@ static const char help[] =
 
 struct request {
     struct swl_timeline_options reading;
-    char inputs[MOST_INPUT_BYTES]; /* for the commands that show the evidence */
+    struct cli_words inputs; /* for the commands that show the evidence */
     bool json, all, critical_path;
 };
 
@@ -55,42 +52,12 @@ static void parse_options(int argc, char **argv, struct request *request)
     }
 }
 
-/* Quotes it for a shell if it needs that. False if there is no room. */
-static bool add_word(char text[MOST_INPUT_BYTES], const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,=+@%";
-    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
-    char *end = text + strlen(text);
-    if ((size_t)(end - text) + 4 * strlen(word) + sizeof " ''" > MOST_INPUT_BYTES)
-        return false;
-    end = stpcpy(stpcpy(end, *text ? " " : ""), quote);
-    for (; *word; word++)
-        end = stpcpy(end, *word == '\'' ? "'\\''" : (char[]){ *word, '\0' });
-    stpcpy(end, quote);
-    return true;
-}
-
-static void note_inputs(char *const *inputs, int count, struct request *request)
-{
-    const char *barrier = request->reading.barrier, *step = request->reading.selection.step;
-    bool fits = true;
-    for (int i = 0; fits && i < count; i++)
-        fits = add_word(request->inputs, inputs[i]);
-    if (fits && barrier)
-        fits = add_word(request->inputs, "--barrier") && add_word(request->inputs, barrier);
-    if (fits && step)
-        fits = add_word(request->inputs, "--step") && add_word(request->inputs, step);
-    if (!fits)
-        *request->inputs = '\0';
-}
-
 static int report(struct swl_timeline *timeline, const struct request *request)
 {
     struct swl_summary summary = { 0 };
     struct swl_waits waits = { 0 };
     struct swl_diagnosis diagnosis = { .options = { request->reading.barrier,
-                                                    *request->inputs ? request->inputs : NULL } };
+                                                    cli_words_text(&request->inputs) } };
     struct swl_error error;
     bool shows_waits = request->json || request->all || request->critical_path;
     int status = CLI_FINE;
@@ -121,7 +88,7 @@ static int run(int argc, char **argv)
     int status = cli_open_timeline(argv + optind, argc - optind, &request.reading, &timeline);
     if (status)
         return status;
-    note_inputs(argv + optind, argc - optind, &request);
+    cli_add_inputs(&request.inputs, argv + optind, argc - optind, &request.reading);
     status = report(timeline, &request);
     swl_timeline_close(timeline);
     return status;

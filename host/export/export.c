@@ -9,6 +9,7 @@ static const struct swl_format formats[] = {
     { "chrome", ".json", .needs_times = true, .print = swl_print_chrome },
     { "csv", ".csv", .print = swl_print_csv },
     { "svg", ".svg", .needs_times = true, .print = swl_print_svg },
+    { "html", ".html", .needs_times = true, .any_hosts = true, .print = swl_print_page },
     { "folded", ".folded", .needs_times = true, .print = swl_print_folded },
     { "json", .whole = true, .print = swl_print_json },
     { "simpler", .needs_times = true, .write_files = swl_write_simpler },
@@ -49,7 +50,7 @@ int swl_format_find(const char *name, const char *path, const struct swl_format 
                     "the name '%s' implies no format; choose one with -f from %s", path, known);
 }
 
-static bool selects(const struct swl_selection *selection)
+bool swl_export_selects(const struct swl_selection *selection)
 {
     return selection->has_from || selection->has_to || selection->lane_count ||
            selection->name_glob || selection->category_glob || selection->ranks.count ||
@@ -75,7 +76,7 @@ int swl_export_write(const struct swl_export *job, const struct swl_format *form
                      struct swl_error *error)
 {
     int rc;
-    if (format->whole && selects(&job->timeline->selection))
+    if (format->whole && swl_export_selects(&job->timeline->selection))
         return swl_fail(error, SWL_ERROR_ARGUMENT,
                         "the %s format holds all of a capture; leave out --from, --to, --lane "
                         "and --name, or choose another format",

@@ -11,6 +11,10 @@ struct swl_export {
     const char *path;
     struct swl_output_options output_options;
     const struct swl_warner *warner;
+    /* For the page, which names commands. These two are quoted for a shell; NULL if too long. */
+    const char *inputs;  /* with the options that say how to read them */
+    const char *filters; /* the options that select, but for those of time and ranks */
+    const char *barrier;
 };
 
 typedef int swl_print_fn(const struct swl_export *job, struct swl_output *output,
@@ -21,6 +25,7 @@ struct swl_format {
     const char *extension; /* that chooses it when no format is named; may be NULL */
     bool needs_times;      /* it refuses a counter without a rate */
     bool binary;           /* it is not for a terminal */
+    bool any_hosts;        /* it can show hosts that have no common axis */
     bool whole;            /* it holds all of a capture, and refuses a selection */
     /* One of these two. A format of several files opens them itself, under `job->path`. */
     swl_print_fn *print;
@@ -33,12 +38,15 @@ int swl_format_find(const char *name, const char *path, const struct swl_format 
 
 bool swl_path_implies_gzip(const char *path);
 
+/* Whether it leaves anything out. */
+bool swl_export_selects(const struct swl_selection *selection);
+
 /* A pipe whose reader has left ends the export early, and is no failure. */
 int swl_export_write(const struct swl_export *job, const struct swl_format *format,
                      struct swl_error *error);
 
 swl_print_fn swl_print_perfetto, swl_print_chrome, swl_print_csv, swl_print_svg, swl_print_folded,
-    swl_print_json;
+    swl_print_json, swl_print_page;
 int swl_write_simpler(const struct swl_export *job, struct swl_error *error);
 
 #endif

@@ -16,7 +16,7 @@ static json_t *range_json(const struct swl_quantile *quantile)
     return json_pack("[Io]", (json_int_t)quantile->low_ns, bounded(quantile->high_ns));
 }
 
-static json_t *figures_json(const struct swl_figures *figures, int64_t elapsed_ns)
+json_t *swl_figures_json(const struct swl_figures *figures, int64_t elapsed_ns)
 {
     const struct swl_sums *sums = &figures->sums;
     /* clang-format off */
@@ -98,8 +98,9 @@ static void write_rows(struct swl_document *document, const struct swl_breakdown
                                                swl_json_number(rows[i].figures.joint_flops_per_s),
                                                "joint_bytes_per_s",
                                                swl_json_number(rows[i].figures.joint_bytes_per_s)));
-        swl_document_row(document, swl_json_join(row, figures_json(&rows[i].figures,
-                                                                   breakdown->time.elapsed_ns)));
+        swl_document_row(
+            document,
+            swl_json_join(row, swl_figures_json(&rows[i].figures, breakdown->time.elapsed_ns)));
     }
 }
 

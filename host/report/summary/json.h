@@ -15,4 +15,7 @@ void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct 
 /* Reads from a row of `names` the figures that a diff needs. Returns NULL, or the key at fault. */
 const char *swl_figures_read(const json_t *row, struct swl_figures *figures);
 
+/* A row of `names`, but for the name. `elapsed_ns` is that of all lanes. */
+json_t *swl_figures_json(const struct swl_figures *figures, int64_t elapsed_ns);
+
 #endif
