@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define NAME_END_BYTES 30
+#define MUCH_HIDDEN 0.1 /* of the lanes' time */
 
 static __attribute__((format(printf, 2, 3))) void say(char *sentence, const char *format, ...)
 {
@@ -185,6 +186,19 @@ static void say_lag(const struct swl_timeline *timeline, struct swl_lag *lag)
             shown(lag->peer->lag_ns).text);
 }
 
+/* Only closed spans are compared, so a hang or heavy loss leaves most of the time unjudged. */
+static void say_what_hides(const struct swl_lane_time *time, char *finding)
+{
+    double unfinished = (double)time->unfinished_ns / (double)time->elapsed_ns;
+    double unknown = (double)time->unknown_ns / (double)time->elapsed_ns;
+    if (unfinished >= MUCH_HIDDEN)
+        say(finding,
+            " But %.0f%% of the lanes' time is in spans that did not close; see `swimlane status`.",
+            100 * unfinished);
+    if (unknown >= MUCH_HIDDEN)
+        say(finding, " But markers were lost over %.0f%% of the lanes' time.", 100 * unknown);
+}
+
 static void say_no_cause(const struct swl_summary *summary, const struct swl_causes *causes,
                          const struct swl_lag *lag, char *finding)
 {
@@ -202,6 +216,7 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_cau
                      lag->peer->bound_ns < SWL_LEAST_PRICE * (double)causes->run_ns);
     say(finding, "%s",
         lag->verdict == SWL_LAG_LAGS ? "No cause is known." : openings[causes->hindrance]);
+    say_what_hides(&summary->combined.time, finding);
     if (!trifling)
         say(finding, " %s", lag->sentence);
     if (lag->peer && swl_follows_as_a_run(lag->peer))
