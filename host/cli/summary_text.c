@@ -1,6 +1,7 @@
 #include "cli/summary_text.h"
 
 #include "base/quantity.h"
+#include "cli/summary_cores.h"
 #include "cli/summary_lead.h"
 #include "cli/table.h"
 
@@ -321,9 +322,10 @@ void cli_print_summary(const struct swl_diagnosis *diagnosis, const struct swl_w
         print_values(&diagnosis->usage.values, true, SIZE_MAX);
         putchar('\n');
         print_devices(summary);
+        cli_print_preemption(&diagnosis->preemption, true);
         print_waits(summary->timeline, waits, SIZE_MAX);
     } else {
-        fill_screen(diagnosis, lines);
+        fill_screen(diagnosis, lines + cli_print_preemption(&diagnosis->preemption, false));
     }
     if (waits->has_path && !all)
         putchar('\n');

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "export/label_cache.h"
+#include "timeline/on_core.h"
 #include "json/writer.h"
 
 #include <stdio.h>
@@ -193,7 +194,7 @@ int swl_print_csv(const struct swl_export *job, struct swl_output *output, struc
         return swl_fail_memory(error);
     swl_output_text(output, HEADER);
     struct swl_visitor visitor = { .context = &csv, .span = print_span };
-    int rc = swl_timeline_walk(job->timeline, &visitor, error);
+    int rc = swl_timeline_walk_on_core(job->timeline, &visitor, false, error);
     for (size_t i = 0; i < job->timeline->track_count; i++) {
         free(csv.tracks[i].clock);
         free(csv.tracks[i].lane_name);

@@ -116,7 +116,8 @@ int swl_diagnose(struct swl_timeline *timeline, struct swl_summary *summary,
     swl_timeline_select_names(timeline, false);
     int rc = find_causes(timeline, whole, diagnosis, error);
     swl_timeline_select_names(timeline, true);
-    if (rc < 0 || (selects && (rc = swl_summarize(timeline, summary, error)) < 0))
+    if (rc < 0 || (selects && (rc = swl_summarize(timeline, summary, error)) < 0) ||
+        (rc = swl_preemption_measure(timeline, &diagnosis->preemption, error)) < 0)
         return rc;
     settle_time(summary, whole, &diagnosis->usage);
     return sum_kinds(diagnosis) ? 0 : swl_fail_memory(error);
@@ -127,6 +128,7 @@ void swl_diagnosis_free(struct swl_diagnosis *diagnosis)
     swl_summary_free(&diagnosis->whole);
     swl_usage_free(&diagnosis->usage);
     swl_idle_free(&diagnosis->idle);
+    swl_preemption_free(&diagnosis->preemption);
     swl_peers_free(&diagnosis->peers);
     free(diagnosis->causes.all.items);
     free(diagnosis->kinds.items);

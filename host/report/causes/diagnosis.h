@@ -3,6 +3,7 @@
 #define SWL_REPORT_CAUSES_DIAGNOSIS_H
 
 #include "report/causes/lag.h"
+#include "report/preemption/preemption.h"
 
 #define SWL_MOST_CAUSES 64
 
@@ -30,6 +31,7 @@ struct swl_diagnosis {
     struct swl_peers peers;
     struct swl_causes causes;
     struct swl_lag lags[2];
+    struct swl_preemption preemption;
     SWL_ARRAY(struct swl_kind_time) kinds; /* workers first */
     char finding[SWL_SENTENCE_BYTES];
 };

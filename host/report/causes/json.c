@@ -184,6 +184,7 @@ void swl_diagnosis_write_json(const struct swl_diagnosis *diagnosis, struct swl_
     write_values(&diagnosis->usage.values, false, document);
     write_values(&diagnosis->usage.values, true, document);
     swl_document_member(document, "steps", steps_json(&diagnosis->usage.steps));
+    swl_document_member(document, "preemption", swl_preemption_json(&diagnosis->preemption));
     swl_document_member(document, "run_ns", json_integer(diagnosis->causes.run_ns));
     swl_document_list(document, "causes");
     for (size_t i = 0; i < diagnosis->causes.all.count; i++)

@@ -1,0 +1,4 @@
+# A preemptive scheduler for the Cortex-M board.
+$(eval $(call image_rule,cortex_m,threads,tests/firmware/threads.c))
+
+system-test-programs: build/firmware/cortex_m/threads.elf
