@@ -12,7 +12,7 @@ amalgamated := firmware/amalgamate.awk $(wildcard shared/*.h firmware/*.[ch] fir
 
 build/amalgamation/swimlane_collector.h: $(amalgamated)
 	@mkdir -p $(@D)
-	awk -f $< firmware/include/swl_collector.h > $@
+	awk -f $< firmware/include/swl_scheduler.h > $@
 
 build/amalgamation/swimlane_collector.c: $(amalgamated)
 	@mkdir -p $(@D)

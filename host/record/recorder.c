@@ -340,8 +340,13 @@ int swl_recording_poll(struct swl_recording *recording, int64_t *rest_ns, struct
 }
 
 static int64_t silent_since_ns(const struct swl_source_state *source,
-                               const struct swl_stream *stream)
+                               const struct swl_source_lane *lane)
 {
+    const struct swl_stream *stream = &lane->decoder.stream;
+    uint32_t role = lane->label.role;
+    /* A core's lane is always inside some thread's turn, if only the idle one's. */
+    if (role >> SWL_ROLE_BITS && role % (1u << SWL_ROLE_BITS) == SWL_SCHEDULER)
+        return SWL_NOT_SILENT;
     const struct swl_markers_header *header = &stream->header;
     bool latest = header->epoch + 1 == source->epochs.all.count;
     return swl_stalled_since_ns((struct swl_lane_signs){
@@ -366,8 +371,8 @@ static void add_up(struct swl_recording *recording)
             totals.odd |= stream->odd;
             totals.inexact |= stream->header.flags & (SWL_LANE_UNPUBLISHED | SWL_LANE_UNCOUNTED);
             totals.inexact |= source->lanes.items[lane].laps.evicted > 0;
-            totals.silent_since_ns =
-                SWL_MIN(totals.silent_since_ns, silent_since_ns(source, stream));
+            totals.silent_since_ns = SWL_MIN(totals.silent_since_ns,
+                                             silent_since_ns(source, &source->lanes.items[lane]));
         }
     }
     for (size_t i = 0; i < recording->feeds.all.count; i++) {

@@ -1,5 +1,6 @@
 /* A job whose arguments are its steps. Each span's task id counts the spans before it. */
 #include "swimlane_host.h"
+#include "swl_scheduler.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,14 @@ static void run_spans(const char *text, long count, useconds_t length_us)
     }
 }
 
+static void idle_as_a_core(void)
+{
+    struct swl_lane *core = swl_host_lane();
+    swl_lane_open(core, core->region, 0, 0, SWL_SCHEDULER | SWL_ON_CORE(30), "core");
+    swl_switch_in(core, swl_host_name("test", "idle"), SWL_NO_LANE);
+    usleep(200000);
+}
+
 static void take_step(const char *step)
 {
     if (!strcmp(step, "slow")) {
@@ -29,6 +38,8 @@ static void take_step(const char *step)
         swl_host_end_keyed(swl_host_name("test", "copy"), 7);
     } else if (!strcmp(step, "open")) {
         swl_host_begin(swl_host_name("test", "outer"));
+    } else if (!strcmp(step, "core")) {
+        idle_as_a_core();
     } else if (!strcmp(step, "overrun")) {
         swl_host_instant(swl_host_name("test", "overrun"));
     } else if (!strcmp(step, "trigger")) {

@@ -98,6 +98,10 @@ def test_stall_saves_the_silent_lane_and_what_led_to_it():
     assert [span["name"] for span in report("status", WINDOW)["open"]] == ["outer"]
 
 
+def test_core_that_stays_with_one_thread_is_no_stall():
+    assert "stall" not in run(["--trigger", "stall", "--stall", "20ms"], "core").stderr and windows() == []
+
+
 def test_signals_are_the_runners_and_the_limit_holds():
     options = ["--paused", "--trigger", "signal", "--trigger", "overrun", "--trigger-limit", "2", "--trigger-window", "1h:0"]
     with waiting(options, 10, "read", "resume", 10, "overrun") as runner:
