@@ -7,6 +7,7 @@
 #include "json/reader.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct converter {
@@ -182,6 +183,26 @@ struct envelope {
     bool must_understand;
 };
 
+/* The exporter writes no such chunk, so it may be a known one whose type was mangled. */
+static int skip_chunk(struct converter *converter, const struct envelope *envelope, bool has_data)
+{
+    int shown = swl_text_fit(envelope->type, 40);
+    char text[256];
+    if (envelope->must_understand)
+        return swl_fail(converter->error, SWL_ERROR_FORMAT,
+                        "it cannot be read without its chunks of type \"%.*s\", which this "
+                        "program does not know; upgrade Swimlane",
+                        shown, envelope->type);
+    if (!has_data)
+        return 0;
+    snprintf(text, sizeof text,
+             "a chunk of the unknown type \"%.*s\" is left out; correct the type, or upgrade "
+             "Swimlane",
+             shown, envelope->type);
+    return swl_writer_meta(converter->spool->writer, swl_text_meta_json(SWL_META_DAMAGE, text),
+                           converter->error);
+}
+
 static int write_chunk(struct converter *converter, const json_t *members)
 {
     static const struct swl_field fields[] = {
@@ -213,12 +234,10 @@ static int write_chunk(struct converter *converter, const json_t *members)
     case SWL_CHUNK_PULSE:
         return swl_writer_pulse(converter->spool->writer, converter->error);
     default:
-        return envelope.must_understand
-                   ? swl_fail(converter->error, SWL_ERROR_FORMAT,
-                              "it cannot be read without its chunks of type \"%.*s\", which this "
-                              "program does not know; upgrade Swimlane",
-                              swl_text_fit(envelope.type, 40), envelope.type)
-                   : 0;
+        return skip_chunk(converter, &envelope,
+                          json_object_get(members, "entries") ||
+                              json_object_get(members, "facts") ||
+                              json_object_get(members, "record"));
     }
 }
 
