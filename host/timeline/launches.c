@@ -1,5 +1,6 @@
 #include "timeline/launches.h"
 
+#include "base/quantity.h"
 #include "swl_region.h"
 #include "timeline/findings.h"
 
@@ -17,6 +18,7 @@ static int take_launches(void *context, const struct swl_batch *batch)
     for (size_t row = 0; row < batch->count; row++) {
         struct swl_launch launch = { .begin_ns = batch->begin_ns[row] -
                                                  SWL_MAX(swl_batch_error_ns(batch, row), 0),
+                                     .drawn_ns = batch->begin_ns[row],
                                      .source = swl_span_key_of(batch, row) };
         for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
             const struct swl_argument *argument = &batch->arguments.items[i];
@@ -83,6 +85,24 @@ static int take_tasks(void *context, const struct swl_batch *batch)
     return 0;
 }
 
+/* Viewers draw arrows forward in time, whichever way they were meant. */
+static void doubt_order(const struct swl_launches *launches, const struct swl_pass *pass)
+{
+    uint64_t early = 0;
+    for (size_t i = 0; i < launches->all.count; i++) {
+        const struct swl_launch *launch = &launches->all.items[i];
+        early += launch->joined && launch->task_begin_ns < launch->drawn_ns;
+    }
+    if (early)
+        swl_find(
+            pass->model, SWL_FINDING_NOTE,
+            "%s: the clock's bound lets %s task%s be drawn before the launch, so a viewer may "
+            "reverse or drop that arrow; to tighten the bound, call swl_lane_poll() when idle, "
+            "or give the host the counter with counter=",
+            pass->model->ranks[pass->rank_index].path, swl_show_count(early).text,
+            swl_plural(early));
+}
+
 int swl_launches_join(struct swl_launches *launches, const struct swl_pass *pass)
 {
     const struct swl_timeline_rank *rank = &pass->model->ranks[pass->rank_index];
@@ -101,5 +121,7 @@ int swl_launches_join(struct swl_launches *launches, const struct swl_pass *pass
     swl_array_sort(&launches->all, by_task_then_time);
     visitor.batch = take_tasks;
     scout.hosts_only = false;
-    return swl_pass_run(&scout);
+    if ((rc = swl_pass_run(&scout)) >= 0)
+        doubt_order(launches, pass);
+    return rc;
 }

@@ -9,7 +9,8 @@
 
 struct swl_launch {
     uint64_t task;
-    int64_t device, begin_ns, task_begin_ns;
+    int64_t device, task_begin_ns;
+    int64_t begin_ns, drawn_ns; /* the earliest that it may have begun, and the estimate */
     const struct swl_label *label;
     struct swl_span_key source, target; /* the second is the task's first span */
     bool joined;
