@@ -12,7 +12,7 @@ struct swl_conveyor {
     struct swl_pager pager; /* the thread's, as are the next two until `done` */
     struct swl_timeline *timeline;
     struct swl_error error;
-    struct swl_reading *reading;
+    struct swl_python_reading *reading;
     const struct swl_table *table;
     atomic_size_t users;
     atomic_bool cancelled;
@@ -84,7 +84,8 @@ static void *walk(void *argument)
     return NULL;
 }
 
-struct swl_conveyor *swl_conveyor_new(struct swl_reading *reading, const struct swl_table *table)
+struct swl_conveyor *swl_conveyor_new(struct swl_python_reading *reading,
+                                      const struct swl_table *table)
 {
     struct swl_conveyor *self = malloc(sizeof *self);
     if (!self) {

@@ -15,7 +15,8 @@ enum swl_delivery {
 };
 
 /* None of these needs the GIL. The first takes over `reading`, also if memory is out. */
-struct swl_conveyor *swl_conveyor_new(struct swl_reading *reading, const struct swl_table *table);
+struct swl_conveyor *swl_conveyor_new(struct swl_python_reading *reading,
+                                      const struct swl_table *table);
 
 /* Starts the walk if need be, and waits a moment. Returns an enum swl_delivery, or a code. */
 int swl_conveyor_next(struct swl_conveyor *conveyor, struct swl_page **page,

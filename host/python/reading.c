@@ -7,7 +7,7 @@
 
 #define CAPSULE "swimlane.reading"
 
-struct swl_reading {
+struct swl_python_reading {
     atomic_size_t users;
     SWL_ARRAY(char *) texts; /* the inputs, and then the values that `options` point to */
     size_t input_count;
@@ -16,15 +16,15 @@ struct swl_reading {
     _Atomic(struct swl_timeline *) spare;
 };
 
-struct swl_reading *swl_reading_hold(PyObject *capsule)
+struct swl_python_reading *swl_reading_hold(PyObject *capsule)
 {
-    struct swl_reading *self = PyCapsule_GetPointer(capsule, CAPSULE);
+    struct swl_python_reading *self = PyCapsule_GetPointer(capsule, CAPSULE);
     if (self)
         self->users++;
     return self;
 }
 
-static void free_reading(struct swl_reading *self)
+static void free_reading(struct swl_python_reading *self)
 {
     swl_reading_give_back(self, NULL);
     for (size_t i = 0; i < self->texts.count; i++)
@@ -33,13 +33,14 @@ static void free_reading(struct swl_reading *self)
     free(self);
 }
 
-void swl_reading_release(struct swl_reading *self)
+void swl_reading_release(struct swl_python_reading *self)
 {
     if (self && !--self->users)
         free_reading(self);
 }
 
-int swl_reading_take(struct swl_reading *self, struct swl_timeline **out, struct swl_error *error)
+int swl_reading_take(struct swl_python_reading *self, struct swl_timeline **out,
+                     struct swl_error *error)
 {
     if ((*out = atomic_exchange(&self->spare, NULL)))
         return 0;
@@ -47,7 +48,7 @@ int swl_reading_take(struct swl_reading *self, struct swl_timeline **out, struct
                              &self->options, out, error);
 }
 
-void swl_reading_give_back(struct swl_reading *self, struct swl_timeline *timeline)
+void swl_reading_give_back(struct swl_python_reading *self, struct swl_timeline *timeline)
 {
     struct swl_timeline *other = atomic_exchange(&self->spare, timeline);
     if (other)
@@ -65,7 +66,7 @@ PyObject *swl_list_findings(const struct swl_timeline *timeline)
     return list;
 }
 
-static const char *keep(struct swl_reading *self, const char *text)
+static const char *keep(struct swl_python_reading *self, const char *text)
 {
     char **place = swl_array_push(&self->texts);
     if (place && (*place = strdup(text)))
@@ -74,7 +75,7 @@ static const char *keep(struct swl_reading *self, const char *text)
     return NULL;
 }
 
-static bool take_inputs(struct swl_reading *self, PyObject *inputs)
+static bool take_inputs(struct swl_python_reading *self, PyObject *inputs)
 {
     const char *path;
     for (; self->input_count < (size_t)PyList_Size(inputs); self->input_count++)
@@ -84,7 +85,7 @@ static bool take_inputs(struct swl_reading *self, PyObject *inputs)
     return true;
 }
 
-static bool take_choices(struct swl_reading *self, PyObject *pairs)
+static bool take_choices(struct swl_python_reading *self, PyObject *pairs)
 {
     struct swl_error error;
     const char *option, *value;
@@ -109,7 +110,7 @@ static PyObject *make_reading(PyObject *module, PyObject *arguments)
     (void)module;
     if (!PyArg_ParseTuple(arguments, "O!O!", &PyList_Type, &inputs, &PyList_Type, &pairs))
         return NULL;
-    struct swl_reading *self = calloc(1, sizeof *self);
+    struct swl_python_reading *self = calloc(1, sizeof *self);
     if (!self)
         return PyErr_NoMemory();
     self->users = 1;
@@ -126,7 +127,7 @@ static PyObject *open_reading(PyObject *module, PyObject *capsule)
 {
     struct swl_timeline *timeline;
     struct swl_error error;
-    struct swl_reading *self = PyCapsule_GetPointer(capsule, CAPSULE);
+    struct swl_python_reading *self = PyCapsule_GetPointer(capsule, CAPSULE);
     (void)module;
     if (!self)
         return NULL;

@@ -140,7 +140,7 @@ static PyObject *make_stream(PyObject *module, PyObject *arguments)
 {
     PyObject *source, *callback, *capsule = NULL;
     const struct swl_table *table;
-    struct swl_reading *reading;
+    struct swl_python_reading *reading;
     const char *name;
     (void)module;
     if (!PyArg_ParseTuple(arguments, "OsO", &source, &name, &callback) ||

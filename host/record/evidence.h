@@ -23,7 +23,7 @@ struct swl_watched_answers {
 };
 
 /* When a lane that does not poll is likely to answer next, and what watching for that may cost. */
-struct swl_lookout {
+struct swl_answer_forecast {
     uint32_t lane;
     struct swl_host_time due; /* 0 = no lane is expected */
     struct swl_host_time not_before;
@@ -44,7 +44,7 @@ struct swl_evidence {
     size_t run_count;
     uint32_t answering_lane; /* one that has just answered, or SWL_NO_WATCHED_LANE */
     struct swl_watched_answers watched;
-    struct swl_lookout lookout;
+    struct swl_answer_forecast lookout;
     struct swl_sampler
         *readings; /* of the register: they come late, and may be of another counter */
     SWL_ARRAY(struct swl_fact) held; /* direct readings that a reset may yet disown */

@@ -131,7 +131,7 @@ int swl_exchange_ping(struct swl_source_state *source)
 void swl_exchange_expect(struct swl_source_state *source, uint32_t index)
 {
     struct swl_lane_evidence *lane = &source->lanes.items[index].evidence;
-    struct swl_lookout *lookout = &source->evidence.lookout;
+    struct swl_answer_forecast *lookout = &source->evidence.lookout;
     uint32_t position = source->lanes.items[index].decoder.position;
     uint32_t block_bytes = source->geometry.block_bytes, gained = position - lane->position;
     if (lane->drained.ns && gained) {
@@ -149,7 +149,7 @@ void swl_exchange_expect(struct swl_source_state *source, uint32_t index)
 
 int swl_exchange_look_out(struct swl_source_state *source)
 {
-    struct swl_lookout *lookout = &source->evidence.lookout;
+    struct swl_answer_forecast *lookout = &source->evidence.lookout;
     struct exchange exchange = { .source = source };
     source->evidence.watched.count = 0;
     if (!lookout->due.ns || lookout->due.ns > source->seen_by.ns + LOOKOUT_NS)

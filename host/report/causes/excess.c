@@ -26,7 +26,7 @@ struct comparison {
 };
 
 /* The sum of the squared distances from the mean. */
-static double scatter_of(const struct swl_share *share)
+static double scatter_of(const struct swl_peer_work *share)
 {
     return fmax(share->squares - share->self_ns * share->self_ns / share->count, 0);
 }
@@ -36,7 +36,7 @@ struct pool {
     double scatter, freedom;
 };
 
-static void add_noise(struct account *account, const struct swl_share *share, struct pool pool,
+static void add_noise(struct account *account, const struct swl_peer_work *share, struct pool pool,
                       double ratio, double slower_ns)
 {
     double freedom = pool.freedom - (share->count - 1), lanes = share->lanes;
@@ -52,7 +52,7 @@ static void add_noise(struct account *account, const struct swl_share *share, st
 }
 
 /* Larger spans may take longer in proportion; smaller ones need not take less. */
-static void add_share(struct comparison *all, const struct swl_share *share, struct pool pool)
+static void add_share(struct comparison *all, const struct swl_peer_work *share, struct pool pool)
 {
     struct swl_peer *peer = &all->field->peers[share->peer];
     struct swl_excess *slower = &peer->excess[SWL_EXCESS_SLOWER];
@@ -84,7 +84,7 @@ static void add_share(struct comparison *all, const struct swl_share *share, str
     add_noise(account, share, pool, usual_ns > 0 ? mean_ns / usual_ns : 1, slower_ns);
 }
 
-static void add_own_name(struct comparison *all, const struct swl_share *share)
+static void add_own_name(struct comparison *all, const struct swl_peer_work *share)
 {
     struct account *account = &all->accounts[share->peer];
     if (share->self_ns / share->lanes > account->own_ns) {
@@ -93,7 +93,7 @@ static void add_own_name(struct comparison *all, const struct swl_share *share)
     }
 }
 
-static void compare_name(struct comparison *all, const struct swl_share *shares, size_t count)
+static void compare_name(struct comparison *all, const struct swl_peer_work *shares, size_t count)
 {
     struct pool pool = { .peers = count };
     if (count < 2)
@@ -310,7 +310,8 @@ static void conclude(struct comparison *all)
     }
 }
 
-bool swl_find_excesses(struct swl_peer_field *field, const struct swl_share *shares, size_t count)
+bool swl_find_excesses(struct swl_peer_field *field, const struct swl_peer_work *shares,
+                       size_t count)
 {
     size_t peers = field->count;
     if (peers < 2)

@@ -5,7 +5,7 @@
 #include "report/causes/peers.h"
 
 /* One peer's work of one name, summed over those of its lanes that ran it. */
-struct swl_share {
+struct swl_peer_work {
     const struct swl_label *label;
     uint32_t peer, lanes;
     double count, self_ns, squares, size;
@@ -13,6 +13,7 @@ struct swl_share {
 };
 
 /* `shares` are sorted by label, and then by peer. False when memory is out. */
-bool swl_find_excesses(struct swl_peer_field *field, const struct swl_share *shares, size_t count);
+bool swl_find_excesses(struct swl_peer_field *field, const struct swl_peer_work *shares,
+                       size_t count);
 
 #endif

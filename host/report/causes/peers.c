@@ -10,7 +10,7 @@
 
 struct former {
     const struct swl_usage *usage;
-    SWL_ARRAY(struct swl_share) shares;
+    SWL_ARRAY(struct swl_peer_work) shares;
 };
 
 static uint32_t kind_of(const struct swl_usage *usage, const struct swl_peer *peer)
@@ -58,32 +58,32 @@ static bool add_shares(struct former *former, const struct swl_peer *lane, size_
     for (const struct swl_use *end, *use = uses_of(former->usage, lane, &end); use < end; use++) {
         if (swl_activity_waits(use->activity) || !takes_part(former->usage, lane, use))
             continue;
-        struct swl_share *share = swl_array_push(&former->shares);
+        struct swl_peer_work *share = swl_array_push(&former->shares);
         if (!share)
             return false;
-        *share = (struct swl_share){ use->label,         (uint32_t)peer,       1,
-                                     (double)use->count, (double)use->self_ns, use->squares,
-                                     use->size,          use->has_children };
+        *share = (struct swl_peer_work){ use->label,         (uint32_t)peer,       1,
+                                         (double)use->count, (double)use->self_ns, use->squares,
+                                         use->size,          use->has_children };
     }
     return true;
 }
 
 static int by_label_then_peer(const void *a, const void *b)
 {
-    const struct swl_share *one = a, *other = b;
+    const struct swl_peer_work *one = a, *other = b;
     return SWL_ORDER(one->label->index, other->label->index) ?: SWL_ORDER(one->peer, other->peer);
 }
 
 /* Sorts the shares from `first` on, and makes one of those that have the same label and peer. */
 static void merge_shares(struct former *former, size_t first)
 {
-    struct swl_share *shares = former->shares.items;
+    struct swl_peer_work *shares = former->shares.items;
     size_t kept = first;
     if (first == former->shares.count)
         return;
     qsort(shares + first, former->shares.count - first, sizeof *shares, by_label_then_peer);
     for (size_t i = first + 1; i < former->shares.count; i++) {
-        struct swl_share *sum = &shares[kept];
+        struct swl_peer_work *sum = &shares[kept];
         if (by_label_then_peer(sum, &shares[i])) {
             shares[++kept] = shares[i];
             continue;
