@@ -80,6 +80,13 @@ def test_what_fires(trigger, why):
     assert not why or report("info", WINDOW)["trigger"].startswith(why)
 
 
+def test_span_that_a_later_chunk_restates_fires_once():
+    with waiting(["--trigger", "slow*>5ms", "--trigger-window", "1h:0"], "slow", "read", "overrun") as runner:
+        await_window()
+        runner.go_on()
+    assert windows() == [WINDOW]
+
+
 @pytest.mark.parametrize("keys", ["", ",bits=24,hz=100kHz,start=16777000"])
 def test_device_span_is_measured_on_its_own_counter(keys):
     device = f"sim:lanes=2,tasks=2,task_ns=10ms{keys}"
