@@ -73,7 +73,8 @@ bool cli_report_stall(const char *capture, int64_t stuck_after_ns, void (*announ
     reading.all_ranks = false;
     bool failed = swl_timeline_open(&capture, 1, &reading, &timeline, &error) < 0 ||
                   swl_judge(timeline, &options, &judgement, &error) < 0;
-    bool stalled = failed || judgement.verdict.state != SWL_VERDICT_WORKING;
+    bool stalled = failed || judgement.verdict.state == SWL_VERDICT_STUCK ||
+                   *swl_status_doubt(&judgement.status).text;
     if (stalled)
         announce(context);
     if (failed)

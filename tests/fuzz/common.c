@@ -3,7 +3,7 @@
 #include "base/folder.h"
 #include "export/export.h"
 #include "report/info/inventory.h"
-#include "report/status/status.h"
+#include "report/status/judge.h"
 #include "report/summary/json.h"
 
 #include <fcntl.h>
@@ -41,16 +41,17 @@ static void report(struct swl_timeline *timeline, struct swl_output *output)
     struct swl_summary summary = { 0 };
     struct swl_waits waits = { 0 };
     struct swl_diagnosis diagnosis = { 0 };
-    struct swl_status status;
+    struct swl_judgement judgement;
     if (!swl_diagnose(timeline, &summary, &diagnosis, &error) &&
         !swl_find_waits(timeline, &summary, true, &waits, &error))
         swl_summary_write_json(&diagnosis, &waits, output);
     swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);
     swl_summary_free(&summary);
-    if (!swl_status_find(timeline, 1000000, &status, &error))
-        swl_status_write_json(&status, output);
-    swl_status_free(&status);
+    if (!swl_judge(timeline, &(struct swl_status_options){ .stuck_after_ns = 1000000 }, &judgement,
+                   &error))
+        swl_judgement_write_json(&judgement, output);
+    swl_judgement_free(&judgement);
     json_decref(swl_info_json(timeline));
 }
 

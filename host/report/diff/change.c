@@ -1,6 +1,7 @@
 #include "report/diff/change.h"
 
 #include "base/order.h"
+#include "report/causes/statistics.h"
 
 #include <math.h>
 
@@ -19,6 +20,27 @@ static struct swl_reading quantile_reading(const struct swl_quantile *quantile)
     return (struct swl_reading){ ns, ns - (double)quantile->low_ns, high_ns - ns };
 }
 
+/*
+ * Among a few spans the median's range reaches up to the longest, which is often a warm-up. The
+ * spread of the others, which follows from the sums, then says more.
+ */
+static struct swl_reading median_reading(const struct swl_figures *figures)
+{
+    struct swl_reading reading = quantile_reading(&figures->median);
+    double count = (double)figures->count, total = (double)figures->sums.total_ns;
+    double most = (double)figures->max_ns, rest = count - 1, rest_mean = (total - most) / rest;
+    /* The deviation was rounded, so the largest that it may have been is taken. */
+    double squares = pow((double)figures->deviation_ns + 0.5, 2) * rest -
+                     pow(most - rest_mean, 2) * rest / count;
+    if (figures->median.high_ns != figures->max_ns || count < FEWEST_SPANS || squares < 0 ||
+        rest_mean < (double)figures->median.low_ns)
+        return reading;
+    double error_ns = 1.2533 * sqrt(squares / (rest - 1) / rest); /* a median's, as if normal */
+    reading.above_ns =
+        fmin(reading.above_ns, fmax(2 * (1 + 4 / (rest - 1)) * error_ns, reading.below_ns));
+    return reading;
+}
+
 /* One missing span of any length can move these by any amount. */
 static struct swl_reading sum_reading(double ns, double error_ns, const struct swl_sums *sums)
 {
@@ -32,7 +54,7 @@ static struct swl_reading reading_of(enum swl_metric metric, const struct swl_fi
     double count = (double)figures->count, error_ns = (double)figures->deviation_ns * sqrt(count);
     switch (metric) {
     case SWL_METRIC_MEDIAN:
-        return quantile_reading(&figures->median);
+        return median_reading(figures);
     case SWL_METRIC_P99:
         return quantile_reading(&figures->p99);
     case SWL_METRIC_MEAN:
@@ -60,14 +82,9 @@ bool swl_change_add(struct swl_change_side *side, enum swl_metric metric,
     return reading;
 }
 
-static int least_first(const void *a, const void *b)
-{
-    return SWL_ORDER(*(const double *)a, *(const double *)b);
-}
-
 static double median_of(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, least_first);
+    swl_sort_doubles(values, count);
     return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
 }
 
@@ -87,7 +104,7 @@ static double spread_between_runs(const struct swl_change *change, double *scrat
         for (size_t run = 0; run < runs; run++)
             own[run] = fabs(side->readings.items[run].ns - side->ns);
         /* The least distance tells nothing: it is zero, or the same as the next. */
-        qsort(own, runs, sizeof *own, least_first);
+        swl_sort_doubles(own, runs);
         least_ns = fmax(least_ns, own[runs / 2]);
         own[0] = own[runs - 1];
         count += runs - 1;
@@ -113,8 +130,31 @@ static bool can_tell_noise(const struct swl_change *change, enum swl_metric metr
            (metric != SWL_METRIC_MAX && spans >= FEWEST_SPANS);
 }
 
-static enum swl_change_verdict test(struct swl_change *change, const struct swl_change_rules *rules,
-                                    size_t name_count, double *scratch)
+static double allowed_ns(const struct swl_change *change, const struct swl_change_rules *rules)
+{
+    return fmax(rules->threshold * change->sides[SWL_OLD].ns, (double)rules->floor_ns);
+}
+
+static enum swl_change_verdict weigh(const struct swl_change *change,
+                                     const struct swl_change_rules *rules, double difference_ns)
+{
+    if (fabs(difference_ns) <= allowed_ns(change, rules))
+        return SWL_CHANGE_SAME;
+    if (isnan(change->noise_ns))
+        return difference_ns > 0 ? SWL_CHANGE_TOO_FEW : SWL_CHANGE_NOISE;
+    if (fabs(difference_ns) <= change->noise_ns)
+        return SWL_CHANGE_NOISE;
+    return difference_ns > 0 ? SWL_CHANGE_SLOWER : SWL_CHANGE_FASTER;
+}
+
+/* The more comparisons, the further the luckiest of them strays. */
+static double deviations_among(size_t count)
+{
+    return sqrt(2 * log((double)count / FALSE_ALARMS));
+}
+
+static void test_values(struct swl_change *change, const struct swl_change_rules *rules,
+                        size_t comparisons, double *scratch)
 {
     const struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
     bool slower = new->ns > old->ns;
@@ -124,28 +164,41 @@ static enum swl_change_verdict test(struct swl_change *change, const struct swl_
         variance += pow(fmax(own_ns / 2, spread_ns), 2) / (double)side->readings.count;
         doubt_ns += own_ns;
     }
-    /* The more names, the further the luckiest of them strays. */
-    double deviations = sqrt(2 * log((double)name_count / FALSE_ALARMS));
     double rounding_ns = (double)rules->step_ns + SWL_QUANTILE_ERROR * (old->ns + new->ns);
     change->noise_ns = can_tell_noise(change, rules->metric)
-                           ? fmax(deviations * sqrt(variance), rounding_ns)
+                           ? fmax(deviations_among(comparisons) * sqrt(variance), rounding_ns)
                            : NAN;
-
-    double difference_ns = fabs(new->ns - old->ns);
-    double allowed_ns = fmax(rules->threshold * old->ns, (double)rules->floor_ns);
-    if (difference_ns <= allowed_ns)
-        return SWL_CHANGE_SAME;
-    if (isinf(doubt_ns) || (swl_change_is_lossy(change) && difference_ns - doubt_ns <= allowed_ns))
-        return SWL_CHANGE_UNPROVEN;
-    if (isnan(change->noise_ns))
-        return slower ? SWL_CHANGE_TOO_FEW : SWL_CHANGE_NOISE;
-    if (difference_ns <= change->noise_ns)
-        return SWL_CHANGE_NOISE;
-    return slower ? SWL_CHANGE_SLOWER : SWL_CHANGE_FASTER;
+    change->verdict = weigh(change, rules, new->ns - old->ns);
+    bool lost_enough = swl_change_is_lossy(change) &&
+                       fabs(new->ns - old->ns) - doubt_ns <= allowed_ns(change, rules);
+    if (change->verdict != SWL_CHANGE_SAME && (isinf(doubt_ns) || lost_enough))
+        change->verdict = SWL_CHANGE_UNPROVEN;
 }
 
-bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *rules,
-                      const size_t runs[SWL_SIDES], size_t name_count)
+/* Pairs replace the values where they halve the noise, but undo no proof. */
+static void test_pairs(struct swl_change *change, const struct swl_change_rules *rules,
+                       size_t comparisons, struct swl_ratios *ratios, double *scratch)
+{
+    const struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
+    struct swl_paired_change paired = swl_ratios_weigh(ratios);
+    if (!paired.pairs || rules->metric != SWL_METRIC_MEDIAN || swl_change_is_lossy(change))
+        return;
+    double runs = sqrt(1 / (double)old->readings.count + 1 / (double)new->readings.count);
+    double within = swl_deviations_needed(comparisons, paired.freedom) * paired.standard_error;
+    double between_ns = deviations_among(comparisons) * spread_between_runs(change, scratch) * runs;
+    struct swl_change trial = *change;
+    trial.pairs = paired.pairs;
+    trial.fraction = expm1(paired.log_ratio);
+    trial.noise_ns = fmax(fmax(old->ns * expm1(within), between_ns), (double)rules->step_ns);
+    trial.verdict = weigh(&trial, rules, old->ns * trial.fraction);
+    double least_noise_ns = SWL_QUANTILE_ERROR * (old->ns + new->ns) + (double)rules->step_ns;
+    if (2 * fmax(trial.noise_ns, least_noise_ns) < change->noise_ns &&
+        (change->verdict != SWL_CHANGE_SLOWER || trial.verdict == SWL_CHANGE_SLOWER))
+        *change = trial;
+}
+
+static bool judge_alone(struct swl_change *change, const struct swl_change_rules *rules,
+                        size_t comparisons, struct swl_ratios *ratios)
 {
     struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
     double *scratch = calloc(old->readings.count + new->readings.count + 1, sizeof *scratch);
@@ -157,23 +210,94 @@ bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *
         side->ns = median_of(scratch, side->readings.count);
     }
     change->noise_ns = NAN;
-    if (old->count && new->count)
-        change->verdict = test(change, rules, name_count, scratch);
-    else if (!old->count && !old->unfinished)
+    change->fraction = old->ns == new->ns ? 0 : new->ns / old->ns - 1;
+    if (old->count && new->count) {
+        test_values(change, rules, comparisons, scratch);
+        test_pairs(change, rules, comparisons, ratios, scratch);
+    } else if (!old->count && !old->unfinished) {
         change->verdict = SWL_CHANGE_NEW;
-    else
+    } else {
         change->verdict = new->count || new->unfinished ? SWL_CHANGE_UNPROVEN : SWL_CHANGE_VANISHED;
-    bool left_a_run = old->readings.count == runs[SWL_OLD] && new->readings.count < runs[SWL_NEW];
-    if (left_a_run && !new->unfinished && change->verdict != SWL_CHANGE_SLOWER)
-        change->verdict = SWL_CHANGE_VANISHED;
+    }
     free(scratch);
     return true;
 }
 
-double swl_change_fraction(const struct swl_change *change)
+/* Judges each part, and gathers the pairs of them all. */
+static bool judge_parts(struct swl_change *change, const struct swl_change_rules *rules,
+                        size_t comparisons, struct swl_ratios *all)
 {
-    double old_ns = change->sides[SWL_OLD].ns, new_ns = change->sides[SWL_NEW].ns;
-    return old_ns == new_ns ? 0 : new_ns / old_ns - 1;
+    struct swl_ratios own = { 0 };
+    bool done = true;
+    for (size_t i = 0; done && i < change->parts.count; i++) {
+        struct swl_change *part = &change->parts.items[i];
+        own.logs.count = own.unpaired = 0;
+        done = swl_ratios_add(&own, &part->sides[SWL_OLD].sample, &part->sides[SWL_NEW].sample) &&
+               judge_alone(part, rules, comparisons, &own);
+        all->unpaired += own.unpaired;
+        for (size_t j = 0; done && j < own.logs.count; j++)
+            done = swl_array_append(&all->logs, own.logs.items[j]);
+    }
+    free(own.logs.items);
+    return done;
+}
+
+/* Among many ranks, one measures a little above the threshold by chance; twice that is no chance.
+ */
+static int gravity_of(const struct swl_change *part, const struct swl_change_rules *rules)
+{
+    if (part->verdict == SWL_CHANGE_SLOWER)
+        return 2;
+    return swl_change_is_unproven_rise(part) && part->fraction > 2 * rules->threshold;
+}
+
+/* A rank decides if it is worse off than the whole, or if it is among a few that slowed that. */
+static void hear_parts(struct swl_change *change, const struct swl_change_rules *rules)
+{
+    const struct swl_change *worst = change->parts.items;
+    size_t alike = 0;
+    if (change->parts.count < 2 || change->waits)
+        return;
+    for (const struct swl_change *part = worst; part < change->parts.items + change->parts.count;
+         part++) {
+        int order = SWL_ORDER(gravity_of(part, rules), gravity_of(worst, rules));
+        alike = order > 0 ? 1 : alike + !order;
+        if (order > 0 || (!order && part->fraction > worst->fraction))
+            worst = part;
+    }
+    int gravity = gravity_of(worst, rules);
+    bool stands_out = 2 * alike <= change->parts.count && worst->fraction > 1.5 * change->fraction;
+    int own = change->verdict == SWL_CHANGE_SLOWER
+                  ? 2
+                  : change->verdict <= SWL_CHANGE_UNPROVEN || swl_change_is_unproven_rise(change);
+    if (!gravity || gravity < own || (gravity == own && !stands_out) ||
+        (gravity == 1 && change->verdict == SWL_CHANGE_VANISHED))
+        return;
+    change->decisive = worst;
+    change->alike = alike;
+    change->verdict = worst->verdict;
+}
+
+bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *rules,
+                      const struct swl_change_company *company)
+{
+    const struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
+    struct swl_ratios ratios = { 0 };
+    bool done = judge_parts(change, rules, company->parts, &ratios) &&
+                judge_alone(change, rules, company->names, &ratios);
+    free(ratios.logs.items);
+    bool left_a_run = old->readings.count == company->runs[SWL_OLD] &&
+                      new->readings.count < company->runs[SWL_NEW];
+    if (left_a_run && !new->unfinished && change->verdict != SWL_CHANGE_SLOWER)
+        change->verdict = SWL_CHANGE_VANISHED;
+    hear_parts(change, rules);
+    return done;
+}
+
+bool swl_change_is_unproven_rise(const struct swl_change *change)
+{
+    return change->verdict == SWL_CHANGE_TOO_FEW ||
+           (change->verdict == SWL_CHANGE_NOISE && change->fraction > 0);
 }
 
 bool swl_change_is_lossy(const struct swl_change *change)
@@ -190,5 +314,22 @@ bool swl_change_is_doubtful(const struct swl_change *change, bool gated)
 {
     return swl_change_is_lossy(change) || swl_change_unfinished(change) ||
            change->verdict == SWL_CHANGE_VANISHED ||
-           (gated && change->verdict == SWL_CHANGE_TOO_FEW);
+           (gated && swl_change_is_unproven_rise(swl_change_shown(change)));
+}
+
+static void free_sides(struct swl_change *change)
+{
+    for (int side = 0; side < SWL_SIDES; side++) {
+        free(change->sides[side].readings.items);
+        free(change->sides[side].sample.all.items);
+        swl_distribution_free(&change->sides[side].lengths);
+    }
+}
+
+void swl_change_free(struct swl_change *change)
+{
+    for (size_t i = 0; i < change->parts.count; i++)
+        free_sides(&change->parts.items[i]);
+    free(change->parts.items);
+    free_sides(change);
 }

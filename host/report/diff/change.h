@@ -2,6 +2,7 @@
 #ifndef SWL_REPORT_DIFF_CHANGE_H
 #define SWL_REPORT_DIFF_CHANGE_H
 
+#include "report/diff/pairs.h"
 #include "report/summary/tally.h"
 
 #define SWL_DEFAULT_FLOOR_NS 500
@@ -53,32 +54,67 @@ struct swl_change_side {
     SWL_ARRAY(struct swl_reading) readings; /* of the runs that have a closed span of this name */
     uint64_t count, unfinished;             /* of spans, over all runs */
     bool lossy;
-    double ns; /* the median of the readings; NAN without any */
+    double ns;                       /* the median of the readings; NAN without any */
+    struct swl_distribution lengths; /* of a name, over all captures; a saved summary adds none */
+    struct swl_pair_sample sample;   /* of a part */
 };
 
-/* Zeroed but for its texts, it is empty. */
-struct swl_change {
-    const char *category, *name;
-    struct swl_change_side sides[SWL_SIDES];
-    double noise_ns; /* what a difference must exceed; not finite if that is unknown */
-    enum swl_change_verdict verdict;
+struct swl_change_name {
+    const char *category, *text;
+    const char *by; /* the value of the argument that --by gave, or NULL */
 };
+
+struct swl_change_place {
+    int64_t rank, device;
+};
+
+/* Of a name on all devices together, or as one of its parts, on one. Zeroed, it is empty. */
+struct swl_change {
+    struct swl_change_side sides[SWL_SIDES];
+    double fraction; /* new over old, less one. Not finite if either side has no value */
+    double noise_ns; /* what a difference must exceed; not finite if that is unknown */
+    size_t pairs;    /* those two come from so many pairs of spans; if 0, from the sides' values */
+    enum swl_change_verdict verdict;
+
+    struct swl_change_place place; /* of a part */
+
+    struct swl_change_name name;
+    bool shares_text; /* with a name of another category */
+    bool waits;       /* so its length follows from the work of others */
+    SWL_ARRAY(struct swl_change) parts;
+    const struct swl_change *decisive; /* the part that gave the verdict, if the whole did not */
+    size_t alike;                      /* how many parts have that verdict */
+};
+
+/* Whose figures to show. */
+static inline const struct swl_change *swl_change_shown(const struct swl_change *change)
+{
+    return change->decisive ?: change;
+}
 
 /* Adds one run's figures. This and swl_change_judge() return false when memory is out. */
 bool swl_change_add(struct swl_change_side *side, enum swl_metric metric,
                     const struct swl_figures *figures);
 
-/* `runs` counts each side's, and `name_count` the names that are judged with this one. */
-bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *rules,
-                      const size_t runs[SWL_SIDES], size_t name_count);
+/* What is judged together with one change. */
+struct swl_change_company {
+    size_t runs[SWL_SIDES];
+    size_t names, parts;
+};
 
-/* New over old, less one. Not finite if either side has no value. */
-double swl_change_fraction(const struct swl_change *change);
+bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *rules,
+                      const struct swl_change_company *company);
+
+/* It measures above the threshold and the floor, and yet that may be noise. */
+bool swl_change_is_unproven_rise(const struct swl_change *change);
 
 bool swl_change_is_lossy(const struct swl_change *change);
 uint64_t swl_change_unfinished(const struct swl_change *change);
 
 /* Whether it keeps a diff from passing although it is not proven slower. */
 bool swl_change_is_doubtful(const struct swl_change *change, bool gated);
+
+/* Leaves its name. */
+void swl_change_free(struct swl_change *change);
 
 #endif

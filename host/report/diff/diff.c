@@ -2,6 +2,7 @@
 #include "report/diff/diff.h"
 
 #include "base/order.h"
+#include "base/text_map.h"
 #include "report/diff/conditions.h"
 #include "report/place.h"
 
@@ -59,27 +60,37 @@ static void compare_conditions(struct swl_diff *diff, const json_t *own)
                                    "those waits include them; record with a larger ring"));
 }
 
-/* A saved summary can be narrowed to fewer names, and in no other way. */
+/* A saved summary can be narrowed to fewer names or categories, and in no other way. */
 static int check_selection(const struct swl_diff *diff, const char *path, const json_t *saved,
                            struct swl_error *error)
 {
-    static const char *const keys[][2] = {
-        { "from_ns", "--from" }, { "to_ns", "--to" }, { "lanes", "--lane" }, { "name", "--name" }
+    static const struct {
+        const char *key, *option;
+        bool narrows;
+    } choices[] = {
+        { "from_ns", "--from", false },   { "to_ns", "--to", false },
+        { "lanes", "--lane", false },     { "ranks", "--rank", false },
+        { "devices", "--device", false }, { "steps", "--steps", false },
+        { "step", "--step", false },      { "by", "--by", false },
+        { "name", "--name", true },       { "category", "--category", true },
     };
     json_t *wanted = swl_selection_json(&diff->reading.selection);
     if (!wanted)
         return swl_fail_memory(error);
-    size_t count = SWL_COUNT(keys) - json_is_null(json_object_get(saved, "name")), at = 0;
-    while (at < count &&
-           json_equal(json_object_get(saved, keys[at][0]), json_object_get(wanted, keys[at][0])))
-        at++;
+    size_t at = 0;
+    for (; at < SWL_COUNT(choices); at++) {
+        const json_t *own = json_object_get(saved, choices[at].key) ?: json_null();
+        if (!(choices[at].narrows && json_is_null(own)) &&
+            !json_equal(own, json_object_get(wanted, choices[at].key) ?: json_null()))
+            break;
+    }
     json_decref(wanted);
-    if (at == count)
+    if (at == SWL_COUNT(choices))
         return 0;
     return swl_fail(error, SWL_ERROR_REFUSED,
                     "%s: this summary was saved with another %s than this diff has; give both the "
                     "same, or compare the captures",
-                    path, keys[at][1]);
+                    path, choices[at].option);
 }
 
 int swl_diff_add_run(struct swl_diff *diff, enum swl_side side, const char *path,
@@ -107,40 +118,88 @@ int swl_diff_add_run(struct swl_diff *diff, enum swl_side side, const char *path
     return 0;
 }
 
-/* The entry of `key`, made with `value` if it is new. Takes over `value`. NULL without memory. */
-static void *entry_of(json_t *object, const char *key, json_t *value)
+static uint64_t hash_of(const char *text, uint64_t seed)
 {
-    if (json_object_get(object, key))
-        json_decref(value);
-    else
-        json_object_set_new(object, key, value);
-    return json_object_iter_at(object, key);
+    return text ? XXH3_64bits_withSeed(text, strlen(text), seed) : seed;
 }
 
-static struct swl_change *change_of(struct swl_diff *diff, const char *category, const char *name)
+static uint64_t qualifier_of(struct swl_change_name name)
 {
-    void *outer = entry_of(made(&diff->places, json_object), category, json_object());
-    void *inner = entry_of(json_object_iter_value(outer), name,
-                           json_integer((json_int_t)diff->changes.count));
-    if (!inner)
-        return NULL;
-    size_t index = (size_t)json_integer_value(json_object_iter_value(inner));
-    if (!swl_array_reserve(&diff->changes, index + 1))
-        return NULL;
-    diff->changes.count = SWL_MAX(diff->changes.count, index + 1);
-    struct swl_change *change = &diff->changes.items[index];
-    change->category = json_object_iter_key(outer);
-    change->name = json_object_iter_key(inner);
-    return change;
+    return hash_of(name.by, hash_of(name.category, 0));
 }
 
-int swl_diff_add_name(struct swl_diff *diff, enum swl_side side, const char *category,
-                      const char *name, const struct swl_figures *figures, struct swl_error *error)
+struct swl_change *swl_diff_find(const struct swl_diff *diff, struct swl_change_name name)
 {
-    const char *glob = diff->reading.selection.name_glob;
-    if (glob && fnmatch(glob, name, 0) != 0)
+    uint32_t index = swl_map_get_text(&diff->by_name, name.text, qualifier_of(name));
+    return index == SWL_MAP_NONE ? NULL : &diff->changes.items[index];
+}
+
+static uint64_t key_of(struct swl_change_place place)
+{
+    return (uint64_t)place.rank << 32 | (uint32_t)place.device;
+}
+
+struct swl_change *swl_diff_find_part(const struct swl_diff *diff, const struct swl_change *change,
+                                      struct swl_change_place place)
+{
+    uint32_t index =
+        swl_map_get(&diff->by_place, (uint64_t)(change - diff->changes.items), key_of(place));
+    return index == SWL_MAP_NONE ? NULL : &change->parts.items[index];
+}
+
+/* Replaces a text by a copy that lasts as long as the diff. */
+static bool keep(struct swl_diff *diff, const char **text)
+{
+    char **copy = *text ? swl_array_push(&diff->texts) : NULL;
+    return !*text || (copy && (*text = *copy = strdup(*text)));
+}
+
+static struct swl_change *add_change(struct swl_diff *diff, struct swl_change_name name)
+{
+    uint32_t index = (uint32_t)diff->changes.count;
+    uint32_t first = swl_map_get_text(&diff->by_text, name.text, 0);
+    if (!keep(diff, &name.category) || !keep(diff, &name.text) || !keep(diff, &name.by) ||
+        !swl_array_append(&diff->changes, (struct swl_change){ .name = name }) ||
+        !swl_map_put_text(&diff->by_name, name.text, qualifier_of(name), index) ||
+        (first == SWL_MAP_NONE && !swl_map_put_text(&diff->by_text, name.text, 0, index)))
+        return NULL;
+    if (first != SWL_MAP_NONE && strcmp(diff->changes.items[first].name.category, name.category))
+        diff->changes.items[first].shares_text = true;
+    diff->changes.items[index].waits =
+        !strcmp(name.category, "wait"); /* all that a summary tells */
+    return &diff->changes.items[index];
+}
+
+static struct swl_change *add_part(struct swl_diff *diff, struct swl_change *change,
+                                   struct swl_change_place place)
+{
+    if (!swl_map_put(&diff->by_place, (uint64_t)(change - diff->changes.items), key_of(place),
+                     (uint32_t)change->parts.count) ||
+        !swl_array_append(&change->parts, (struct swl_change){ .place = place }))
+        return NULL;
+    diff->several_ranks |= place.rank != change->parts.items->place.rank;
+    diff->several_devices |= place.device != change->parts.items->place.device;
+    return &change->parts.items[change->parts.count - 1];
+}
+
+static bool matches(const char *glob, const char *text)
+{
+    return !glob || fnmatch(glob, text, 0) == 0;
+}
+
+int swl_diff_add_row(struct swl_diff *diff, enum swl_side side, struct swl_change_name name,
+                     const struct swl_change_place *place, const struct swl_figures *figures,
+                     struct swl_error *error)
+{
+    const struct swl_selection *selection = &diff->reading.selection;
+    struct swl_change *change = swl_diff_find(diff, name);
+    if (!matches(selection->name_glob, name.text) ||
+        !matches(selection->category_glob, name.category) || (place && !change))
         return 0;
-    struct swl_change *change = change_of(diff, category, name);
+    if (place)
+        change = swl_diff_find_part(diff, change, *place) ?: add_part(diff, change, *place);
+    else if (!change)
+        change = add_change(diff, name);
     return change && swl_change_add(&change->sides[side], diff->rules.metric, figures)
                ? 0
                : swl_fail_memory(error);
@@ -148,14 +207,17 @@ int swl_diff_add_name(struct swl_diff *diff, enum swl_side side, const char *cat
 
 static double weight_of(const struct swl_change *change)
 {
-    double fraction = swl_change_fraction(change);
+    double fraction = swl_change_shown(change)->fraction;
     return isnan(fraction) ? 0 : fabs(fraction);
 }
 
+/* A wait grows because some work did, so that work comes first. */
 static int worst_first(const void *a, const void *b)
 {
     const struct swl_change *one = a, *other = b;
     int order = SWL_ORDER(one->verdict != SWL_CHANGE_SLOWER, other->verdict != SWL_CHANGE_SLOWER);
+    if (!order && one->verdict == SWL_CHANGE_SLOWER)
+        order = SWL_ORDER(one->waits, other->waits);
     if (!order)
         order = SWL_ORDER(swl_change_is_doubtful(other, true), swl_change_is_doubtful(one, true));
     if (!order)
@@ -163,15 +225,22 @@ static int worst_first(const void *a, const void *b)
     if (!order)
         order = SWL_ORDER(weight_of(other), weight_of(one));
     if (!order)
-        order = strcmp(one->name, other->name);
-    return order ? order : strcmp(one->category, other->category);
+        order = strcmp(one->name.text, other->name.text);
+    if (!order)
+        order = strcmp(one->name.category, other->name.category);
+    return order ? order : strverscmp(one->name.by ?: "", other->name.by ?: "");
 }
 
 int swl_diff_judge(struct swl_diff *diff, struct swl_error *error)
 {
+    const struct swl_change_company company = { { diff->runs[SWL_OLD], diff->runs[SWL_NEW] },
+                                                diff->changes.count,
+                                                diff->by_place.count };
     for (size_t i = 0; i < diff->changes.count; i++) {
         struct swl_change *change = &diff->changes.items[i];
-        if (!swl_change_judge(change, &diff->rules, diff->runs, diff->changes.count))
+        change->shares_text =
+            diff->changes.items[swl_map_get_text(&diff->by_text, change->name.text, 0)].shares_text;
+        if (!swl_change_judge(change, &diff->rules, &company))
             return swl_fail_memory(error);
         diff->verdicts[change->verdict]++;
         diff->doubtful += swl_change_is_doubtful(change, diff->gated);
@@ -190,11 +259,15 @@ int swl_diff_judge(struct swl_diff *diff, struct swl_error *error)
 void swl_diff_free(struct swl_diff *diff)
 {
     for (size_t i = 0; i < diff->changes.count; i++)
-        for (int side = 0; side < SWL_SIDES; side++)
-            free(diff->changes.items[i].sides[side].readings.items);
+        swl_change_free(&diff->changes.items[i]);
     free(diff->changes.items);
+    for (size_t i = 0; i < diff->texts.count; i++)
+        free(diff->texts.items[i]);
+    free(diff->texts.items);
+    swl_map_free(&diff->by_name);
+    swl_map_free(&diff->by_text);
+    swl_map_free(&diff->by_place);
     json_decref(diff->doubts);
-    json_decref(diff->places);
     json_decref(diff->conditions);
     json_decref(diff->warnings);
 }

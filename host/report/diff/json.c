@@ -23,16 +23,21 @@ static json_t *side_json(const struct swl_change_side *side)
 
 static json_t *change_json(const struct swl_change *change, bool gated)
 {
+    const struct swl_change *shown = swl_change_shown(change);
     /* clang-format off */
-    return json_pack("{ss ss ss sb so so so so}",
-        "category", change->category,
-        "name", change->name,
+    return json_pack("{ss ss ss* ss sb so so so so sI so so}",
+        "category", change->name.category,
+        "name", change->name.text,
+        "by", change->name.by,
         "verdict", swl_change_words[change->verdict],
         "doubtful", swl_change_is_doubtful(change, gated),
-        "change_percent", swl_json_number(100 * swl_change_fraction(change)),
-        "noise_ns", whole_ns(change->noise_ns),
-        "old", side_json(&change->sides[SWL_OLD]),
-        "new", side_json(&change->sides[SWL_NEW]));
+        "rank", swl_json_integer_if(change->decisive, shown->place.rank),
+        "device", swl_json_integer_if(change->decisive, shown->place.device),
+        "change_percent", swl_json_number(100 * shown->fraction),
+        "noise_ns", whole_ns(shown->noise_ns),
+        "pairs", (json_int_t)shown->pairs,
+        "old", side_json(&shown->sides[SWL_OLD]),
+        "new", side_json(&shown->sides[SWL_NEW]));
     /* clang-format on */
 }
 

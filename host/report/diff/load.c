@@ -2,15 +2,25 @@
 #include "base/folder.h"
 #include "input/sniff.h"
 #include "report/diff/conditions.h"
-#include "report/diff/diff.h"
+#include "report/diff/sample.h"
 #include "report/summary/json.h"
+#include "report/usage/usage.h"
 #include "json/reader.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-static int add_saved_name(struct swl_diff *diff, enum swl_side side, const char *path,
-                          const json_t *row, struct swl_error *error)
+static struct swl_change_place saved_place(const json_t *row)
+{
+    const json_t *rank = json_object_get(row, "rank");
+    return (struct swl_change_place){
+        json_integer_value(json_is_integer(rank) ? rank : json_object_get(row, "capture")),
+        json_integer_value(json_object_get(row, "device"))
+    };
+}
+
+static int add_saved_row(struct swl_diff *diff, enum swl_side side, const char *path,
+                         const json_t *row, bool of_device, struct swl_error *error)
 {
     struct swl_figures figures = { 0 };
     const char *category = json_string_value(json_object_get(row, "category"));
@@ -21,18 +31,22 @@ static int add_saved_name(struct swl_diff *diff, enum swl_side side, const char 
                         "%s: a row of its names has no usable '%s'; save it again with `swimlane "
                         "summary --json`",
                         path, fault);
-    return swl_diff_add_name(diff, side, category, name, &figures, error);
+    struct swl_change_name whole = { category, name,
+                                     json_string_value(json_object_get(row, "by")) };
+    struct swl_change_place place = saved_place(row);
+    return swl_diff_add_row(diff, side, whole, of_device ? &place : NULL, &figures, error);
 }
 
 static int load_saved(struct swl_diff *diff, enum swl_side side, const char *path,
                       struct swl_error *error)
 {
-    static const char *const keys[] = { "version", "conditions", "names", NULL };
+    static const char *const keys[] = { "version", "conditions", "names", "device_names", NULL };
     json_t *saved;
     int rc = swl_json_load_members(path, keys, &saved, error);
     if (rc < 0)
         return rc;
     const json_t *names = json_object_get(saved, "names");
+    const json_t *parts = json_object_get(saved, "device_names");
     if (json_number_value(json_object_get(saved, "version")) != SWL_SUMMARY_VERSION ||
         !json_is_array(names))
         rc = swl_fail(error, SWL_ERROR_FORMAT,
@@ -42,9 +56,37 @@ static int load_saved(struct swl_diff *diff, enum swl_side side, const char *pat
     else
         rc = swl_diff_add_run(diff, side, path, json_object_get(saved, "conditions"), error);
     for (size_t i = 0; rc == 0 && i < json_array_size(names); i++)
-        rc = add_saved_name(diff, side, path, json_array_get(names, i), error);
+        rc = add_saved_row(diff, side, path, json_array_get(names, i), false, error);
+    for (size_t i = 0; rc == 0 && i < json_array_size(parts); i++)
+        rc = add_saved_row(diff, side, path, json_array_get(parts, i), true, error);
     json_decref(saved);
     return rc;
+}
+
+static int add_breakdown(struct swl_diff *diff, enum swl_side side,
+                         const struct swl_breakdown *breakdown, struct swl_error *error)
+{
+    struct swl_change_place place = { 0 };
+    int rc = 0;
+    if (breakdown->device)
+        place = swl_change_place_of(breakdown->device);
+    for (size_t i = 0; rc == 0 && i < breakdown->names.count; i++) {
+        const struct swl_row *row = &breakdown->names.items[i];
+        rc = swl_diff_add_row(diff, side, swl_change_name_of(row->label),
+                              breakdown->device ? &place : NULL, &row->figures, error);
+    }
+    return rc;
+}
+
+/* The latest run decides, so that a chance likeness in the baseline excuses no rank. */
+static void note_waits(struct swl_diff *diff, const struct swl_usage *usage)
+{
+    for (size_t i = 0; i < usage->uses.count; i++) {
+        const struct swl_use *use = &usage->uses.items[i];
+        struct swl_change *change = swl_diff_find(diff, swl_change_name_of(use->label));
+        if (change)
+            change->waits = swl_activity_waits(use->activity);
+    }
 }
 
 static int add_summary(struct swl_diff *diff, enum swl_side side, const struct swl_summary *summary,
@@ -55,11 +97,10 @@ static int add_summary(struct swl_diff *diff, enum swl_side side, const struct s
     int rc = conditions ? swl_diff_add_run(diff, side, timeline->ranks->path, conditions, error)
                         : swl_fail_memory(error);
     json_decref(conditions);
-    for (size_t i = 0; rc == 0 && i < summary->combined.names.count; i++) {
-        const struct swl_row *row = &summary->combined.names.items[i];
-        rc = swl_diff_add_name(diff, side, row->label->category, row->label->text, &row->figures,
-                               error);
-    }
+    if (rc == 0)
+        rc = add_breakdown(diff, side, &summary->combined, error);
+    for (size_t i = 0; rc == 0 && i < summary->devices.count; i++)
+        rc = add_breakdown(diff, side, &summary->devices.items[i], error);
     for (size_t i = 0; i < timeline->finding_count; i++)
         if (timeline->findings[i].kind == SWL_FINDING_LOSS ||
             timeline->findings[i].kind == SWL_FINDING_NOTE)
@@ -72,12 +113,20 @@ static int load_run(struct swl_diff *diff, enum swl_side side, const char *const
 {
     struct swl_timeline *timeline;
     struct swl_summary summary = { 0 };
+    struct swl_usage usage = { 0 };
+    size_t row_count = 0;
     int rc = swl_timeline_open(paths, count, &diff->reading, &timeline, error);
     if (rc < 0)
         return rc;
-    if ((rc = swl_summarize(timeline, &summary, error)) == 0)
-        rc = add_summary(diff, side, &summary, error);
+    if ((rc = swl_usage_gather(timeline, diff->reading.barrier, &summary, &usage, error)) == 0 &&
+        (rc = add_summary(diff, side, &summary, error)) == 0)
+        note_waits(diff, &usage);
+    for (size_t i = 0; i < summary.devices.count; i++)
+        row_count += summary.devices.items[i].names.count;
+    swl_usage_free(&usage);
     swl_summary_free(&summary);
+    if (rc == 0)
+        rc = swl_diff_sample(diff, side, timeline, row_count, error);
     swl_timeline_close(timeline);
     return rc;
 }

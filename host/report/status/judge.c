@@ -184,6 +184,9 @@ static int by_blame(const void *left, const void *right, void *context)
                                  *peer = &lanes[other->lane->index];
     int order = SWL_ORDER(own->condition, peer->condition);
     if (!order)
+        order = SWL_ORDER(one->lane->meta.role == SWL_ANNOTATION,
+                          other->lane->meta.role == SWL_ANNOTATION);
+    if (!order)
         order = SWL_ORDER(one->rank, other->rank);
     if (!order && own->condition == SWL_LANE_IS_FROZEN)
         order = SWL_ORDER(!one->span, !other->span);

@@ -77,7 +77,8 @@ static enum swl_lane_condition condition_of(const struct swl_timeline_lane *lane
         return SWL_LANE_IS_FROZEN;
     if (lane->flags & SWL_LANE_UNPUBLISHED)
         return SWL_LANE_IS_UNPUBLISHED;
-    bool inside = status->open.count || lane->dropped_open;
+    /* What only repeats others, such as whose turn it is on a core, is never without a span. */
+    bool inside = (status->open.count || lane->dropped_open) && lane->meta.role != SWL_ANNOTATION;
     if (inside && status->silent_ns >= stuck_after_ns)
         return SWL_LANE_IS_STUCK;
     if (lane->flags & SWL_LANE_DROPPING)

@@ -1,0 +1,6 @@
+bench-diff: build/swimlane
+	@$(PYTHON) -B tests/bench/gate.py
+
+bench: bench-diff
+
+.PHONY: bench-diff

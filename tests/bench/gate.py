@@ -1,0 +1,82 @@
+"""How often `diff --fail-above 5` passes equal runs, and fails slower ones. Usage: gate.py [TRIALS [SEED]]"""
+
+import importlib
+import random
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests" / "system"))
+handmade = importlib.import_module("handmade")
+
+Work = list[list[tuple[str, float]]]  # for each rank, its spans' names and true lengths
+US = 1000
+
+
+def size(chance: random.Random) -> float:
+    return float(10 * US * 100**chance.random())
+
+
+# Each with its spans' noise. All have an outlier in 50, and 0.5% between runs.
+SHAPES: dict[str, tuple[Callable[[random.Random], Work], float]] = {
+    "steady": (lambda _: [[(f"op{at % 4}", 100 * US) for at in range(200)]], 0.05),
+    "warm_up": (lambda _: [[("op", 50_000 * US), *[("op", 100 * US)] * 7]], 0.02),
+    "mixed": (lambda chance: [[("op", size(chance)) for _ in range(60)]], 0.05),
+    "ranks": (lambda _: [[("op", 100 * US)] * 30] * 8, 0.05),
+    "lock_step": (lambda _: [[("op", 1000 * US)] * 50] * 4, 0.02),
+}
+
+
+def write(folder: Path, shape: str, work: Work, chance: random.Random, scale: float) -> Path:
+    """`scale` slows the last rank."""
+    run, noise = chance.gauss(1, 0.005), SHAPES[shape][1]
+    lengths = [[int(ns * run * (scale if rank == len(work) - 1 else 1) * chance.gauss(1, noise)
+                    * (4 if chance.random() < 0.02 else 1)) for _, ns in spans]
+               for rank, spans in enumerate(work)]
+    for rank, spans in enumerate(work):
+        entries, at = [], 0
+        for task, (name, _) in enumerate(spans):
+            done = at + lengths[rank][task]
+            entries.append(handmade.span(name, at, done, task))
+            if shape == "lock_step":
+                met = at + max(own[task] for own in lengths) + int(100 * US * chance.gauss(1, noise))
+                entries.append(handmade.span("exchange", done, met, task))
+                done = met
+            at = done + US
+        handmade.capture(folder / f"{rank}.json", entries, rank=rank, world_size=len(work))
+    return folder
+
+
+def trial(shape: str, seed: int) -> tuple[int, int]:
+    """The exit statuses for an equal run, and for one that is a fifth slower."""
+    chance = random.Random(f"{shape} {seed}")
+    work = SHAPES[shape][0](chance)
+    with tempfile.TemporaryDirectory() as folder:
+        old, *others = (write(Path(folder, str(side)), shape, work, chance, scale)
+                        for side, scale in enumerate((1, 1, 1.2)))
+        same, slow = (subprocess.run([ROOT / "build/swimlane", "diff", old, new, "--fail-above", "5"],
+                                     capture_output=True, check=False).returncode for new in others)
+    return same, slow
+
+
+def main(trials: int = 200, first_seed: int = 0) -> None:
+    same: Counter[int] = Counter()
+    slow: Counter[int] = Counter()
+    for shape in SHAPES:
+        results = [trial(shape, seed) for seed in range(first_seed, first_seed + trials)]
+        own_same, own_slow = (Counter(side) for side in zip(*results))
+        print(f"diff_equal_pass_percent_{shape} {100 * own_same[0] / trials:.1f} of {trials}; exit "
+              f"statuses {dict(own_same)}, and a fifth slower {dict(own_slow)}", flush=True)
+        same, slow = same + own_same, slow + own_slow
+    print(f"diff_equal_pass_percent {100 * same[0] / same.total():.1f} of {same.total()}")
+    print(f"diff_equal_called_slower {same[4]}")
+    print(f"diff_slower_caught_percent {100 * slow[4] / slow.total():.1f} a fifth slower, on one rank")
+    print(f"diff_slower_passed {slow[0]}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
