@@ -22,7 +22,8 @@ static int record(const struct cli_device_input *input, char *text, int fd, stru
     struct runner runner;
     int rc = runner_open(&runner, &plan, error);
     while (!rc && !runner.reason &&
-           !(input->enough && input->enough(&runner.progress, runner.elapsed_ns)))
+           !(input->enough && runner.elapsed_ns >= input->least_ns &&
+             input->enough(&runner.progress, runner.elapsed_ns)))
         rc = runner_poll(&runner, error);
     if (!rc)
         rc = runner_finish(&runner, error);
@@ -40,6 +41,8 @@ int cli_open_device(const struct cli_device_input *input, struct swl_timeline **
     int fd = swl_temporary_open(&error), rc = fd < 0 ? fd : record(input, text, fd, &error);
     struct swl_timeline_options reading = input->reading;
     reading.title = text;
+    if (input->fd)
+        *input->fd = SWL_MAX(fd, -1);
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     if (rc == 0)
         rc = swl_timeline_open(&(const char *){ path }, 1, &reading, out, &error);

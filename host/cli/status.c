@@ -1,36 +1,47 @@
 /* `swimlane status`: what each lane is in the middle of. */
 #include "cli/status.h"
 
+#include "base/host_clock.h"
 #include "cli/device_input.h"
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "cli/status_text.h"
+#include "cli/status_watch.h"
+
+#include <poll.h>
+#include <time.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: swimlane status [OPTION...] INPUT...\n"
     "       swimlane status [OPTION...] -d DEVICE\n"
     "\n"
-    "Says whether the job is stuck, on whom, and who waits for it.\n"
-    "Shows each lane's open spans and their age, its last finished span, and how long it has been\n"
-    "silent. Ranks in the same state are grouped, and the odd one comes first. A capture may "
-    "still\n"
-    "be growing. A device is only read, also while a runner drains it.\n"
+    "Says whether the job is stuck, on whom, and who waits for it. Shows each lane's open spans\n"
+    "and their age, its last finished span, and how long it has been silent. Ranks in the same\n"
+    "state are grouped, and the odd one comes first. A capture may still be growing. A device is\n"
+    "only read, also while a runner drains it.\n"
     "\n"
     "Options:\n"
     "  -d, --device DEVICE   Look at this device, and watch any open span for --stuck-after\n"
     "  --stuck-after TIME    Call a lane stuck after so long a silence in a span (default 1s)\n"
     "  --barrier NAME        This span is a wait, at which all ranks meet\n"
     "  --check               Exit 4 if the job is stuck, and 3 if that cannot be told\n"
+    "  --watch TIME          Show a live table, anew so often. --check ends it once stuck or "
+    "ended\n"
     "  --all                 List every rank, lane and span\n"
     "  --json                Print JSON, as schema/status.json describes it\n" CLI_STRICT_HELP "\n"
     "Examples:\n"
     "  swimlane status ranks/\n"
     "  swimlane status --check --stuck-after 5m ranks/\n"
+    "  swimlane status --watch 1s ranks/\n"
     "  swimlane status -d shm:/dev/shm/npu0\n";
 
 struct request {
     const char *device;
     struct swl_status_options options;
+    char **inputs;
+    int input_count;
+    int64_t watch_ns; /* 0 = look once */
     bool all, json, check;
 };
 
@@ -41,7 +52,8 @@ static int exit_status_of(enum swl_verdict_state state)
                                           : CLI_FINE;
 }
 
-static int report(struct swl_timeline *timeline, const struct request *request)
+static int report(struct swl_timeline *timeline, const struct request *request,
+                  enum swl_verdict_state *state)
 {
     struct swl_judgement judgement;
     struct swl_error error;
@@ -52,11 +64,12 @@ static int report(struct swl_timeline *timeline, const struct request *request)
         struct swl_output *output = cli_report_open();
         swl_judgement_write_json(&judgement, output);
         result = cli_report_close(output);
+    } else if (request->watch_ns) {
+        cli_print_status_frame(&judgement, request->all);
     } else {
         cli_print_status_text(&judgement, request->all, stdout);
     }
-    if (!result && request->check)
-        result = exit_status_of(judgement.verdict.state);
+    *state = judgement.verdict.state;
     swl_judgement_free(&judgement);
     return result;
 }
@@ -92,17 +105,61 @@ static bool none_is_silent(const struct swl_recording_progress *progress, int64_
     return elapsed_ns >= 20000000 && progress->stalled_ns < elapsed_ns / 2;
 }
 
-static int open_inputs(const struct request *request, char **inputs, int input_count,
-                       struct swl_timeline **out)
+/* `*fd` gets a device's temporary file. */
+static int open_inputs(const struct request *request, struct swl_timeline **out, int *fd)
 {
-    struct cli_device_input input = { request->device, .look_only = true,
-                                      request->options.stuck_after_ns + 10000000, none_is_silent,
-                                      SWL_STATUS_READING };
-    if (!request->device)
-        return cli_open_timeline(inputs, input_count, &input.reading, out);
-    if (input_count)
-        cli_usage_error("give either captures or -d, not both");
-    return cli_open_device(&input, out);
+    struct cli_device_input input = {
+        request->device,
+        .look_only = true,
+        .most_ns = SWL_MAX(request->options.stuck_after_ns + 10000000, request->watch_ns),
+        .enough = none_is_silent,
+        .least_ns = request->watch_ns,
+        .reading = SWL_STATUS_READING,
+        .fd = fd,
+    };
+    return request->device
+               ? cli_open_device(&input, out)
+               : cli_open_timeline(request->inputs, request->input_count, &input.reading, out);
+}
+
+/* `*state` is set unless it fails. */
+static int look(const struct request *request, bool warns, enum swl_verdict_state *state)
+{
+    struct swl_timeline *timeline = NULL;
+    int fd = -1, result = open_inputs(request, &timeline, &fd);
+    if (!result)
+        result = report(timeline, request, state);
+    if (timeline && warns && !request->device)
+        cli_warn_findings(timeline);
+    swl_timeline_close(timeline);
+    if (fd >= 0)
+        close(fd);
+    return result;
+}
+
+static void rest_until(int64_t due_ns)
+{
+    int64_t ns = SWL_MAX(due_ns - swl_host_now().ns, 0);
+    nanosleep(&(struct timespec){ ns / 1000000000, ns % 1000000000 }, NULL);
+}
+
+/* Files come and go as a job restarts, so only the first look must succeed. */
+static int watch(const struct request *request)
+{
+    static char frame[1 << 16]; /* written at once, so that it does not flicker */
+    setvbuf(stdout, frame, _IOFBF, sizeof frame);
+    for (bool first = true;; first = false) {
+        int64_t due_ns = swl_host_now().ns + request->watch_ns;
+        enum swl_verdict_state state = SWL_VERDICT_UNKNOWN;
+        int result = look(request, first && !isatty(STDOUT_FILENO), &state);
+        if (fflush(stdout) || (result && first))
+            return result;
+        if (!result && request->check && (state == SWL_VERDICT_STUCK || state == SWL_VERDICT_ENDED))
+            return exit_status_of(state);
+        rest_until(due_ns);
+        if (poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, 0) > 0) /* its reader has left */
+            return CLI_FINE;
+    }
 }
 
 static int run(int argc, char **argv)
@@ -112,13 +169,14 @@ static int run(int argc, char **argv)
         { "stuck-after", required_argument, NULL, 's' },
         { "barrier", required_argument, NULL, 'b' },
         { "check", no_argument, NULL, 'c' },
+        { "watch", required_argument, NULL, 'w' },
         { "all", no_argument, NULL, 'a' },
         { "json", no_argument, NULL, 'j' },
         CLI_STRICT_OPTION,
         { 0 },
     };
     struct request request = { .options = SWL_STATUS_DEFAULTS };
-    struct swl_timeline *timeline;
+    enum swl_verdict_state state = SWL_VERDICT_UNKNOWN;
     for (int option; (option = cli_option(argc, argv, "d:", options)) != -1;) {
         if (option == 'd' && request.device)
             cli_usage_error("status looks at one device at a time; give -d once");
@@ -127,6 +185,8 @@ static int run(int argc, char **argv)
         if (option == 's' &&
             (request.options.stuck_after_ns = cli_time_ns("--stuck-after", optarg)) <= 0)
             cli_usage_error("--stuck-after must be above zero");
+        if (option == 'w' && (request.watch_ns = cli_time_ns("--watch", optarg)) <= 0)
+            cli_usage_error("--watch must be above zero");
         if (option == 'b')
             request.options.barrier = optarg;
         request.check |= option == 'c';
@@ -134,14 +194,14 @@ static int run(int argc, char **argv)
         request.json |= option == 'j';
     }
     request.options.of_device = request.device;
-    int result = open_inputs(&request, argv + optind, argc - optind, &timeline);
-    if (result)
-        return result;
-    result = report(timeline, &request);
-    if (!request.device)
-        cli_warn_findings(timeline);
-    swl_timeline_close(timeline);
-    return result;
+    request.inputs = argv + optind;
+    request.input_count = argc - optind;
+    if (request.device && request.input_count)
+        cli_usage_error("give either captures or -d, not both");
+    if (request.watch_ns)
+        return watch(&request);
+    int result = look(&request, true, &state);
+    return !result && request.check ? exit_status_of(state) : result;
 }
 
 CLI_COMMAND(1, "status", "Show what each lane is in the middle of, and where a job hangs", help,

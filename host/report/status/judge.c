@@ -216,6 +216,8 @@ static void list_waiting(struct court *court)
     bool hangs = verdict->culprits.count || !court->any_advances;
     for (size_t i = 0; i < court->timeline->lane_count; i++) {
         struct swl_lane_status *lane = &court->status->lanes[i];
+        if (lane->waits)
+            lane->pace.busy_share = 0;
         if (lane->waits && hangs)
             court->out_of_memory |=
                 !swl_array_append(&verdict->waiting, place_of(court, &court->timeline->lanes[i]));

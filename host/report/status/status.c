@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/file.h>
 #include <time.h>
@@ -20,7 +21,7 @@ struct finder {
 };
 
 static bool add_open(struct swl_lane_status *status, const struct swl_span *span,
-                     const char *barrier)
+                     enum swl_activity activity)
 {
     const struct swl_track *track = span->track;
     const struct swl_timeline_rank *rank = track->lane->device->rank;
@@ -31,7 +32,7 @@ static bool add_open(struct swl_lane_status *status, const struct swl_span *span
     bool certain = !(track->lane->flags & SWL_LANE_UNPUBLISHED);
     *open = (struct swl_open_span){
         .id = swl_span_id(span),
-        .activity = swl_declared_activity(span, barrier),
+        .activity = activity,
         .depth = span->depth,
         .keyed = keyed,
         .certain = certain,
@@ -46,11 +47,11 @@ static int take_span(void *context, const struct swl_span *span, bool opened)
 {
     struct finder *finder = context;
     struct swl_lane_status *lane = &finder->status->lanes[span->track->lane->index];
+    enum swl_activity activity = swl_declared_activity(span, finder->status->options.barrier);
     (void)opened;
+    swl_pace_meter_add(&lane->meter, span, swl_activity_waits(activity));
     if (span->state == SWL_SPAN_OPEN)
-        return add_open(lane, span, finder->status->options.barrier)
-                   ? 0
-                   : swl_fail_memory(finder->error);
+        return add_open(lane, span, activity) ? 0 : swl_fail_memory(finder->error);
     if (span->has_end && span->kind <= SWL_SPAN_KEYED) {
         lane->last = swl_span_id(span);
         lane->last_end_ns = span->end.ns;
@@ -109,6 +110,19 @@ static const struct swl_open_span *wait_of(const struct swl_lane_status *status)
     return wait;
 }
 
+/* What was dropped or is unpublished cannot be counted; a long silence needs no counting. */
+static struct swl_lane_pace pace_of(const struct swl_timeline_lane *lane,
+                                    const struct swl_lane_status *status, int64_t stuck_after_ns)
+{
+    if (status->silent_ns < 0 || lane->flags & SWL_LANE_DROPPING)
+        return (struct swl_lane_pace){ NAN, NAN };
+    if (status->silent_ns < stuck_after_ns)
+        return swl_pace_meter_read(&status->meter, status->silent_ns);
+    return lane->flags & SWL_LANE_UNPUBLISHED
+               ? (struct swl_lane_pace){ NAN, NAN }
+               : (struct swl_lane_pace){ 0, status->open.count && !status->wait };
+}
+
 static void describe_lane(const struct swl_timeline_lane *lane, struct swl_lane_status *status,
                           int64_t stuck_after_ns)
 {
@@ -119,6 +133,7 @@ static void describe_lane(const struct swl_timeline_lane *lane, struct swl_lane_
     status->condition = condition_of(lane, status, stuck_after_ns);
     swl_array_sort(&status->open, by_nesting);
     status->wait = wait_of(status);
+    status->pace = pace_of(lane, status, stuck_after_ns);
     if (lane->flags & (SWL_LANE_DROPPING | SWL_LANE_UNPUBLISHED))
         status->last.track = NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "report/place.h"
+#include "report/status/pace.h"
 #include "report/usage/waiting.h"
 
 /* In the order in which they deserve attention. */
@@ -41,6 +42,8 @@ struct swl_lane_status {
     SWL_ARRAY(struct swl_open_span) open; /* nested ones, outermost first; then keyed ones */
     struct swl_span_id last;              /* none where a later one may be hidden */
     int64_t last_end_ns;
+    struct swl_pace_meter meter;
+    struct swl_lane_pace pace;
     const struct swl_open_span *wait; /* the innermost of `open` that is one, or NULL */
     bool unheard;                     /* as its rank is */
     bool waits;                       /* it has long been silent, for want of another */
