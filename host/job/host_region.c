@@ -128,10 +128,10 @@ static void reap_lane(const struct swl_host_region *region, uint32_t lane)
     pthread_mutex_unlock(lock);
 }
 
-static bool is_deserted(const struct swl_host_region *region)
+int64_t swl_host_region_users(const struct swl_host_region *region)
 {
     struct shmid_ds segment;
-    return !shmctl(region->id, IPC_STAT, &segment) && segment.shm_nattch == 1;
+    return !region || shmctl(region->id, IPC_STAT, &segment) ? -1 : (int64_t)segment.shm_nattch - 1;
 }
 
 void swl_host_region_reap(struct swl_host_region *region, bool job_ended)
@@ -139,7 +139,7 @@ void swl_host_region_reap(struct swl_host_region *region, bool job_ended)
     if (!region)
         return;
     /* The kernel marks no mutex under an emulator, nor for exec in any thread but the first. */
-    bool deserted = job_ended && is_deserted(region);
+    bool deserted = job_ended && swl_host_region_users(region) == 0;
     uint64_t used = __atomic_load_n(&region->commons->turns, __ATOMIC_RELAXED);
     for (uint32_t lane = 0; lane < used && lane < region->layout.lane_count; lane++) {
         if (deserted)

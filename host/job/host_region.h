@@ -65,6 +65,9 @@ int swl_host_region_announce(struct swl_host_region *region, const char *categor
  */
 void swl_host_region_reap(struct swl_host_region *region, bool job_ended);
 
+/* How many processes beside the runner have attached it and still live; -1 if unknown, or NULL. */
+int64_t swl_host_region_users(const struct swl_host_region *region);
+
 void swl_host_region_close(struct swl_host_region *region);
 
 /* The job's side: attaches for the life of the process. NULL if no runner has announced one. */

@@ -8,6 +8,7 @@
 #include "runner/user.h"
 #include "transport/mapping.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static int open_some_devices(struct runner *self, bool hardware, struct swl_error *error)
@@ -148,6 +149,20 @@ int runner_poll(struct runner *self, struct swl_error *error)
     return runner_triggers_tend(&self->triggers, self->progress.stalled_ns, error);
 }
 
+/* A script that starts its workers in the background ends before they do. */
+static void warn_of_survivors(const struct runner *self)
+{
+    for (size_t i = 0; self->job_status >= 0 && !self->told_to_stop && i < self->device_count;
+         i++) {
+        int64_t users = swl_host_region_users(self->devices[i].host);
+        if (users > 0)
+            swl_warn(&self->plan->recording.warner,
+                     "the job has left %" PRId64 " process%s running, whose later spans are not "
+                     "recorded; have the job wait for its children",
+                     users, users == 1 ? "" : "es");
+    }
+}
+
 static int finish_recording(struct runner *self, struct swl_error *error)
 {
     struct swl_triggers *triggers = self->triggers.triggers;
@@ -167,6 +182,7 @@ int runner_finish(struct runner *self, struct swl_error *error)
         if (runner_device_stop(&self->devices[i], error) < 0)
             stopped = error->code;
     close_dead_lanes(self);
+    warn_of_survivors(self);
     struct swl_error failure;
     int rc = finish_recording(self, &failure);
     swl_recording_progress(self->recording, &self->progress);

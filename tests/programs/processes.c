@@ -40,6 +40,19 @@ static void linger(void)
         continue;
 }
 
+/* The child lives until its input ends. With a word, its parent waits for it. */
+static void leave_child(void)
+{
+    mark(swl_host_lane(), name("parent"), 1);
+    if (!fork()) {
+        close(STDERR_FILENO);
+        linger();
+        mark(swl_host_lane(), name("child"), 1);
+    } else if (words[0]) {
+        wait(NULL);
+    }
+}
+
 /* Three generations mark at once through one pointer. Between them stands one that never marks. */
 static void keep_lane(void)
 {
@@ -205,7 +218,7 @@ int main(int argc, char **argv)
         { "children", lose_children },   { "hang", hang },
         { "forget", forget_ends },       { "jump", jump },
         { "functions", call_functions }, { "names", use_names },
-        { "lists", open_by_list },
+        { "lists", open_by_list },       { "leave", leave_child },
     };
     words = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++) {

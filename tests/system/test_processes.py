@@ -8,8 +8,8 @@ from collections import Counter
 
 import pytest
 from handmade import begin, capture, end, loss
-from harness import (BUILD, PROGRAMS, named, open_spans, record, recording, report, spans, swimlane,
-                     wait_until)
+from harness import (BUILD, PROGRAMS, SWIMLANE, named, open_spans, record, recording, report, running, spans,
+                     swimlane, wait_until)
 
 JOB = PROGRAMS / "processes"
 
@@ -55,6 +55,14 @@ def test_process_that_is_gone_is_not_stuck_while_its_job_lives(death):
         runner.stdout.readline()
         wait_until(has_ended)
         assert open_spans("a.swl") == [] and runner.poll() is None
+
+
+def test_child_that_outlives_its_job_is_warned_of_and_waiting_keeps_its_spans():
+    with running(SWIMLANE, "record", "-o", "left.swl", "--", JOB, "leave", stdin=subprocess.PIPE,
+                 stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as runner:
+        assert "left 1 process running" in runner.stderr.read() and runner.wait(60) == 0
+    rows, said = run_job("leave", "wait")
+    assert "running" not in said and {row["name"] for row in rows} == {"parent", "child"}
 
 
 def test_exec_in_a_later_thread_has_ended_with_the_job():
