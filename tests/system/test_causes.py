@@ -173,6 +173,47 @@ def test_idle_time_is_divided_among_its_owners():
     assert device["launches"] == 5
 
 
+def test_kernel_whose_blocks_end_together_is_no_wait():
+    rank = Rank()
+    cores, host = [rank.lane(f"core {n}") for n in range(4)], rank.lane("main", "host_thread")
+    for task in range(30):
+        ns = (1 + 5 * task) * MS
+        host.span("prepare", ns, ns + 3.9 * MS)
+        host.span("launch", ns + 3.9 * MS, ns + 4 * MS, launch=task)
+        for block, core in enumerate(cores):
+            core.span("kernel", ns + 4 * MS + block * (1000 if task else 80_000), ns + 5 * MS, task)
+    summary = report("summary", save("a.json", rank))
+    assert [cause["code"] for cause in summary["causes"]] == ["host_bound"]
+    assert summary["device_time"][0]["busy_ns"] == pytest.approx(30 * MS, rel=0.01)
+
+
+def test_threads_that_take_turns_do_not_start_late():
+    def causes(begin_ms):
+        rank = Rank()
+        for thread in range(12):
+            rank.lane(f"job {thread}", "host_thread").span("work", begin_ms(thread) * MS, (begin_ms(thread) + 9) * MS)
+        return [cause["code"] for cause in report("summary", save("a.json", rank))["causes"]]
+    assert causes(lambda thread: 1 + 10 * thread) == []
+    assert causes(lambda thread: 1 + 10 * (thread == 7)) == ["late_start"]
+
+
+def test_straggler_that_rotates_shows_as_waiting():
+    summary = report("summary", lock_step(compute=lambda rank, step: 3 if step % 4 == rank else 1))
+    assert summary["causes"] == [] and "52% of the lanes' time is in collectives such as `xchg`" in summary["finding"]
+    assert "collectives" not in report("summary", lock_step())["finding"]
+
+
+def test_slow_self_time_is_not_told_as_the_whole_length():
+    ranks = [Rank(number) for number in range(4)]
+    for rank in ranks:
+        lane, ns = rank.lane("core 0"), MS
+        for _ in range(20):
+            lane.span("layer", ns, ns + (5 if rank.number == 2 else 3) * MS)
+            lane.span("gemm", ns, ns + 2 * MS)
+            ns += (5 if rank.number == 2 else 3) * MS
+    assert "`layer` in 3.00 ms against 1.00 ms, not counting the spans inside" in report("summary", save("a.json", *ranks))["finding"]
+
+
 def test_launches_get_arrows_in_exports():
     events = json.loads(swimlane("export", fed_device(), "-f", "chrome", "-o", "-").stdout)["traceEvents"]
     starts = {event["id"]: event for event in events if event["ph"] == "s"}

@@ -103,7 +103,7 @@ static int find_causes(struct swl_timeline *timeline, struct swl_summary *whole,
     swl_array_sort(&causes->all, dearest_first);
     causes->all.count = SWL_MIN(causes->all.count, SWL_MOST_CAUSES);
     swl_find_lags(whole, &diagnosis->peers, causes, diagnosis->lags);
-    swl_phrase_all(whole, causes, diagnosis->lags, diagnosis->finding);
+    swl_phrase_all(whole, usage, causes, diagnosis->lags, diagnosis->finding);
     return 0;
 }
 

@@ -73,6 +73,7 @@ static void add_share(struct comparison *all, const struct swl_peer_work *share,
     if (slower_ns > account->slower_ns) {
         account->slower_ns = slower_ns;
         slower->label = share->label, slower->own = mean_ns, slower->usual = due_ns;
+        slower->has_children = share->has_children;
     }
     if (more_ns > account->more_ns) {
         account->more_ns = more_ns;

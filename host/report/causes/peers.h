@@ -12,6 +12,7 @@ struct swl_excess {
     double loss_ns;                /* how much of it loss could explain */
     const struct swl_label *label; /* that has the largest share, or NULL */
     double own, usual;             /* of that name: a mean length, or a count */
+    bool has_children;             /* so that length is only a part of the span's */
 };
 
 enum swl_excess_kind {

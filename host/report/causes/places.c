@@ -145,6 +145,18 @@ static struct swl_gap window_of(const struct swl_peer *peer, enum swl_excess_kin
                              last->last_ns };
 }
 
+/* Threads and processes that come and go, one at a time, share no job that one could be late for.
+ */
+static bool take_turns(const struct judge *judge, const struct swl_peer_field *field)
+{
+    double ns = 0;
+    if (judge->usage->kinds.all.items[field->kind].role != SWL_HOST_THREAD)
+        return false;
+    for (size_t i = 0; i < field->count; i++)
+        ns += field->peers[i].work_ns + field->peers[i].wait_ns;
+    return ns <= (double)judge->causes->run_ns;
+}
+
 static bool claim_peer(struct judge *judge, const struct swl_peer_field *field,
                        struct swl_peer *peer, enum swl_excess_kind kind, bool as_lane)
 {
@@ -227,11 +239,14 @@ static bool claim_fields(struct judge *judge, enum swl_excess_kind kind, bool la
     const struct swl_peer_field *fields =
         lanes ? judge->peers->lane_fields.items : judge->peers->device_fields.items;
     size_t count = lanes ? judge->peers->lane_fields.count : judge->peers->device_fields.count;
-    for (const struct swl_peer_field *field = fields; count--; field++)
-        for (size_t i = 0;
-             field->count > 1 && is_worker(judge, field) == workers && i < field->count; i++)
+    for (const struct swl_peer_field *field = fields; count--; field++) {
+        if (field->count < 2 || is_worker(judge, field) != workers ||
+            (lanes && kind != SWL_EXCESS_SLOWER && take_turns(judge, field)))
+            continue;
+        for (size_t i = 0; i < field->count; i++)
             if (!claim_peer(judge, field, &field->peers[i], kind, lanes))
                 return false;
+    }
     return end_round(judge);
 }
 

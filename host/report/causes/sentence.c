@@ -11,7 +11,8 @@
 #include <string.h>
 
 #define NAME_END_BYTES 30
-#define MUCH_HIDDEN 0.1 /* of the lanes' time */
+#define MUCH_HIDDEN 0.1  /* of the lanes' time */
+#define MUCH_WAITING 0.3 /* likewise */
 
 static __attribute__((format(printf, 2, 3))) void say(char *sentence, const char *format, ...)
 {
@@ -67,8 +68,10 @@ static void say_slow(struct swl_cause *cause)
         say(sentence, "its steps take %s against %s before, for longer in %s",
             shown(cause->own).text, shown(cause->usual).text, swl_name_phrase(cause->label).text);
     else if (cause->usual > 0)
-        say(sentence, "it ran its tasks slower, %s in %s against %s",
-            swl_name_phrase(cause->label).text, shown(cause->own).text, shown(cause->usual).text);
+        say(sentence, "it ran its tasks slower, %s in %s against %s%s",
+            swl_name_phrase(cause->label).text, shown(cause->own).text, shown(cause->usual).text,
+            cause->peer->excess[SWL_EXCESS_SLOWER].has_children ? ", not counting the spans inside"
+                                                                : "");
     else if (cause->label)
         say(sentence, "the others wait while it alone runs %s", swl_name_phrase(cause->label).text);
     else
@@ -199,8 +202,28 @@ static void say_what_hides(const struct swl_lane_time *time, char *finding)
         say(finding, " But markers were lost over %.0f%% of the lanes' time.", 100 * unknown);
 }
 
-static void say_no_cause(const struct swl_summary *summary, const struct swl_causes *causes,
-                         const struct swl_lag *lag, char *finding)
+/* A straggler that changes from step to step is slower than no other in the end. */
+static void say_what_is_waited_in(const struct swl_usage *usage, const struct swl_lane_time *time,
+                                  char *finding)
+{
+    const struct swl_use *most = NULL;
+    double ns = 0;
+    for (size_t i = 0; i < usage->uses.count; i++) {
+        const struct swl_use *use = &usage->uses.items[i];
+        if (use->activity != SWL_ACTIVITY_COLLECTIVE || use->keyed)
+            continue;
+        ns += (double)use->self_ns;
+        most = !most || use->self_ns > most->self_ns ? use : most;
+    }
+    if (most && ns >= MUCH_WAITING * (double)time->elapsed_ns)
+        say(finding,
+            " But %.0f%% of the lanes' time is in collectives such as %s: they are slow, or a "
+            "different rank or lane is late each time.",
+            100 * ns / (double)time->elapsed_ns, swl_name_phrase(most->label).text);
+}
+
+static void say_no_cause(const struct swl_summary *summary, const struct swl_usage *usage,
+                         const struct swl_causes *causes, const struct swl_lag *lag, char *finding)
 {
     static const char *const openings[] = {
         [SWL_HINDRANCE_NONE] = "Nothing stands out.",
@@ -217,6 +240,7 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_cau
     say(finding, "%s",
         lag->verdict == SWL_LAG_LAGS ? "No cause is known." : openings[causes->hindrance]);
     say_what_hides(&summary->combined.time, finding);
+    say_what_is_waited_in(usage, &summary->combined.time, finding);
     if (!trifling)
         say(finding, " %s", lag->sentence);
     if (lag->peer && swl_follows_as_a_run(lag->peer))
@@ -224,8 +248,9 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_cau
             " If these captures are repeated runs and no ranks, compare them with `diff`.");
 }
 
-void swl_phrase_all(const struct swl_summary *summary, struct swl_causes *causes,
-                    struct swl_lag lags[2], char finding[SWL_SENTENCE_BYTES])
+void swl_phrase_all(const struct swl_summary *summary, const struct swl_usage *usage,
+                    struct swl_causes *causes, struct swl_lag lags[2],
+                    char finding[SWL_SENTENCE_BYTES])
 {
     for (size_t i = 0; i < causes->all.count; i++)
         say_cause(summary->timeline, &causes->all.items[i], causes->run_ns);
@@ -234,5 +259,5 @@ void swl_phrase_all(const struct swl_summary *summary, struct swl_causes *causes
     if (causes->all.count)
         say(finding, "%s", causes->all.items->sentence);
     else
-        say_no_cause(summary, causes, lags, finding);
+        say_no_cause(summary, usage, causes, lags, finding);
 }

@@ -6,8 +6,9 @@
 #include "report/place.h"
 
 /* Fills every sentence. The finding is the dearest cause's, or says why there is none. */
-void swl_phrase_all(const struct swl_summary *summary, struct swl_causes *causes,
-                    struct swl_lag lags[2], char finding[SWL_SENTENCE_BYTES]);
+void swl_phrase_all(const struct swl_summary *summary, const struct swl_usage *usage,
+                    struct swl_causes *causes, struct swl_lag lags[2],
+                    char finding[SWL_SENTENCE_BYTES]);
 
 /* "lane 5 of rank 3"; empty for no place. */
 struct swl_phrase swl_where_phrase(const struct swl_timeline *timeline,

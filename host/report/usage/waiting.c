@@ -7,6 +7,9 @@
 #include <string.h>
 
 #define MUCH 3.0
+/* Shares of a visit's length. The blocks of one kernel also begin a little apart. */
+#define APART 0.1
+#define FAR_APART 0.5
 #define MOST_DRIFT 100e-6 /* between the clocks of two hosts */
 
 static bool has_flag(const struct swl_span *span, const char *name)
@@ -35,6 +38,7 @@ struct distances {
     double begin_periods, end_periods; /* since the visit before, which needs no such clock */
     double begin_offset, end_offset;   /* the largest, had the lanes started together */
     size_t entered_apart;              /* visits after the first */
+    size_t apart, far_apart;           /* visits whose lengths differ by those shares */
 };
 
 static double squared_beyond(double ns, double slack_ns)
@@ -54,6 +58,10 @@ static struct distances measure(const struct swl_visits *one, const struct swl_v
         double end = (double)own[i].end_ns - (double)peer[i].end_ns;
         double length = squared_beyond(end - begin, 2 * step);
         double drift = MOST_DRIFT * (double)(own[i].end_ns - one->origin_ns);
+        double longer = fmax((double)(own[i].end_ns - own[i].begin_ns),
+                             (double)(peer[i].end_ns - peer[i].begin_ns));
+        sum.apart += sqrt(length) > APART * longer;
+        sum.far_apart += sqrt(length) > FAR_APART * longer;
         sum.lengths += length;
         sum.ends += end * end;
         sum.begin_offset = fmax(sum.begin_offset, fabs(begin - origin) - drift);
@@ -94,8 +102,9 @@ void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visit
     double bound_ns =
         (double)swl_difference_bound_ns(one->track, one->error_ns, other->track, other->error_ns);
     bool clock_tells = one_clock && apart.lengths > (double)count * pow(2 * MUCH * bound_ns, 2);
-    bool meets = (one_clock && apart.lengths > MUCH * MUCH * apart.ends) ||
-                 (!clock_tells && meets_by_lengths(&apart));
+    bool meets = (apart.far_apart || apart.apart >= SWL_LEAST_VISITS) &&
+                 ((one_clock && apart.lengths > MUCH * MUCH * apart.ends) ||
+                  (!clock_tells && meets_by_lengths(&apart)));
     *(meets ? &meeting->weight_for : &meeting->weight_against) +=
         one_clock ? apart.lengths : apart.later_lengths;
 }
