@@ -184,7 +184,8 @@ def test_kernel_whose_blocks_end_together_is_no_wait():
             core.span("kernel", ns + 4 * MS + block * (1000 if task else 80_000), ns + 5 * MS, task)
     summary = report("summary", save("a.json", rank))
     assert [cause["code"] for cause in summary["causes"]] == ["host_bound"]
-    assert summary["device_time"][0]["busy_ns"] == pytest.approx(30 * MS, rel=0.01)
+    assert summary["device_time"][0]["idle_for_input_ns"] == 0
+    assert "waiting" not in swimlane("summary", "a.json").stdout
 
 
 def test_threads_that_take_turns_do_not_start_late():
