@@ -41,15 +41,11 @@ static void compact(struct swl_levels *levels)
 
 /* Spans mostly come as they end, and in that order the level that came free last needs the fewest.
  */
-bool swl_levels_take(struct swl_levels *levels, int64_t begin_ns, int64_t end_ns, uint32_t *number)
+bool swl_levels_search(struct swl_levels *levels, int64_t begin_ns, int64_t end_ns,
+                       uint32_t *number)
 {
     size_t count = levels->by_time.count;
     struct swl_level *all = levels->by_time.items;
-    if (count && all[count - 1].free_ns <= begin_ns) {
-        all[count - 1].free_ns = end_ns;
-        *number = all[count - 1].number;
-        return true;
-    }
     bool in_order = !count || all[count - 1].free_ns <= end_ns;
     size_t fitting = last_live(all, count_free_by(levels, begin_ns));
     *number = fitting ? all[fitting - 1].number : levels->count++;

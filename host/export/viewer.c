@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
+#include "timeline/on_core.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -110,37 +111,52 @@ static const struct swl_viewer_row *overlapping_row(struct viewer *viewer, struc
 }
 
 /* Whether it is drawn on its lane's nested row, where that has reached `now_ns`. */
-static inline bool nests(struct swl_traits traits, int64_t begin_ns, int64_t now_ns)
+static inline bool nests(const struct swl_traits *traits, int64_t begin_ns, int64_t now_ns)
 {
     /* A span whose begin was never seen is only known once those inside it are written. */
-    return traits.kind != SWL_SPAN_KEYED && traits.depth < MOST_DEPTH &&
-           (traits.phase != SWL_PHASE_WHOLE || begin_ns >= now_ns);
+    return traits->kind != SWL_SPAN_KEYED && traits->depth < MOST_DEPTH &&
+           (begin_ns >= now_ns || traits->phase != SWL_PHASE_WHOLE);
 }
 
-static void deal(struct viewer *viewer, struct swl_strip *strip, struct swl_slices *slices)
+/* What a batch's slices cover, and how many of them are only starts. */
+struct reach {
+    int64_t first_ns, last_ns;
+    size_t starts;
+};
+
+static struct reach deal(struct viewer *viewer, struct swl_strip *strip, struct swl_slices *slices)
 {
     const struct swl_batch *batch = slices->batch;
     struct track_state *track = &viewer->tracks[batch->track->index];
     int64_t zero_ns = strip->group->zero_ns, now_ns = track->now_ns;
+    struct reach reach = { INT64_MAX, 0, 0 };
     for (size_t i = 0, count = batch->count; i < count; i++) {
-        struct swl_traits traits = batch->traits[i];
-        struct swl_slice slice = { track->nested, SWL_MAX(batch->begin_ns[i] - zero_ns, 0),
-                                   batch->end_ns[i] - zero_ns, traits.phase == SWL_PHASE_FINISH };
-        if (nests(traits, slice.begin_ns, now_ns)) {
-            if (SWL_RARELY(!slice.row))
-                slice.row = track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "");
-            slice.end_ns = now_ns = SWL_MAX(now_ns, slice.end_ns);
+        const struct swl_traits *traits = &batch->traits[i];
+        struct swl_slice *slice = &slices->all[i];
+        int64_t begin_ns = batch->begin_ns[i] - zero_ns, end_ns = batch->end_ns[i] - zero_ns;
+        if (SWL_RARELY(begin_ns < reach.first_ns))
+            reach.first_ns = begin_ns = SWL_MAX(begin_ns, 0);
+        slice->begin_ns = begin_ns;
+        if (nests(traits, begin_ns, now_ns)) {
+            slice->row = SWL_RARELY(!track->nested)
+                             ? track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "")
+                             : track->nested;
+            slice->end_ns = now_ns = SWL_MAX(now_ns, end_ns);
+            slice->phase = traits->phase;
+            reach.starts += traits->phase == SWL_PHASE_START;
         } else {
-            slice.end_ns = SWL_MAX(slice.end_ns, 0);
-            slice.opened = false;
-            slice.row =
-                traits.phase == SWL_PHASE_START
+            slice->row =
+                traits->phase == SWL_PHASE_START
                     ? NULL
                     : overlapping_row(viewer, strip, track, batch->begin_ns[i], batch->end_ns[i]);
+            slice->end_ns = SWL_MAX(end_ns, 0);
+            slice->phase = traits->phase == SWL_PHASE_START ? SWL_PHASE_START : SWL_PHASE_WHOLE;
+            reach.last_ns = SWL_MAX(reach.last_ns, end_ns);
         }
-        slices->all[i] = slice;
     }
     track->now_ns = now_ns;
+    reach.last_ns = SWL_MAX(reach.last_ns, now_ns);
+    return reach;
 }
 
 static inline size_t step_of(const struct viewer *viewer, int64_t ns)
@@ -153,21 +169,12 @@ static void note_bound(struct viewer *viewer, int64_t *steps, int64_t ns, int64_
     steps[step_of(viewer, ns)] = SWL_MAX(steps[step_of(viewer, ns)], error_ns);
 }
 
-/* Notes what the slices cover, and their bounds: as one, if they lie within one step. */
-static void survey(struct viewer *viewer, const struct swl_group *group,
-                   const struct swl_slices *slices)
+/* Notes the slices' bounds: as one, if they lie within one step. */
+static void note_bounds(struct viewer *viewer, const struct swl_group *group,
+                        const struct swl_slices *slices, int64_t first_ns, int64_t last_ns)
 {
     const struct swl_batch *batch = slices->batch;
-    int64_t first_ns = INT64_MAX, last_ns = 0, error_ns = batch->most_error_ns,
-            **steps = &viewer->bounds[group->index];
-    size_t starts = 0;
-    for (size_t i = 0; i < batch->count; i++) {
-        first_ns = SWL_MIN(first_ns, slices->all[i].begin_ns);
-        last_ns = SWL_MAX(last_ns, slices->all[i].end_ns);
-        starts += batch->traits[i].phase == SWL_PHASE_START;
-    }
-    swl_chart_cover(viewer->chart, first_ns, last_ns);
-    viewer->events += batch->count - starts;
+    int64_t error_ns = batch->most_error_ns, **steps = &viewer->bounds[group->index];
     if (error_ns <= 0)
         return;
     if (!*steps && !(*steps = calloc(BOUND_STEPS, sizeof **steps))) {
@@ -188,8 +195,10 @@ static int on_batch(void *context, const struct swl_batch *batch)
     struct swl_strip *strip = swl_chart_strip(viewer->chart, batch->track);
     struct swl_slices slices;
     slices.batch = batch;
-    deal(viewer, strip, &slices);
-    survey(viewer, strip->group, &slices);
+    struct reach reach = deal(viewer, strip, &slices);
+    swl_chart_cover(viewer->chart, reach.first_ns, reach.last_ns);
+    note_bounds(viewer, strip->group, &slices, reach.first_ns, reach.last_ns);
+    viewer->events += batch->count - reach.starts;
     if (!viewer->output->status)
         viewer->encoder->add_slices(viewer->encoder->context, &slices);
     return viewer->output->status;
@@ -349,8 +358,9 @@ int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
         .wants_links = true,
         .wants_launches = true,
     };
-    int rc = viewer.tracks && viewer.bounds ? swl_timeline_walk(job->timeline, &visitor, error)
-                                            : swl_fail_memory(error);
+    int rc = viewer.tracks && viewer.bounds
+                 ? swl_timeline_walk_on_core(job->timeline, &visitor, true, error)
+                 : swl_fail_memory(error);
     if (rc >= 0)
         warn_if_too_big(&viewer, job->warner);
     for (size_t i = 0; viewer.bounds && i < chart->groups.count; i++)

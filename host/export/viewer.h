@@ -32,7 +32,7 @@ struct swl_slices {
     struct swl_slice {
         const struct swl_viewer_row *row; /* NULL: it is not drawn */
         int64_t begin_ns, end_ns;
-        bool opened; /* its start was drawn */
+        uint8_t phase; /* enum swl_phase, as it is drawn */
     } all[SWL_BATCH_ROWS];
 };
 

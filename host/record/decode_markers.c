@@ -30,6 +30,15 @@ SWL_HOT uint32_t end_tag_of(uint32_t tag)
     return (tag & 0xffff0000u) | SWL_RECORD_END;
 }
 
+/* The end, if it follows this begin at once, and the two make a short span. Else NULL. */
+SWL_HOT const uint32_t *leaf_end(const uint32_t *at, const uint32_t *stop, bool has_task,
+                                 uint64_t before)
+{
+    const uint32_t *end = at + 2 + 2 * has_task;
+    return end < stop && end[0] == end_tag_of(at[0]) && end[1] >= at[1] && at[1] >= before ? end
+                                                                                           : NULL;
+}
+
 /* Spans that differ from the last in their times alone pack to three bytes, in a loop of their own.
  */
 SWL_HOT const uint32_t *take_repeats(struct run *run, const uint32_t *at, const uint32_t *stop)
@@ -38,7 +47,6 @@ SWL_HOT const uint32_t *take_repeats(struct run *run, const uint32_t *at, const 
     uint32_t tag = SWL_TAG(SWL_RECORD_BEGIN, 1, packing->name), end_tag = end_tag_of(tag);
     uint64_t before = packing->ticks - run->high, task = packing->task, step = packing->task_step;
     uint8_t *out = run->cursor.at;
-    const uint32_t *from = at;
     for (stop -= 5; at < stop; at += 6) {
         uint64_t gap = at[1] - before, length = (uint64_t)at[5] - at[1];
         if (at[0] != tag || at[4] != end_tag || value_at(at, 0) != task + step ||
@@ -48,34 +56,37 @@ SWL_HOT const uint32_t *take_repeats(struct run *run, const uint32_t *at, const 
         task += step;
         before = at[5];
     }
-    if (at == from)
-        return at;
-    struct swl_entry last = entry_of(run, at - 6, SWL_ENTRY_SPAN, true);
-    last.values[0] = packing->ticks = run->high + before;
+    packing->ticks = run->high + before;
     packing->task = task;
-    run->cursor.markers += (uint32_t)(at - from) / 3;
     run->cursor.at = out;
-    swl_stream_follow(run->stream, &last);
     return at;
 }
 
-/* A begin that its end follows at once is one entry with it, if that can be a short one. */
+/* A begin that its end follows at once is one entry with it. Of a row of them, the last is
+ * followed. */
 SWL_HOT const uint32_t *take_begin(struct run *run, const uint32_t *at, const uint32_t *stop,
                                    bool has_task)
 {
-    const uint32_t *next = at + 2 + 2 * has_task, *rest;
-    if (next == stop || next[0] != end_tag_of(at[0]) || next[1] < at[1] ||
-        (run->high | at[1]) - run->cursor.packing.ticks > UINT32_MAX) {
+    struct swl_packing *packing = &run->cursor.packing;
+    const uint32_t *first = at, *end = leaf_end(at, stop, has_task, packing->ticks - run->high);
+    uint32_t words = has_task ? 6 : 4;
+    if (!end) {
         struct swl_entry begin = entry_of(run, at, SWL_ENTRY_BEGIN, has_task);
         swl_stream_put(run->stream, &run->cursor, &begin);
-        return next;
+        return at + words - 2;
     }
-    if (has_task && (rest = take_repeats(run, at, stop)) != at)
-        return rest;
-    struct swl_entry span = entry_of(run, at, SWL_ENTRY_SPAN, has_task);
-    span.values[0] = run->high | next[1];
-    swl_stream_put(run->stream, &run->cursor, &span);
-    return next + 2;
+    do {
+        run->cursor.at = swl_pack_short_span(packing, run->cursor.at, (uint16_t)SWL_TAG_NAME(at[0]),
+                                             has_task, has_task ? value_at(at, 0) : 0,
+                                             at[1] - (uint32_t)packing->ticks, end[1] - at[1]);
+        at = has_task ? take_repeats(run, end + 2, stop) : end + 2;
+    } while (at < stop && (uint16_t)at[0] == (uint16_t)first[0] &&
+             (end = leaf_end(at, stop, has_task, packing->ticks - run->high)));
+    struct swl_entry last = entry_of(run, at - words, SWL_ENTRY_SPAN, has_task);
+    last.values[0] = packing->ticks;
+    run->cursor.markers += 2 * ((uint32_t)(at - first) / words);
+    swl_stream_follow(run->stream, &last);
+    return at;
 }
 
 /* `kind` and `values` are constants at each call. */
@@ -97,11 +108,14 @@ SWL_HOT const uint32_t *take(struct run *run, const uint32_t *at, enum swl_entry
     return at + 2 + 2 * values;
 }
 
-#define MARKER(kind, values, taken)                 \
-    case TAG(kind, values):                         \
-        if (values && stop - at < 2 + 2 * (values)) \
-            return at;                              \
-        at = taken;                                 \
+/* Whether a record with so many values is whole. */
+#define FITS(values) \
+    ((values) == 0 || !SWL_RARELY((uintptr_t)at + 8 + 8 * (values) > (uintptr_t)stop))
+#define MARKER(kind, values, taken) \
+    case TAG(kind, values):         \
+        if (!FITS(values))          \
+            return at;              \
+        at = taken;                 \
         break
 #define PLAIN(kind, values) MARKER(kind, values, take(run, at, SWL_ENTRY_##kind, values))
 

@@ -26,7 +26,7 @@ struct swl_traits {
             uint8_t phase; /* enum swl_phase */
             bool has_task;
             bool on_line; /* its bound is not stored, since it follows from an error line */
-            bool has_begin : 1, has_end : 1;
+            bool has_begin : 1, has_end : 1, begin_ambiguous : 1;
             uint16_t depth;
         };
     };
@@ -138,6 +138,7 @@ static inline struct swl_span swl_batch_span(const struct swl_batch *batch, size
         .has_task = traits.has_task,
         .has_begin = traits.has_begin,
         .has_end = traits.has_end,
+        .begin_ambiguous = traits.begin_ambiguous,
         .task = batch->task[row],
         .begin = { batch->begin_ticks[row], batch->begin_ns[row] },
         .end = { batch->end_ticks[row], batch->end_ns[row] },

@@ -89,6 +89,7 @@ struct swl_ending {
     enum swl_span_state state; /* of what is open */
     bool in_doubt;             /* later chunks may be missing */
     int64_t end_ns, until_ns, dropped_until_ns;
+    struct swl_placed dropped; /* the begin that `last` tells of, if any */
 };
 
 /* Delivers all that is still open. */

@@ -8,7 +8,7 @@ static void add_dropped_begin(struct swl_span_cursor *cursor, const struct swl_e
     struct swl_entry entry = { SWL_ENTRY_BEGIN, (uint16_t)last->dropped_name,
                                last->dropped_has_task,
                                .task = last->dropped_has_task ? last->dropped_task : 0 };
-    struct swl_stamp at = swl_placer_dropped(&cursor->placer, last).at;
+    struct swl_stamp at = ending->dropped.at;
     cursor->pairing.table_bits = (uint32_t)last->dropped_table << 16;
     uint32_t name = cursor->pairing.table_bits | entry.name;
     const struct swl_label *label = swl_rows_label(cursor, name);
@@ -21,6 +21,7 @@ static void add_dropped_begin(struct swl_span_cursor *cursor, const struct swl_e
     if (!span)
         return;
     span->begin = at;
+    span->traits.begin_ambiguous = ending->dropped.ambiguous;
     if (span != &aside) {
         swl_rows_note_nested(span, label);
         return;

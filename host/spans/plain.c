@@ -13,7 +13,7 @@ struct run {
     struct swl_packing packing;
     uint64_t room; /* how far the ticks may still go on the line */
     size_t row;
-    bool choosy; /* a constant: the sink selects, or wants starts */
+    bool selects, starts; /* constants: what the sink asks for */
 };
 
 static __attribute__((noinline)) const struct swl_label *meet(struct swl_span_cursor *cursor,
@@ -101,8 +101,8 @@ SWL_HOT bool is_plain(const struct run *run, const struct swl_open *span, struct
     const struct swl_span_cursor *cursor = run->cursor;
     if (SWL_RARELY(!span->traits.on_line))
         return false;
-    if (run->choosy && SWL_RARELY(span->label->left_out || span->begin.ns <= cursor->from_ns ||
-                                  end.ns >= cursor->to_ns))
+    if (run->selects && SWL_RARELY(span->label->left_out || span->begin.ns <= cursor->from_ns ||
+                                   end.ns >= cursor->to_ns))
         return false;
     return !SWL_RARELY(!has_room_for_arguments(run, span));
 }
@@ -111,11 +111,11 @@ SWL_HOT void announce(struct run *run, uint32_t depth, uint64_t ticks)
 {
     struct swl_span_cursor *cursor = run->cursor;
     struct swl_batch *batch = &run->sink->batch;
-    if (!run->choosy || !run->sink->wants_starts)
+    if (!run->starts || (run->selects && !run->sink->wants_starts))
         return;
     for (uint32_t done = cursor->announced; done < depth;) {
         struct swl_open *span = &cursor->pairing.root[++done];
-        if (SWL_RARELY(!swl_rows_announces(cursor, span)))
+        if (SWL_RARELY(run->selects ? !swl_rows_announces(cursor, span) : !span->traits.has_begin))
             continue;
         start_row(run, span, (struct swl_moment){ span->begin.ticks, span->begin.ns });
         batch->traits[run->row].phase = SWL_PHASE_START;
@@ -196,7 +196,7 @@ SWL_HOT bool take_keyed_end(struct run *run, const struct swl_entry *entry)
     int64_t ns = end.ns - span->begin.ns, since_ns = cursor->flight_mark_ns;
     swl_pairing_pass(&cursor->pairing);
     run->sink->batch.flight_ns[run->row] =
-        end.ns - (run->choosy ? SWL_MAX(since_ns, cursor->from_ns) : since_ns);
+        end.ns - (run->selects ? SWL_MAX(since_ns, cursor->from_ns) : since_ns);
     cursor->flight_mark_ns = end.ns;
     cursor->in_flight--;
     start_row(run, span, end);
@@ -308,7 +308,8 @@ SWL_HOT bool take(struct run *run, enum swl_entry_kind kind, unsigned flags)
         break;
 
 /* The zeros after the entries are no op, and end the loop. Its caller sees if it went too far. */
-SWL_HOT void read_run(struct swl_span_cursor *cursor, struct swl_entries *entries, bool choosy)
+SWL_HOT void read_run(struct swl_span_cursor *cursor, struct swl_entries *entries, bool selects,
+                      bool starts)
 {
     struct run run = { cursor,
                        cursor->sink,
@@ -316,7 +317,8 @@ SWL_HOT void read_run(struct swl_span_cursor *cursor, struct swl_entries *entrie
                        entries->packing,
                        cursor->placer.line_end - entries->packing.ticks - 1,
                        cursor->sink->batch.count,
-                       choosy };
+                       selects,
+                       starts };
     for (;;) {
         switch (*run.at) {
             OPS(CASE)
@@ -337,13 +339,19 @@ SWL_HOT void read_run(struct swl_span_cursor *cursor, struct swl_entries *entrie
 static __attribute__((noinline)) void read_every(struct swl_span_cursor *cursor,
                                                  struct swl_entries *entries)
 {
-    read_run(cursor, entries, false);
+    read_run(cursor, entries, false, false);
 }
 
 static __attribute__((noinline)) void read_chosen(struct swl_span_cursor *cursor,
                                                   struct swl_entries *entries)
 {
-    read_run(cursor, entries, true);
+    read_run(cursor, entries, true, true);
+}
+
+static __attribute__((noinline)) void read_with_starts(struct swl_span_cursor *cursor,
+                                                       struct swl_entries *entries)
+{
+    read_run(cursor, entries, false, true);
 }
 
 static bool is_ready(const struct swl_span_cursor *cursor, const struct swl_entries *entries)
@@ -378,9 +386,10 @@ void swl_plain_read(struct swl_span_cursor *cursor, struct swl_entries *entries)
     if (!is_ready(cursor, entries))
         return;
     prepare_sink(cursor);
-    if (cursor->sink->wants_starts || cursor->sink->selects || cursor->from_ns != INT64_MIN ||
-        cursor->to_ns != INT64_MAX)
+    if (cursor->sink->selects || cursor->from_ns != INT64_MIN || cursor->to_ns != INT64_MAX)
         read_chosen(cursor, entries);
+    else if (cursor->sink->wants_starts)
+        read_with_starts(cursor, entries);
     else
         read_every(cursor, entries);
     cover_errors(cursor, entries->packing.ticks);

@@ -135,6 +135,7 @@ void swl_rows_add(struct swl_span_cursor *cursor, struct swl_open *span, struct 
 void swl_rows_add_unended(struct swl_span_cursor *cursor, struct swl_open *span,
                           enum swl_span_state state, int64_t end_ns)
 {
+    span->traits.begin_ambiguous |= span->traits.state == SWL_SPAN_AMBIGUOUS;
     span->traits.state = (uint8_t)state;
     span->traits.has_end = false;
     if (span->traits.has_begin || state == SWL_SPAN_OPEN) {

@@ -15,6 +15,8 @@ enum swl_work_kind {
     SWL_NO_WORK,
 };
 
+#define SWL_NAME_BITS 48 /* of 64; the others stand for categories */
+
 /* One for each distinct pair of category and text, over all ranks. Both are valid UTF-8. */
 struct swl_label {
     uint32_t index; /* dense, from 0; new ones may appear during a walk */
@@ -77,6 +79,7 @@ struct swl_span {
     uint32_t depth; /* nested spans around it; 0 for keyed ones */
     bool has_task;
     bool has_begin, has_end; /* whether that moment is a stamp of its own, or stands in */
+    bool begin_ambiguous; /* it has no end, and more than one wrap of the counter fits its begin */
     uint64_t task;
     struct swl_moment begin, end; /* begin.ns <= end.ns; a child lies within its parent */
     int64_t error_ns;             /* bounds both ends on the axis; -1 if unplaced */

@@ -155,7 +155,9 @@ SWL_HOT void swl_stream_follow(struct swl_stream *stream, const struct swl_entry
 SWL_HOT void swl_stream_put(struct swl_stream *stream, struct swl_stream_cursor *cursor,
                             const struct swl_entry *entry)
 {
-    if (SWL_RARELY(entry->kind != SWL_ENTRY_ARG && entry->ticks < cursor->packing.ticks))
+    /* The first test is the one that packing makes too. */
+    uint64_t gap = entry->ticks - cursor->packing.ticks;
+    if (entry->kind != SWL_ENTRY_ARG && SWL_RARELY(gap >= 0x40) && (int64_t)gap < 0)
         stream->odd = true;
     cursor->at = swl_pack(&cursor->packing, cursor->at, entry);
     cursor->markers += entry->kind == SWL_ENTRY_SPAN ? 2 : entry->kind != SWL_ENTRY_ARG;

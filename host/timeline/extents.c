@@ -90,9 +90,19 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
                        last->dropped_open || last->flags & SWL_MARKERS_CARRY_PARTIAL);
     trail->ends_dropping = last->lost > cursor->lost && last->flags & SWL_LANE_DROPPING;
     if (last->dropped_open && last->dropped_name != SWL_NO_NAME) {
-        int64_t dropped_ns = swl_placer_dropped(&cursor->placer, last).at.ns;
-        first_ns = SWL_MIN(first_ns, dropped_ns);
-        end_ns = SWL_MAX(end_ns, dropped_ns);
+        struct swl_stamp *dropped = &trail->dropped.at;
+        trail->dropped = swl_placer_dropped(&cursor->placer, last);
+        /* After earlier loss it may precede kept markers, by any number of wraps. */
+        if (trail->scale.wraps && cursor->pairing.lost) {
+            int64_t start_ns =
+                SWL_MIN(first_ns, swl_scale_host_ns(&trail->scale, track->epoch->meta.seen));
+            trail->dropped.ambiguous = true;
+            if (dropped->error_ns >= 0)
+                dropped->error_ns =
+                    swl_sane_ns(dropped->error_ns + SWL_MAX(dropped->ns - start_ns, 0));
+        }
+        first_ns = SWL_MIN(first_ns, dropped->ns);
+        end_ns = SWL_MAX(end_ns, dropped->ns);
     }
     track->begin_ns = first_ns;
     track->end_ns = SWL_MAX(end_ns, first_ns);
@@ -154,6 +164,7 @@ static void align(struct swl_model *model, struct swl_track *track)
     trail->scale.shift_ns = track->placed ? 0 : -all.begin_ns;
     track->begin_ns += trail->scale.shift_ns;
     track->end_ns += trail->scale.shift_ns;
+    trail->dropped.at.ns += trail->scale.shift_ns;
     if (trail->retained_ns != NONE)
         trail->retained_ns += trail->scale.shift_ns;
     trail->clock_end_ns = all.end_ns + trail->scale.shift_ns;

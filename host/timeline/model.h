@@ -35,9 +35,10 @@ struct swl_trail {
     bool has_open;      /* its last chunk leaves spans open */
     bool ends_dropping; /* it lost markers after its last stamp */
     int64_t dropped_until_ns;
-    int64_t clock_end_ns; /* the last stamp of the epoch's tracks that share its clock */
-    bool needs_history;   /* a chunk does not read right without all those before it */
-    int64_t retained_ns;  /* before this, evicted spans may have run */
+    struct swl_placed dropped; /* the dropped begin that its last chunk tells of, if any */
+    int64_t clock_end_ns;      /* the last stamp of the epoch's tracks that share its clock */
+    bool needs_history;        /* a chunk does not read right without all those before it */
+    int64_t retained_ns;       /* before this, evicted spans may have run */
     int64_t from_ns, to_ns;
 };
 

@@ -231,7 +231,7 @@ static void release(struct reading *reading, struct progress *progress)
     progress->finished = true;
 }
 
-static int finish(struct reading *reading, struct progress *progress, bool in_doubt)
+static int finish(struct reading *reading, struct progress *progress, bool may_go_on)
 {
     const struct swl_track *track = progress->cursor.track;
     const struct swl_timeline_device *device = track->lane->device;
@@ -239,12 +239,14 @@ static int finish(struct reading *reading, struct progress *progress, bool in_do
         .last = &progress->trail->survey.last_header,
         .state =
             track->epoch + 1 < device->epochs + device->epoch_count ? SWL_SPAN_CUT : SWL_SPAN_OPEN,
-        .in_doubt = in_doubt || !progress->in_step,
+        .in_doubt = (may_go_on && reading->source->tails_in_doubt) || !progress->in_step,
         .end_ns = track->end_ns,
         .until_ns = track->until_ns,
+        .dropped = progress->trail->dropped,
         .dropped_until_ns = progress->trail->dropped_until_ns,
     };
-    if (ending.in_doubt || !(ending.last->flags & SWL_LANE_OPEN))
+    /* A lost chunk that held no markers may still have told that the lane closed. */
+    if (ending.in_doubt || may_go_on || !(ending.last->flags & SWL_LANE_OPEN))
         ending.state = SWL_SPAN_PARTIAL;
     reading->open_keyed -= progress->cursor.pairing.keyed_count;
     int rc = swl_span_cursor_finish(&progress->cursor, &ending);
@@ -282,8 +284,9 @@ static int take_chunk(struct reading *reading, const struct swl_chunk *chunk)
         return 0;
     }
     int rc = read_chunk(reading, progress, chunk);
-    return rc >= 0 && is_last && !reading->source->tails_in_doubt ? finish(reading, progress, false)
-                                                                  : rc;
+    return rc >= 0 && is_last && !reading->source->catalog->damage.count
+               ? finish(reading, progress, false)
+               : rc;
 }
 
 static int read_all(struct reading *reading)
@@ -316,7 +319,7 @@ static int read_tails(struct reading *reading)
 /* Damage after a track's last chunk may hide later ones. */
 static bool may_go_on(const struct reading *reading, const struct progress *progress)
 {
-    return reading->tails_only ||
+    return (reading->tails_only && reading->source->tails_in_doubt) ||
            (reading->chunks.damaged &&
             swl_place_precedes(progress->trail->survey.last, reading->chunks.damage));
 }

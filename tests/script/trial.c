@@ -141,7 +141,7 @@ static const char *difference(const struct trial *trial, const struct entry *ent
     const struct program *program = trial->program;
     bool wraps_unsure =
         program->script.bits < 64 && (program->sleepy || !program->script.direct ||
-                                      span->error_ns < 0 || span->error_ns > 1000000000);
+                                      span->error_ns < 0 || span->error_ns > 500000000);
     bool is_dropped = step->fate == DROPPED; /* it stands aside, if later markers were kept */
     if (shape != expected->shape && !is_dropped)
         return "it is of another kind";

@@ -137,7 +137,8 @@ static void print_arguments(struct chrome *chrome, const struct swl_span *span)
 static void print_link(struct chrome *chrome, const struct swl_slice *slice,
                        const struct swl_link_end *link)
 {
-    bool late = !link->outgoing && !slice->opened && slice->end_ns > slice->begin_ns;
+    bool late =
+        !link->outgoing && slice->phase == SWL_PHASE_WHOLE && slice->end_ns > slice->begin_ns;
     start_event(chrome->output, link->outgoing ? 's' : 'f', slice->row,
                 late ? slice->end_ns - 1 : slice->begin_ns);
     swl_label_cache_print(&chrome->names, link->label, chrome->output);

@@ -267,7 +267,13 @@ static size_t prepare(struct perfetto *trace, struct sequence *sequence,
 {
     const struct swl_batch *batch = slices->batch;
     size_t items = batch->arguments.count;
+    uint64_t names = 0;
     for (size_t i = 0; i < batch->count; i++)
+        names |= batch->label[i]->name_bit;
+    /* While there are few labels, each has a bit to itself. */
+    bool known = trace->chart->timeline->label_count <= SWL_NAME_BITS && sequence->names.capacity &&
+                 !(names & ~sequence->names.items[0]);
+    for (size_t i = 0; !known && i < batch->count; i++)
         if (!has(&sequence->names, batch->label[i]->index) && slices->all[i].row)
             intern_label(trace, sequence, slices->all[i].row, batch->label[i]);
     for (size_t i = 0; i < batch->arguments.count; i++)
@@ -296,8 +302,8 @@ static void add_slices(void *context, const struct swl_slices *slices)
             at = put_event(trace, at, slice, TYPE_INSTANT, drawn->begin_ns);
             continue;
         }
-        bool starts = batch->traits[i].phase == SWL_PHASE_START;
-        if (!drawn->opened)
+        bool starts = drawn->phase == SWL_PHASE_START;
+        if (drawn->phase != SWL_PHASE_FINISH)
             at = put_event(trace, at, slice, TYPE_BEGIN, starts ? drawn->end_ns : drawn->begin_ns);
         if (!starts)
             at = put_event(trace, at, slice, TYPE_END, drawn->end_ns);

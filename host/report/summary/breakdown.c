@@ -38,10 +38,14 @@ struct swl_name_tally *swl_tallies_find_slowly(struct swl_tallies *tallies,
     struct swl_name_tally *name = tallies->of_rank.items[index];
     name->track = track;
     name->joint = NULL;
+    int64_t *sums[] = { &name->tally.sums.total_ns, &name->tally.sums.category_ns,
+                        &name->tally.sums.self_ns };
+    for (size_t i = 0; i < SWL_COUNT(sums); i++)
+        *sums[i] = SWL_MIN(*sums[i], SWL_SAFE_SUM_NS);
     return tallies->latest.items[label->index] = name;
 }
 
-static bool find_joint(struct swl_tallies *tallies, struct swl_name_tally *name)
+bool swl_tallies_find_joint(struct swl_tallies *tallies, struct swl_name_tally *name)
 {
     if (!swl_array_reserve(&tallies->joints, (size_t)name->label->index + 1))
         return false;
@@ -51,25 +55,6 @@ static bool find_joint(struct swl_tallies *tallies, struct swl_name_tally *name)
     if (*joint)
         (*joint)->on_two_clocks |= !swl_comparable((*joint)->track, name->track);
     return (name->joint = *joint);
-}
-
-/* A window clips a span but not its argument, so a rate takes the whole of both. */
-bool swl_tallies_add_work(struct swl_tallies *tallies, struct swl_name_tally *name,
-                          const struct swl_batch *batch, size_t row)
-{
-    struct swl_stretch_ns ran = { batch->begin_ns[row], batch->end_ns[row] };
-    for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
-        const struct swl_argument *argument = &batch->arguments.items[i];
-        enum swl_work_kind kind = argument->label->work;
-        if (kind == SWL_NO_WORK)
-            continue;
-        if (!name->joint && !find_joint(tallies, name))
-            return false;
-        swl_work_add(kind == SWL_FLOPS ? &name->tally.sums.flops : &name->tally.sums.bytes,
-                     (struct swl_work){ (double)argument->value, ran.end_ns - ran.begin_ns });
-        swl_cover_add(&name->joint->covers[kind], &tallies->store, ran);
-    }
-    return true;
 }
 
 static double joint_rate(struct swl_tallies *tallies, const struct swl_label *label,
@@ -151,8 +136,10 @@ static bool close_folder(struct folder *folder, bool fine)
     return fine;
 }
 
-static bool combine(struct swl_tallies *tallies, const struct swl_name_tally *name)
+static bool combine(struct swl_tallies *tallies, struct swl_name_tally *name)
 {
+    swl_add(&name->tally.sums.total_ns, name->tally.sums.keyed_ns);
+    swl_add(&name->tally.sums.category_ns, name->tally.sums.keyed_ns);
     if (!swl_array_reserve(&tallies->combined, (size_t)name->label->index + 1))
         return false;
     struct swl_name_tally *combined = &tallies->combined.items[name->label->index];

@@ -13,6 +13,10 @@ struct swl_joint {
     struct swl_cover covers[SWL_NO_WORK];
 };
 
+/* What one track's nested spans add to a sum is within its length, so from here it cannot overflow.
+ */
+#define SWL_SAFE_SUM_NS ((int64_t)1 << 61)
+
 struct swl_name_tally {
     const struct swl_track *track; /* of its latest span */
     struct swl_tally tally;
@@ -53,9 +57,29 @@ static inline struct swl_name_tally *swl_tallies_find(struct swl_tallies *tallie
                : latest;
 }
 
-/* Adds the `flops` and `bytes` of a closed span. False when memory is out. */
-bool swl_tallies_add_work(struct swl_tallies *tallies, struct swl_name_tally *name,
-                          const struct swl_batch *batch, size_t row);
+bool swl_tallies_find_joint(struct swl_tallies *tallies, struct swl_name_tally *name);
+
+/*
+ * Adds the `flops` and `bytes` of a closed span. A window clips a span but not its argument, so a
+ * rate takes the whole of both. False when memory is out.
+ */
+SWL_HOT bool swl_tallies_add_work(struct swl_tallies *tallies, struct swl_name_tally *name,
+                                  const struct swl_batch *batch, size_t row)
+{
+    for (size_t i = batch->first_argument[row]; i != batch->first_argument[row + 1]; i++) {
+        const struct swl_argument *argument = &batch->arguments.items[i];
+        struct swl_stretch_ns ran = { batch->begin_ns[row], batch->end_ns[row] };
+        enum swl_work_kind kind = argument->label->work;
+        if (kind == SWL_NO_WORK)
+            continue;
+        if (SWL_RARELY(!name->joint) && !swl_tallies_find_joint(tallies, name))
+            return false;
+        swl_work_add(kind == SWL_FLOPS ? &name->tally.sums.flops : &name->tally.sums.bytes,
+                     (struct swl_work){ (double)argument->value, ran.end_ns - ran.begin_ns });
+        swl_cover_add(&name->joint->covers[kind], &tallies->store, ran);
+    }
+    return true;
+}
 
 /* These return false when memory is out. `lanes` are the device's selected ones. */
 bool swl_tallies_fold_device(struct swl_tallies *tallies, const struct swl_lane_summary *lanes,

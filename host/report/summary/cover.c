@@ -1,5 +1,6 @@
 #include "report/summary/cover.h"
 
+#include "base/hot.h"
 #include "base/order.h"
 #include "base/temporary.h"
 
@@ -57,16 +58,19 @@ void swl_cover_add_slowly(struct swl_cover *cover, struct swl_cover_store *store
         if (stretch.begin_ns > last->end_ns)
             break;
         if (stretch.end_ns < last->begin_ns) {
-            if (cover->open.count >= LEAST_RUN && !cover->unsorted)
+            if (!cover->unsorted && (cover->open.count >= LEAST_RUN || cover->goes_on))
                 close_run(cover, store);
             cover->unsorted = cover->open.count;
+            cover->goes_on = false;
             break;
         }
         stretch = (struct swl_stretch_ns){ SWL_MIN(stretch.begin_ns, last->begin_ns),
                                            SWL_MAX(stretch.end_ns, last->end_ns) };
     }
-    if (cover->open.count >= MOST_RUN)
+    if (cover->open.count >= MOST_RUN) {
+        cover->goes_on = !cover->unsorted;
         close_run(cover, store);
+    }
     struct swl_stretch_ns *added = swl_array_push(&cover->open);
     if (added)
         *added = stretch;
@@ -102,7 +106,7 @@ static bool refill(struct reader *reader, struct swl_cover_store *store)
     return !store->failed;
 }
 
-static void sink(struct head *heap, size_t count, struct head head)
+SWL_HOT void sink(struct head *heap, size_t count, struct head head)
 {
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < count; at = child) {

@@ -31,6 +31,7 @@ struct swl_cover_run {
 struct swl_cover {
     SWL_ARRAY(struct swl_stretch_ns) open; /* the run that is growing */
     bool unsorted;
+    bool goes_on; /* it is the rest of a long one */
     SWL_ARRAY(struct swl_cover_run) runs;
 };
 

@@ -32,11 +32,14 @@ static uint32_t buckets_needed(const struct swl_distribution *lengths)
 static bool cover(struct swl_distribution *lengths)
 {
     uint32_t first = swl_bucket_of(lengths->least_ns), count = buckets_needed(lengths);
+    lengths->reach_ns = (uint64_t)(lengths->most_ns - lengths->least_ns) + 1;
     if (count == lengths->bucket_count)
         return true;
     uint64_t *buckets = calloc(count, sizeof *buckets);
-    if (!buckets)
+    if (!buckets) {
+        lengths->reach_ns = 0;
         return false;
+    }
     if (lengths->buckets)
         memcpy(buckets + (lengths->first_bucket - first), lengths->buckets,
                lengths->bucket_count * sizeof *buckets);

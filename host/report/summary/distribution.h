@@ -16,6 +16,7 @@
 struct swl_distribution {
     uint64_t count;
     int64_t least_ns, most_ns;
+    uint64_t reach_ns; /* so many lengths from the least on have buckets */
     uint32_t first_bucket, bucket_count;
     uint64_t *buckets;
     SWL_ARRAY(int64_t) singles; /* while there are no buckets */
@@ -33,7 +34,7 @@ bool swl_distribution_add_slowly(struct swl_distribution *lengths, int64_t ns);
 /* `ns` is not negative. This and swl_distribution_merge() return false when memory is out. */
 static inline bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns)
 {
-    if (__builtin_expect(!lengths->buckets || ns < lengths->least_ns || ns > lengths->most_ns, 0))
+    if (__builtin_expect((uint64_t)(ns - lengths->least_ns) >= lengths->reach_ns, 0))
         return swl_distribution_add_slowly(lengths, ns);
     lengths->buckets[swl_bucket_of(ns) - lengths->first_bucket]++;
     lengths->count++;

@@ -15,7 +15,7 @@ struct track_tally {
     uint64_t spans, lost;
     int64_t first_ns, last_ns;
     int64_t in_flight_ns;
-    bool lost_uncounted;
+    bool lost_uncounted, has_keyed;
 };
 
 struct gatherer {
@@ -56,25 +56,47 @@ static int64_t length_of(struct extent extent)
     return extent.to_ns > extent.from_ns ? extent.to_ns - extent.from_ns : 0;
 }
 
+static __attribute__((noinline)) void
+start_tasks(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row, uint32_t level)
+{
+    *tasks = (struct swl_tasks){ level, .first_ns = batch->begin_ns[row],
+                                 .first_error_ns = swl_batch_error_ns(batch, row) };
+}
+
 /* Whether the span is one of the track's tasks, as far as is known by now. */
 SWL_HOT bool note_task(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row)
 {
     uint32_t level = swl_level_of(batch->traits[row].depth, batch->traits[row].has_task);
-    if (level > tasks->level)
-        return false;
     if (SWL_RARELY(level < tasks->level))
-        *tasks = (struct swl_tasks){ level, .first_ns = batch->begin_ns[row],
-                                     .first_error_ns = swl_batch_error_ns(batch, row) };
-    tasks->last_ns = batch->end_ns[row];
-    tasks->last_error_ns = swl_batch_error_ns(batch, row);
-    return true;
+        start_tasks(tasks, batch, row, level);
+    return level == tasks->level;
+}
+
+/* The last of a batch's spans, and the last of its tasks. Only shared spans are out of order. */
+static void note_ends(struct track_tally *track, const struct swl_batch *batch)
+{
+    for (size_t row = batch->count; row--;) {
+        struct swl_traits traits = batch->traits[row];
+        if (traits.kind != SWL_SPAN_INSTANT)
+            track->last_ns = SWL_MAX(track->last_ns, batch->end_ns[row]);
+        if (traits.kind == SWL_SPAN_NESTED &&
+            swl_level_of(traits.depth, traits.has_task) == track->tasks.level) {
+            track->tasks.last_ns = batch->end_ns[row];
+            track->tasks.last_error_ns = swl_batch_error_ns(batch, row);
+            return;
+        }
+    }
 }
 
 /* Anything but a closed span of the user's. False when memory is out. */
-static bool add_odd(struct gatherer *gatherer, struct track_tally *track,
-                    const struct swl_batch *batch, size_t row)
+static __attribute__((noinline)) bool add_odd(struct gatherer *gatherer, struct track_tally *track,
+                                              const struct swl_batch *batch, size_t row)
 {
     struct swl_traits traits = batch->traits[row];
+    track->spans--;
+    if (traits.kind == SWL_SPAN_INSTANT)
+        return true;
+    track->first_ns = SWL_MIN(track->first_ns, batch->begin_ns[row]);
     if (traits.kind == SWL_SPAN_WAIT) {
         swl_add(&track->time.blocked_ns, batch->self_ns[row]);
         return true;
@@ -84,72 +106,66 @@ static bool add_odd(struct gatherer *gatherer, struct track_tally *track,
     if (!name)
         return false;
     name->tally.sums.unfinished++;
-    if (traits.kind == SWL_SPAN_KEYED)
+    if (traits.kind == SWL_SPAN_KEYED) {
+        track->has_keyed = true;
+        track->in_flight_ns += batch->flight_ns[row];
         return true;
+    }
     swl_add(&track->time.unfinished_ns, batch->self_ns[row]);
     if (note_task(&track->tasks, batch, row) && traits.state == SWL_SPAN_OPEN)
         track->tasks.open_ns = batch->inside_ns[row];
     return true;
 }
 
+/* The sums that are not checked lie within one track's length. */
 SWL_HOT bool add_closed(struct gatherer *gatherer, struct track_tally *track,
                         const struct swl_batch *batch, size_t row, bool keyed)
 {
     struct swl_name_tally *name =
         swl_tallies_find(&gatherer->tallies, batch->track, batch->label[row]);
-    if (!name || !swl_distribution_add(&name->tally.lengths, batch->inside_ns[row]))
+    if (SWL_RARELY(!name || !swl_distribution_add(&name->tally.lengths, batch->inside_ns[row])))
         return false;
     struct swl_sums *sums = &name->tally.sums;
-    swl_add(&sums->total_ns, batch->name_ns[row]);
-    swl_add(&sums->category_ns, batch->category_ns[row]);
-    track->spans++;
+    if (SWL_RARELY(batch->begin_ns[row] < track->first_ns))
+        track->first_ns = batch->begin_ns[row];
     if (keyed) {
+        swl_add(&sums->keyed_ns, batch->inside_ns[row]);
         sums->overlapping++;
+        track->has_keyed = true;
+        track->in_flight_ns += batch->flight_ns[row];
     } else {
-        swl_add(&sums->self_ns, batch->self_ns[row]);
-        /* These two sums are within one track's length, and so cannot overflow. */
+        sums->total_ns += batch->name_ns[row];
+        sums->category_ns += batch->category_ns[row];
+        sums->self_ns += batch->self_ns[row];
         track->time.busy_ns += batch->self_ns[row];
         if (note_task(&track->tasks, batch, row)) {
             track->tasks.count++;
             track->tasks.total_ns += batch->inside_ns[row];
         }
     }
-    return !swl_batch_argument_count(batch, row) ||
-           swl_tallies_add_work(&gatherer->tallies, name, batch, row);
+    return swl_tallies_add_work(&gatherer->tallies, name, batch, row);
 }
 
 static int on_batch(void *context, const struct swl_batch *batch)
 {
     struct gatherer *gatherer = context;
     struct track_tally *track = &gatherer->tracks[batch->track->index];
-    int64_t first_ns = track->first_ns, last_ns = track->last_ns;
-    bool has_keyed = false;
+    const uint64_t sort = SWL_TRAITS(.kind = UINT8_MAX, .state = UINT8_MAX).word;
     if (!swl_tallies_prepare(&gatherer->tallies, gatherer->summary->timeline->label_count))
         return swl_fail_memory(gatherer->error);
+    track->spans += batch->count;
     for (size_t row = 0, count = batch->count; row < count; row++) {
-        const struct swl_traits *traits = &batch->traits[row];
-        bool fine, closed = traits->state == SWL_SPAN_CLOSED;
-        if (traits->kind == SWL_SPAN_NESTED && closed) {
-            fine = add_closed(gatherer, track, batch, row, false);
-        } else if (traits->kind == SWL_SPAN_KEYED) {
-            has_keyed = true;
-            swl_add(&track->in_flight_ns, batch->flight_ns[row]);
-            fine = closed ? add_closed(gatherer, track, batch, row, true)
-                          : add_odd(gatherer, track, batch, row);
-        } else if (traits->kind == SWL_SPAN_INSTANT) {
-            continue;
-        } else {
-            fine = add_odd(gatherer, track, batch, row);
-        }
-        if (SWL_RARELY(!fine))
+        uint64_t closed = batch->traits[row].word & sort;
+        if (SWL_RARELY(!(closed == SWL_TRAITS(.kind = SWL_SPAN_NESTED).word
+                             ? add_closed(gatherer, track, batch, row, false)
+                         : closed == SWL_TRAITS(.kind = SWL_SPAN_KEYED).word
+                             ? add_closed(gatherer, track, batch, row, true)
+                             : add_odd(gatherer, track, batch, row))))
             return swl_fail_memory(gatherer->error);
-        first_ns = SWL_MIN(first_ns, batch->begin_ns[row]);
-        last_ns = SWL_MAX(last_ns, batch->end_ns[row]);
     }
-    track->first_ns = first_ns;
-    track->last_ns = last_ns;
+    note_ends(track, batch);
     gatherer->summary->has_dispatches |=
-        has_keyed && batch->track->lane->meta.role == SWL_SCHEDULER;
+        track->has_keyed && batch->track->lane->meta.role == SWL_SCHEDULER;
     const struct swl_visitor *companion = gatherer->companion;
     return companion->batch ? companion->batch(companion->context, batch) : 0;
 }
@@ -261,6 +277,9 @@ static void summarize_lane(struct gatherer *gatherer, const struct extent *epoch
         struct track_tally *tally = &gatherer->tracks[track->index];
         struct extent all = swl_shares_clock(track) ? epochs[track->epoch - lane->device->epochs]
                                                     : extent_of(gatherer, track);
+        /* Shared and keyed spans are added up apart, and may have been in flight together. */
+        tally->in_flight_ns = SWL_MIN(
+            tally->in_flight_ns, length_of(clip(gatherer, track, tally->first_ns, tally->last_ns)));
         /* A lane with only keyed spans is busy while any is in flight, unless they are dispatches.
          */
         if (tally->tasks.level == SWL_NO_TASKS && lane->meta.role != SWL_SCHEDULER)

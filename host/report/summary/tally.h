@@ -17,6 +17,7 @@ struct swl_work {
 struct swl_sums {
     int64_t total_ns;     /* a span inside another of its name adds nothing */
     int64_t category_ns;  /* likewise of its category */
+    int64_t keyed_ns;     /* those two take it in once a device is folded */
     int64_t self_ns;      /* keyed spans have none: they take no time from their lane */
     uint64_t overlapping; /* how many are keyed */
     uint64_t unfinished;
