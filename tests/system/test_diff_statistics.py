@@ -109,6 +109,24 @@ def test_slow_rank_is_named_before_the_wait_that_it_lengthens():
                             span("exchange", at + lengths[rank], at := at + max(lengths) + 50 * US, step)]
             capture(f"{side}/{rank}.json", entries, rank=rank, world_size=4)
     assert [(row["name"], row["rank"]) for row in gate("old", "new", 4)] == [("compute", 2), ("exchange", None)]
+    gate("new", "old", 0)
+
+
+@pytest.mark.parametrize("long_ns, every, scale", [(MS, 4, 2), (MS, 12, 1.2), (10 * US, 2.5, 5)])
+def test_many_short_spans_do_not_hide_the_long_ones(long_ns, every, scale):
+    def run(path, seed, scale):
+        return capture(path, in_turn("op", shaken([long_ns * scale if at % every < 1 else 10 * US
+                                                   for at in range(100)], seed)))
+
+    (row,) = gate(run("old.json", 1, 1), run("new.json", 2, scale), 4)
+    assert (row["old"]["value_ns"], row["change_percent"]) == pytest.approx((long_ns, 100 * (scale - 1)), rel=0.12)
+    assert "Slower: op in its longer spans" in text("old.json", "new.json")
+    gate("old.json", run("same.json", 3, 1), 0)
+
+
+def test_more_spans_draw_a_remark():
+    old, new = (capture(f"{count}.json", in_turn("op", [US] * count)) for count in (20, 60))
+    assert "same; 3 times as many spans" in text(old, new, status=0)
 
 
 def test_by_keeps_the_values_of_an_argument_apart():

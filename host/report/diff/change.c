@@ -175,26 +175,57 @@ static void test_values(struct swl_change *change, const struct swl_change_rules
         change->verdict = SWL_CHANGE_UNPROVEN;
 }
 
+/* The change as some of its pairs tell it. It has no `pairs` if they cannot. */
+static struct swl_change by_pairs(const struct swl_change *change,
+                                  const struct swl_change_rules *rules, size_t comparisons,
+                                  struct swl_paired_change paired, double *scratch)
+{
+    struct swl_change trial = *change;
+    struct swl_change_side *old = &trial.sides[SWL_OLD], *new = &trial.sides[SWL_NEW];
+    double runs = sqrt(1 / (double)old->readings.count + 1 / (double)new->readings.count);
+    double within =
+        expm1(swl_deviations_needed(comparisons, paired.freedom) * paired.standard_error);
+    double between = deviations_among(comparisons) * spread_between_runs(change, scratch) * runs /
+                     fmax(old->ns, 1);
+    trial.pairs = paired.pairs;
+    trial.fraction = expm1(paired.log_ratio);
+    if (change->of_longest) {
+        old->ns = paired.old_ns;
+        new->ns = paired.old_ns *(1 + trial.fraction);
+    }
+    trial.noise_ns = fmax(old->ns * fmax(within, between), (double)rules->step_ns);
+    trial.verdict = weigh(&trial, rules, old->ns * trial.fraction);
+    return trial;
+}
+
 /* Pairs replace the values where they halve the noise, but undo no proof. */
 static void test_pairs(struct swl_change *change, const struct swl_change_rules *rules,
                        size_t comparisons, struct swl_ratios *ratios, double *scratch)
 {
-    const struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
-    struct swl_paired_change paired = swl_ratios_weigh(ratios);
-    if (!paired.pairs || rules->metric != SWL_METRIC_MEDIAN || swl_change_is_lossy(change))
-        return;
-    double runs = sqrt(1 / (double)old->readings.count + 1 / (double)new->readings.count);
-    double within = swl_deviations_needed(comparisons, paired.freedom) * paired.standard_error;
-    double between_ns = deviations_among(comparisons) * spread_between_runs(change, scratch) * runs;
-    struct swl_change trial = *change;
-    trial.pairs = paired.pairs;
-    trial.fraction = expm1(paired.log_ratio);
-    trial.noise_ns = fmax(fmax(old->ns * expm1(within), between_ns), (double)rules->step_ns);
-    trial.verdict = weigh(&trial, rules, old->ns * trial.fraction);
-    double least_noise_ns = SWL_QUANTILE_ERROR * (old->ns + new->ns) + (double)rules->step_ns;
-    if (2 * fmax(trial.noise_ns, least_noise_ns) < change->noise_ns &&
+    struct swl_change trial =
+        by_pairs(change, rules, comparisons, swl_ratios_weigh(ratios, SWL_ALL_PAIRS), scratch);
+    double least_noise_ns =
+        (double)rules->step_ns +
+        SWL_QUANTILE_ERROR * (change->sides[SWL_OLD].ns + change->sides[SWL_NEW].ns);
+    if (trial.pairs && 2 * fmax(trial.noise_ns, least_noise_ns) < change->noise_ns &&
         (change->verdict != SWL_CHANGE_SLOWER || trial.verdict == SWL_CHANGE_SLOWER))
         *change = trial;
+}
+
+/* Many short spans that stay as they were must not hide the long ones that did not. */
+static void test_longest(struct swl_change *change, const struct swl_change_rules *rules,
+                         size_t comparisons, struct swl_ratios *ratios, double *scratch)
+{
+    struct swl_change longest = *change;
+    longest.of_longest = true;
+    for (enum swl_pair_choice choice = SWL_HEAVY_PAIRS;
+         choice <= SWL_LONG_PAIRS && change->verdict != SWL_CHANGE_SLOWER; choice++) {
+        struct swl_change trial =
+            by_pairs(&longest, rules, 3 * comparisons, swl_ratios_weigh(ratios, choice), scratch);
+        if (trial.pairs && trial.verdict == SWL_CHANGE_SLOWER &&
+            trial.fraction > 2 * rules->threshold)
+            *change = trial;
+    }
 }
 
 static bool judge_alone(struct swl_change *change, const struct swl_change_rules *rules,
@@ -213,7 +244,11 @@ static bool judge_alone(struct swl_change *change, const struct swl_change_rules
     change->fraction = old->ns == new->ns ? 0 : new->ns / old->ns - 1;
     if (old->count && new->count) {
         test_values(change, rules, comparisons, scratch);
-        test_pairs(change, rules, comparisons, ratios, scratch);
+        if (rules->metric == SWL_METRIC_MEDIAN && !swl_change_is_lossy(change)) {
+            test_pairs(change, rules, comparisons, ratios, scratch);
+            if (!change->waits)
+                test_longest(change, rules, comparisons, ratios, scratch);
+        }
     } else if (!old->count && !old->unfinished) {
         change->verdict = SWL_CHANGE_NEW;
     } else {
@@ -231,14 +266,14 @@ static bool judge_parts(struct swl_change *change, const struct swl_change_rules
     bool done = true;
     for (size_t i = 0; done && i < change->parts.count; i++) {
         struct swl_change *part = &change->parts.items[i];
-        own.logs.count = own.unpaired = 0;
+        own.pairs.count = own.unpaired = 0;
         done = swl_ratios_add(&own, &part->sides[SWL_OLD].sample, &part->sides[SWL_NEW].sample) &&
                judge_alone(part, rules, comparisons, &own);
         all->unpaired += own.unpaired;
-        for (size_t j = 0; done && j < own.logs.count; j++)
-            done = swl_array_append(&all->logs, own.logs.items[j]);
+        for (size_t j = 0; done && j < own.pairs.count; j++)
+            done = swl_array_append(&all->pairs, own.pairs.items[j]);
     }
-    free(own.logs.items);
+    free(own.pairs.items);
     return done;
 }
 
@@ -285,7 +320,7 @@ bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *
     struct swl_ratios ratios = { 0 };
     bool done = judge_parts(change, rules, company->parts, &ratios) &&
                 judge_alone(change, rules, company->names, &ratios);
-    free(ratios.logs.items);
+    free(ratios.pairs.items);
     bool left_a_run = old->readings.count == company->runs[SWL_OLD] &&
                       new->readings.count < company->runs[SWL_NEW];
     if (left_a_run && !new->unfinished && change->verdict != SWL_CHANGE_SLOWER)

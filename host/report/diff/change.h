@@ -74,6 +74,7 @@ struct swl_change {
     double fraction; /* new over old, less one. Not finite if either side has no value */
     double noise_ns; /* what a difference must exceed; not finite if that is unknown */
     size_t pairs;    /* those two come from so many pairs of spans; if 0, from the sides' values */
+    bool of_longest; /* only its longer spans got slower, and the values are a typical one's */
     enum swl_change_verdict verdict;
 
     struct swl_change_place place; /* of a part */

@@ -78,14 +78,14 @@ static int add_breakdown(struct swl_diff *diff, enum swl_side side,
     return rc;
 }
 
-/* The latest run decides, so that a chance likeness in the baseline excuses no rank. */
+/* A name that is compared alone has no work to answer for it, and so is not excused. */
 static void note_waits(struct swl_diff *diff, const struct swl_usage *usage)
 {
     for (size_t i = 0; i < usage->uses.count; i++) {
         const struct swl_use *use = &usage->uses.items[i];
         struct swl_change *change = swl_diff_find(diff, swl_change_name_of(use->label));
         if (change)
-            change->waits = swl_activity_waits(use->activity);
+            change->waits |= swl_activity_waits(use->activity) && diff->changes.count > 1;
     }
 }
 

@@ -1,11 +1,11 @@
 #include "report/diff/pairs.h"
 
 #include "base/order.h"
-#include "report/causes/statistics.h"
 
 #include <math.h>
 
 #define FEWEST_PAIRS 5
+#define HEAVY_SHARE 0.8
 
 bool swl_pair_sample_add(struct swl_pair_sample *sample, struct swl_keyed_length span, size_t most)
 {
@@ -36,7 +36,8 @@ static double take_key(const struct swl_pair_sample *sample, size_t *at)
     while (*at + count < sample->all.count && first[count].key == first->key)
         count++;
     *at += count;
-    return fmax(((double)first[(count - 1) / 2].ns + (double)first[count / 2].ns) / 2, 1);
+    int64_t low_ns = first[(count - 1) / 2].ns, high_ns = first[count / 2].ns;
+    return fmax(((double)low_ns + (double)high_ns) / 2, 1);
 }
 
 static bool has_more(const struct swl_pair_sample *sample, size_t at,
@@ -59,26 +60,71 @@ bool swl_ratios_add(struct swl_ratios *ratios, struct swl_pair_sample *old,
         double new_ns = order >= 0 ? take_key(new, &j) : 0;
         if (order)
             ratios->unpaired++;
-        else if (!swl_array_append(&ratios->logs, log(new_ns / old_ns)))
+        else if (!swl_array_append(&ratios->pairs,
+                                   (struct swl_pair){ old_ns, log(new_ns / old_ns) }))
             return false;
     }
     return true;
 }
 
-/* A trimmed mean, whose error follows from the winsorised variance (Tukey and McLaughlin). */
-struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios)
+static double shorter_ns(const struct swl_pair *pair)
 {
-    double *logs = ratios->logs.items, inner = 0, mean = 0, squares = 0;
-    size_t count = ratios->logs.count, cut = count / 4;
-    if (count < FEWEST_PAIRS || ratios->unpaired > count / 2)
+    return pair->old_ns * exp(fmin(pair->log_ratio, 0));
+}
+
+static double longer_ns(const struct swl_pair *pair)
+{
+    return pair->old_ns * exp(fmax(pair->log_ratio, 0));
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    return SWL_ORDER(shorter_ns(b), shorter_ns(a));
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    return SWL_ORDER(longer_ns(b), longer_ns(a));
+}
+
+static int by_ratio(const void *a, const void *b)
+{
+    return SWL_ORDER(((const struct swl_pair *)a)->log_ratio,
+                     ((const struct swl_pair *)b)->log_ratio);
+}
+
+/* Puts the chosen first, and returns their count. The very heaviest may be a warm-up. */
+static size_t choose(struct swl_ratios *ratios, enum swl_pair_choice choice)
+{
+    size_t count = ratios->pairs.count, heavy = 1;
+    double total_ns = 0;
+    if (choice == SWL_ALL_PAIRS)
+        return count;
+    swl_array_sort(&ratios->pairs, choice == SWL_LONG_PAIRS ? longest_first : heaviest_first);
+    if (choice == SWL_LONG_PAIRS)
+        return count / 2;
+    for (size_t i = 1; i < count; i++)
+        total_ns += shorter_ns(&ratios->pairs.items[i]);
+    for (double ns = 0; heavy < count && ns < HEAVY_SHARE * total_ns; heavy++)
+        ns += shorter_ns(&ratios->pairs.items[heavy]);
+    return heavy <= count / 2 ? SWL_MIN(SWL_MAX(heavy, FEWEST_PAIRS), count / 2) : 0;
+}
+
+/* A trimmed mean, whose error follows from the winsorised variance (Tukey and McLaughlin). */
+struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios, enum swl_pair_choice choice)
+{
+    size_t count = choose(ratios, choice), cut = count / 4, middle = count / 2;
+    struct swl_pair *pairs = ratios->pairs.items;
+    if (count < FEWEST_PAIRS || ratios->unpaired > ratios->pairs.count / 2)
         return (struct swl_paired_change){ 0 };
-    swl_sort_doubles(logs, count);
-    double least = logs[cut], most = logs[count - 1 - cut], kept = (double)(count - 2 * cut);
+    qsort(pairs, count, sizeof *pairs, by_ratio);
+    double least = pairs[cut].log_ratio, most = pairs[count - 1 - cut].log_ratio;
+    double kept = (double)(count - 2 * cut), inner = 0, squares = 0;
     for (size_t i = cut; i < count - cut; i++)
-        inner += logs[i];
-    mean = (inner + (double)cut * (least + most)) / (double)count;
+        inner += pairs[i].log_ratio;
+    double mean = (inner + (double)cut * (least + most)) / (double)count;
     for (size_t i = 0; i < count; i++)
-        squares += pow(fmin(fmax(logs[i], least), most) - mean, 2);
+        squares += pow(fmin(fmax(pairs[i].log_ratio, least), most) - mean, 2);
     return (struct swl_paired_change){ count, inner / kept, sqrt(squares / (kept * (kept - 1))),
-                                       kept - 1 };
+                                       kept - 1, pairs[middle].old_ns };
 }

@@ -17,14 +17,26 @@ struct swl_pair_sample {
     unsigned halvings; /* so many top bits of a key are 0 */
 };
 
+struct swl_pair {
+    double old_ns, log_ratio; /* of new over old */
+};
+
+/* Which pairs to weigh. Both sides have an equal say in that, so the choice favours neither. */
+enum swl_pair_choice {
+    SWL_ALL_PAIRS,
+    SWL_HEAVY_PAIRS, /* the few that take most of the time on both sides */
+    SWL_LONG_PAIRS,  /* the half that is longest on either side */
+};
+
 struct swl_ratios {
-    SWL_ARRAY(double) logs; /* of new over old */
+    SWL_ARRAY(struct swl_pair) pairs;
     size_t unpaired;
 };
 
 struct swl_paired_change {
     size_t pairs; /* 0: too few spans have a partner */
     double log_ratio, standard_error, freedom;
+    double old_ns; /* of the pair with the median ratio */
 };
 
 static inline bool swl_pair_sample_wants(const struct swl_pair_sample *sample, uint64_t key)
@@ -38,6 +50,6 @@ bool swl_ratios_add(struct swl_ratios *ratios, struct swl_pair_sample *old,
                     struct swl_pair_sample *new);
 
 /* Of the middle half of the ratios, which a warm-up or a disturbance does not reach. */
-struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios);
+struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios, enum swl_pair_choice choice);
 
 #endif

@@ -36,7 +36,7 @@ struct swl_phrase swl_diff_heading(const struct swl_diff *diff)
 }
 
 /* " on rank 3", or nothing if the change is that of all together. */
-static struct swl_phrase place_phrase(const struct swl_diff *diff, const struct swl_change *change)
+static struct swl_phrase rank_phrase(const struct swl_diff *diff, const struct swl_change *change)
 {
     if (!change->decisive)
         return (struct swl_phrase){ "" };
@@ -47,6 +47,24 @@ static struct swl_phrase place_phrase(const struct swl_diff *diff, const struct 
     return swl_phrase(" on %s%s%s%s", diff->several_ranks ? rank.text : "",
                       diff->several_ranks && of_device ? ", " : "", of_device ? device.text : "",
                       change->alike > 1 ? swl_phrase(" and %zu more", change->alike - 1).text : "");
+}
+
+static struct swl_phrase place_phrase(const struct swl_diff *diff, const struct swl_change *change)
+{
+    return swl_phrase("%s%s", swl_change_shown(change)->of_longest ? " in its longer spans" : "",
+                      rank_phrase(diff, change).text);
+}
+
+/* Lengths alone would not show that there is much more of the work, or much less. */
+static struct swl_phrase count_phrase(const struct swl_change *change)
+{
+    const struct swl_change_side *old = &change->sides[SWL_OLD], *new = &change->sides[SWL_NEW];
+    if (!old->count || !new->count || swl_change_is_lossy(change))
+        return (struct swl_phrase){ "" };
+    double times = (double)new->count / (double)new->readings.count *(double)old->readings.count /
+                   (double)old->count;
+    return times >= 1.5 || times <= 1 / 1.5 ? swl_phrase("; %.3g times as many spans", times)
+                                            : (struct swl_phrase){ "" };
 }
 
 struct swl_phrase swl_change_phrase(const struct swl_diff *diff, const struct swl_change *change)
@@ -63,13 +81,14 @@ struct swl_phrase swl_change_phrase(const struct swl_diff *diff, const struct sw
     };
     const struct swl_change *shown = swl_change_shown(change);
     bool rise = swl_change_is_unproven_rise(shown);
-    return swl_phrase("%s%s%s%s%s%s",
+    return swl_phrase("%s%s%s%s%s%s%s",
                       rise && change->verdict == SWL_CHANGE_NOISE ? "a rise within the noise"
                                                                   : phrases[change->verdict],
                       place_phrase(diff, change).text, rise ? "; repeat the runs" : "",
                       change->waits && change->verdict == SWL_CHANGE_SLOWER ? "; it is a wait" : "",
                       swl_change_is_lossy(change) ? "; markers were lost" : "",
-                      swl_change_unfinished(change) ? "; a span did not close" : "");
+                      swl_change_unfinished(change) ? "; a span did not close" : "",
+                      count_phrase(change).text);
 }
 
 char *swl_change_title(const struct swl_diff *diff, const struct swl_change *change)

@@ -15,7 +15,7 @@ struct counter {
 static size_t place_of(const struct swl_attendance *attendance, const char *name)
 {
     size_t place = 0;
-    while (place < attendance->name_count && strcmp(attendance->names[place], name))
+    while (place < attendance->name_count && strcmp(attendance->names[place], name) != 0)
         place++;
     return place;
 }

@@ -28,7 +28,8 @@ static bool add_open(struct swl_lane_status *status, const struct swl_span *span
     struct swl_open_span *open = swl_array_push(&status->open);
     if (!open)
         return false;
-    bool keyed = span->kind == SWL_SPAN_KEYED, timed = track->placed && span->has_begin;
+    bool keyed = span->kind == SWL_SPAN_KEYED,
+         timed = track->placed && span->has_begin && !span->begin_ambiguous;
     bool certain = !(track->lane->flags & SWL_LANE_UNPUBLISHED);
     *open = (struct swl_open_span){
         .id = swl_span_id(span),
