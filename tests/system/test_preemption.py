@@ -82,6 +82,14 @@ def test_selection_hides_no_preemptor_and_a_window_clips():
     assert all(name["length_ns"] <= 20_000_000 for name in found["names"])
 
 
+def test_viewers_show_who_took_the_core():
+    truth = run()
+    events = json.loads(swimlane("export", MEMORY, "-f", "chrome", "-o", "-").stdout)["traceEvents"]
+    assert sum(event.get("name") == "fir" and "on_core_ns" in event.get("args", {}) for event in events) == JOB_COUNT
+    absences = [event["name"] for event in events if event.get("name", "").startswith("preempted by ")]
+    assert len(absences) == sum(truth.taken.values()) and "preempted by logger" in absences
+
+
 @pytest.mark.parametrize("full", [DROP, OVERWRITE], ids=["drop", "overwrite"])
 def test_missing_switches_are_unknown_time_and_spoil_no_figure(full):
     truth = run(2048, full)
