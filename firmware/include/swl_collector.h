@@ -65,8 +65,8 @@ enum swl_result {
     SWL_TOO_SMALL = -3,    /* the layout needs more memory than was given */
     SWL_OUT_OF_RANGE = -4, /* the region has no such lane or table, or the counter no such width */
     SWL_TABLE_TAKEN = -5,  /* another list was published in that table since the device started */
-    SWL_FROZEN = -6,       /* the region holds what led to a fault, until swl_device_thaw() */
     SWL_UNPUBLISHED = -6,  /* no table has been given that list since the device started */
+    SWL_FROZEN = -7,       /* the region holds what led to a fault, until swl_device_thaw() */
 };
 
 /* What stamps the markers. Zero means the default. */
