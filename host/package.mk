@@ -18,9 +18,12 @@ build/lib/swimlane.o: build/libswimlane.a $(symbol_list)
 	$(LD) -r $(public_symbols:%=--require-defined=%) $< -o $@
 	objcopy $(public_symbols:%=-G %) $@
 
+# It takes in what it needs of a static zlib, since version 1.0's link lines do not name one.
 build/lib/libswimlane.a: build/lib/swimlane.o
 	@rm -f $@
-	$(AR) rcs $@ $<
+	$(LD) -r $< $(wildcard $(shell $(CC) -print-file-name=libz.a)) -o $(@:.a=.o)
+	objcopy $(public_symbols:%=-G %) $(@:.a=.o)
+	$(AR) rcs $@ $(@:.a=.o)
 
 build/lib/libswimlane.so.$(VERSION): build/lib/swimlane.o
 	$(CC) -shared $(LDFLAGS) -Wl,-soname,$(soname),--version-script=$(symbol_list),-z,defs,--as-needed \

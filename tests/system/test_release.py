@@ -78,6 +78,14 @@ def test_program_works_from_source_and_as_a_binary(source, device, arguments, ne
     assert outcome(build(source, new, "rebuilt"), new) == expected
 
 
+def test_static_link_line_needs_no_other_library(new):
+    libraries = re.search("Libs.private:(.*)", (OLD / "lib/pkgconfig/swimlane.pc").read_text())[1].split()
+    run("cc", RELEASE / "docs/examples/in_memory.c", f"-I{new}/include/swimlane", new / "lib/libswimlane.a",
+        *libraries, "-o", "program")
+    run("./program", "a.swl")
+    assert spans("a.swl")
+
+
 def test_no_symbol_or_installed_file_is_gone(new):
     def symbols(usr):
         return {line.split()[-1] for line in run("nm", "-D", "--defined-only", usr / "lib/libswimlane.so.1").stdout.splitlines()}
