@@ -292,9 +292,8 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
     uint32_t kind = SWL_TAG_KIND(tag);
     struct swl_ticks came = { word, ticks_high };
 #ifdef SWL_PORT_HOST_H
-    if (!status) {
-        if (swl_port_host_adopt)
-            swl_port_host_adopt(lane, tag, word, values);
+    if (!lane->region->ring_bytes && swl_port_host_adopt) {
+        swl_port_host_adopt(lane, tag, word, values);
         return;
     }
 #endif

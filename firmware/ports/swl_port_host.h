@@ -20,7 +20,7 @@ extern "C" {
 extern int64_t swl_port_host_offset_ns __attribute__((weak, visibility("default")));
 /* Also libswimlane's. Takes the first marker on a host lane that fork() has left without a ring. */
 void swl_port_host_adopt(const void *lane, uint32_t tag, uint32_t word, const void *values)
-    __attribute__((weak));
+    __attribute__((weak, visibility("default")));
 #ifdef __cplusplus
 }
 #endif

@@ -75,14 +75,17 @@ static void leave_lane(void *unused)
 
 /*
  * The ring is the parent's still, and another thread may have been changing the index. Most
- * children never mark, so none gets a lane yet: with no room, its first marker takes the slow path,
- * and with no status line that leads to swl_port_host_adopt().
+ * children never mark, so none gets a lane yet. In a region with no ring, the first marker leads to
+ * swl_port_host_adopt(); a collector of version 1.0, compiled into the program, drops it there.
  */
 static void start_child(void)
 {
+    static struct swl_region_header no_ring;
+    static struct swl_status_slot status;
     uint32_t off =
         process.commons ? swl_port_load(&swl_filter_of(process.region, 0)->categories_off) : ~0u;
-    thread = (struct thread){ .lane = { .region = process.region, .categories = ~off } };
+    thread =
+        (struct thread){ .lane = { .status = &status, .region = &no_ring, .categories = ~off } };
     process.names = (struct swl_host_names){ 0 };
     swl_port_host_offset_ns = swl_host_namespace_offset_after_fork_ns();
 }

@@ -61,7 +61,8 @@ def test_installed_files_are_enough(install, tmp_path):
                               "".join(header.read_text() for header in usr.glob("include/swimlane/*.h"))))
     for library in "-D libswimlane.so", "-g libswimlane.a":
         symbols = re.findall(r" [A-Z] ([a-z_]\w+)", use(f"cd {libdir}; nm --defined-only {library}"))
-        assert {re.sub("_host$", "", symbol) for symbol in symbols} == declared | {"swl_port_host_offset_ns"}
+        assert {re.sub("_host$", "", symbol) for symbol in symbols} == declared | {
+            "swl_port_host_offset_ns", "swl_port_host_adopt"}
     assert "libswimlane.so.1]" in use(f"readelf -d {libdir}/libswimlane.so")
     assert "--fail-above" in use(f"man --warnings -l {usr}/share/man/man1/swimlane.1 2>warnings; test ! -s warnings")
     assert use(f". {usr}/share/bash-completion/completions/swimlane; COMP_WORDS=(swimlane su); COMP_CWORD=1; "

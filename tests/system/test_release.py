@@ -166,3 +166,32 @@ def test_no_json_field_is_gone_and_a_saved_summary_is_a_baseline():
     run(OLD_SWIMLANE, "record", "-d", "sim:lanes=1,tasks=200,task_ns=10000", "-o", "b.swl")
     Path("baseline.json").write_text(run(OLD_SWIMLANE, "summary", "b.swl", "--json").stdout)
     swimlane("diff", "baseline.json", "b.swl", "--fail-above", "5")
+
+
+KEEPS_LANE = """#include <swimlane_host.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main(void)
+{
+    struct swl_lane *lane = swl_host_lane();
+    swl_name parent = swl_host_name("job", "parent"), child = swl_host_name("job", "child");
+    swl_name own = fork() ? parent : child;
+    int status = 0;
+    for (int i = 0; i < 1000; i++) {
+        SWL_SCOPE(lane, own);
+        swl_arg(lane, own, own, i);
+        swl_lane_flush(lane);
+    }
+    wait(&status);
+    return status != 0;
+}"""
+
+
+def test_lane_kept_across_fork_with_a_collector_compiled_in(new):
+    """The release's drops the child's markers, as it did; today's keeps them."""
+    Path("job.c").write_text(KEEPS_LANE)
+    for usr, expected in (OLD, ["parent"]), (new, ["parent", "child"]):
+        run("cc", "job.c", *(usr / "share/swimlane/collector").glob("swl_*.c"), f"-I{usr}/include/swimlane",
+            f"-L{usr}/lib", "-lswimlane", "-o", "job")
+        run(SWIMLANE, "record", "-o", "a.swl", "--force", "--", "./job", LD_LIBRARY_PATH=new / "lib")
+        assert tally(spans("a.swl"), "name", "state") == {(name, "closed"): 1000 for name in expected}
