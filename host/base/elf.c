@@ -95,14 +95,7 @@ int swl_elf_symbols(const char *path, swl_symbols *symbols, struct swl_error *er
 
 const struct swl_symbol *swl_symbols_function_at(const swl_symbols *symbols, uint64_t address)
 {
-    size_t low = 0, high = symbols->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (symbols->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = SWL_COUNT_WHILE(i, symbols->count, symbols->items[i].address <= address);
     while (low-- > 0 && symbols->items[low].address == address)
         if (symbols->items[low].is_function)
             return &symbols->items[low];

@@ -1,5 +1,6 @@
 #include "capture/name_tables.h"
 
+#include "base/order.h"
 #include "base/quantity.h"
 #include "json/fields.h"
 
@@ -81,14 +82,7 @@ void swl_name_tables_sort(struct swl_name_tables *tables)
 /* The last whose key is not above that one. */
 static const struct swl_name_table *table_before(const struct swl_name_tables *tables, uint64_t key)
 {
-    size_t low = 0, high = tables->tables.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (tables->tables.items[middle].key <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = SWL_COUNT_WHILE(i, tables->tables.count, tables->tables.items[i].key <= key);
     return low ? &tables->tables.items[low - 1] : NULL;
 }
 

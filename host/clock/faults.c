@@ -1,6 +1,7 @@
 #include "clock/faults.h"
 
 #include "base/array.h"
+#include "base/order.h"
 #include "clock/clock.h"
 
 #include <stdlib.h>
@@ -72,15 +73,7 @@ static int compare_times(const void *left, const void *right)
 
 static size_t readings_before(const struct readings *readings, int64_t ns)
 {
-    size_t low = 0, high = readings->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (readings->items[middle]->by.ns < ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SWL_COUNT_WHILE(i, readings->count, readings->items[i]->by.ns < ns);
 }
 
 /* 1 if a lane's fact lies between the readings around it, -1 if not, and 0 if they do not tell. */

@@ -1,4 +1,5 @@
 /* Finds which wrap of a narrow counter a stamp belongs to, from the drains on either side of it. */
+#include "base/order.h"
 #include "clock/solver.h"
 
 #include <math.h>
@@ -35,14 +36,7 @@ static int64_t count_limit(const struct swl_clock *clock, int64_t ns, enum swl_s
 static void look_for_blind_gaps(struct swl_unwrapper *unwrapper, const struct swl_clock *clock)
 {
     const struct swl_blind_gap *gaps = clock->blind.items;
-    size_t low = 0, high = clock->blind.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (gaps[middle].last_ns < unwrapper->after.ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = SWL_COUNT_WHILE(i, clock->blind.count, gaps[i].last_ns < unwrapper->after.ns);
     unwrapper->blind = low < clock->blind.count && gaps[low].first_ns <= unwrapper->by.ns;
     unwrapper->known_ticks =
         low && clock->report.placed ? gaps[low - 1].resumed_ticks : -SWL_CLOCK_MAX;

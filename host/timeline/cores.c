@@ -318,15 +318,8 @@ int swl_cores_gather(struct swl_timeline *timeline, struct swl_cores *cores,
 /* How many of the track's stints begin no later than that. */
 static size_t count_begun(const struct swl_tenure *tenure, int64_t ns)
 {
-    size_t low = 0;
-    for (size_t high = tenure->holdings.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (tenure->holdings.items[middle].stint->begin_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SWL_COUNT_WHILE(i, tenure->holdings.count,
+                           tenure->holdings.items[i].stint->begin_ns <= ns);
 }
 
 static const struct holding *holding_by(const struct swl_tenure *tenure, int64_t ns)

@@ -1,5 +1,6 @@
 #include "timeline/launches.h"
 
+#include "base/order.h"
 #include "base/quantity.h"
 #include "swl_region.h"
 #include "timeline/findings.h"
@@ -48,14 +49,8 @@ static int by_task_then_time(const void *a, const void *b)
 static struct swl_launch *launch_of(const struct swl_launches *launches,
                                     const struct swl_launch *key)
 {
-    size_t first = 0, end = launches->all.count;
-    while (first < end) {
-        size_t middle = first + (end - first) / 2;
-        if (by_task_then_time(&launches->all.items[middle], key) <= 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first = SWL_COUNT_WHILE(i, launches->all.count,
+                                   by_task_then_time(&launches->all.items[i], key) <= 0);
     struct swl_launch *launch = first ? &launches->all.items[first - 1] : NULL;
     return launch && launch->device == key->device && launch->task == key->task ? launch : NULL;
 }

@@ -1,5 +1,6 @@
 #include "timeline/links.h"
 
+#include "base/order.h"
 #include "base/quantity.h"
 #include "timeline/findings.h"
 #include "timeline/launches.h"
@@ -242,15 +243,10 @@ void swl_links_attach(const void *notes, struct swl_batch *batch)
         struct swl_span_key key = swl_span_key_of(batch, row);
         bool may_hold = is_task(batch, row) ||
                         (batch->traits[row].has_begin && swl_batch_argument_count(batch, row));
-        size_t first = 0, end = may_hold ? links->spans.count : 0;
-        while (first < end) {
-            size_t middle = first + (end - first) / 2;
-            if (swl_span_key_order(&spans[middle], &key) < 0)
-                first = middle + 1;
-            else
-                end = middle;
-        }
-        while (may_hold && end < links->spans.count && !swl_span_key_order(&spans[end], &key))
+        size_t count = may_hold ? links->spans.count : 0;
+        size_t first = SWL_COUNT_WHILE(i, count, swl_span_key_order(&spans[i], &key) < 0);
+        size_t end = first;
+        while (end < count && !swl_span_key_order(&spans[end], &key))
             end++;
         batch->first_link[row] = (uint32_t)first;
         batch->link_count[row] = (uint32_t)(end - first);

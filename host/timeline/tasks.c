@@ -34,21 +34,6 @@ static int by_track_then_time(const void *left, const void *right)
                ?: SWL_ORDER(one->key.level - 1, other->key.level - 1);
 }
 
-/* How many of `count` items lie below the key or, with `or_at`, not above it. */
-static size_t count_below(const void *items, size_t count, size_t bytes, const void *key,
-                          int (*compare)(const void *, const void *), bool or_at)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (compare((const char *)items + middle * bytes, key) < or_at)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 /* A span inside another of its task is part of that run. */
 static void keep_outermost(struct swl_task_graph *graph)
 {
@@ -71,8 +56,8 @@ static struct series find_series(const struct swl_task_graph *graph, size_t coun
     struct swl_run key = { { link->sides[side].task,
                              .track = on_track && track ? track->index : NO_TRACK },
                            .epoch = link->writer->epoch };
-    size_t first = count_below(graph->runs.items, count, sizeof key, &key, by_track, false);
-    size_t end = count_below(graph->runs.items, count, sizeof key, &key, by_track, true);
+    size_t first = SWL_COUNT_WHILE(i, count, by_track(&graph->runs.items[i], &key) < 0);
+    size_t end = SWL_COUNT_WHILE(i, count, by_track(&graph->runs.items[i], &key) <= 0);
     return (struct series){ (uint32_t)first, (uint32_t)(end - first) };
 }
 
@@ -145,17 +130,12 @@ static bool add_spanless_runs(struct swl_task_graph *graph)
     return true;
 }
 
-static int by_begin(const void *run, const void *ns)
-{
-    return SWL_ORDER(((const struct swl_run *)run)->begin_ns, *(const int64_t *)ns);
-}
-
 /* How many of a series begin before that time or, with `or_at`, by it. */
 static uint32_t count_begun(const struct swl_task_graph *graph, struct series series, int64_t ns,
                             bool or_at)
 {
-    return (uint32_t)count_below(graph->runs.items + series.first, series.count,
-                                 sizeof(struct swl_run), &ns, by_begin, or_at);
+    const struct swl_run *runs = graph->runs.items + series.first;
+    return (uint32_t)SWL_COUNT_WHILE(i, series.count, SWL_ORDER(runs[i].begin_ns, ns) < or_at);
 }
 
 static int64_t distance_ns(const struct swl_run *run, int64_t ns)
@@ -291,8 +271,7 @@ static void choose_blocks(struct swl_task_graph *graph, const struct swl_run **s
         struct swl_run edge = *named, *key = &edge;
         edge.end_ns = to->begin_ns;
         edge.begin_ns = from->end_ns;
-        size_t below = count_below(sorted, count, sizeof(const struct swl_run *), &key, compare,
-                                   side == SOURCE);
+        size_t below = SWL_COUNT_WHILE(i, count, compare(&sorted[i], &key) < (side == SOURCE));
         const struct swl_run *block = sorted[below - (side == SOURCE)];
         if (is_block(block, named) && compare(&block, &named))
             link->sides[side].run = (uint32_t)(block - runs);
@@ -325,10 +304,10 @@ static void flood(const struct swl_task_graph *graph, struct inflow inflow, uint
     if (inputs[inflow.target] == SWL_NO_RUN)
         inputs[stack[depth++] = inflow.target] = inflow.source;
     while (depth) {
-        struct swl_link key = { .sides[SOURCE].run = stack[--depth] };
+        uint32_t task = stack[--depth];
         const struct swl_link *links = graph->links.items;
-        for (size_t i = count_below(links, graph->links.count, sizeof key, &key, by_source, false);
-             i < graph->links.count && !by_source(&links[i], &key); i++) {
+        size_t first = SWL_COUNT_WHILE(i, graph->links.count, links[i].sides[SOURCE].run < task);
+        for (size_t i = first; i < graph->links.count && links[i].sides[SOURCE].run == task; i++) {
             uint32_t next = links[i].sides[TARGET].run;
             if (next != SWL_NO_RUN && !is_real(graph, next) && inputs[next] == SWL_NO_RUN)
                 inputs[stack[depth++] = next] = inflow.source;

@@ -1,6 +1,8 @@
 /* A region in a dump, which is never written. */
 #include "transport/dump.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,15 +16,8 @@ struct dump {
 /* The extent that holds the byte `at` bytes into the memory. */
 static const struct swl_file_extent *extent_at(const struct swl_dump_memory *memory, uint64_t at)
 {
-    size_t low = 0, high = memory->count - 1;
-    while (low < high) {
-        size_t middle = (low + high + 1) / 2;
-        if (memory->extents[middle].address - memory->extents->address <= at)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return &memory->extents[low];
+    const struct swl_file_extent *all = memory->extents;
+    return &all[SWL_COUNT_WHILE(i, memory->count - 1, all[i + 1].address - all->address <= at)];
 }
 
 bool swl_dump_read(const struct swl_dump_memory *memory, uint64_t at, void *to, size_t bytes)

@@ -90,15 +90,7 @@ static bool add_marker(struct marking *marking, uint32_t lane, const struct swl_
 
 static size_t first_edge(const struct swl_simpler *capture, uint64_t task)
 {
-    size_t low = 0, high = capture->edges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (capture->edges.items[middle].from < task)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SWL_COUNT_WHILE(i, capture->edges.count, capture->edges.items[i].from < task);
 }
 
 /* From the block of a task that ends last, to the block of each successor that starts first. */
