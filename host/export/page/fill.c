@@ -50,6 +50,13 @@ static bool refer(struct filler *filler, const struct swl_label *label)
     return name;
 }
 
+static bool refer_to_merged(struct filler *filler, struct swl_page_row *row)
+{
+    bool fine = !row->named[0] || (refer(filler, row->named[0]) && refer(filler, row->named[1]));
+    row->named[0] = NULL;
+    return fine;
+}
+
 /* `row` is NULL if memory is out. A note has no label. */
 static int add(struct filler *filler, struct swl_page_row *row, const struct swl_label *label,
                struct swl_item item)
@@ -59,9 +66,9 @@ static int add(struct filler *filler, struct swl_page_row *row, const struct swl
     size_t before = row->bytes.count;
     item.begin_ns = SWL_MAX(item.begin_ns, row->end_ns);
     item.end_ns = SWL_MAX(item.end_ns, item.begin_ns);
-    item.label = label ? label->index : 0;
+    item.label = label;
     bool written = swl_page_row_add(row, &item, filler->fill->grain_ns);
-    bool fine = !label || row->merger.label != item.label || refer(filler, label);
+    bool fine = refer_to_merged(filler, row);
     if (written && label)
         fine &= refer(filler, label);
     for (size_t i = 0; written && item.span && i < item.span->argument_count; i++)
@@ -198,7 +205,7 @@ static bool write_row(struct filler *filler, struct swl_page_row *row)
     swl_output_bytes(fill->parcel.output, row->bytes.items, row->bytes.count);
     struct swl_page_row_entry entry = { row->strip,     row->kind,  row->number,
                                         row->has_links, row->items, row->bytes.count };
-    return !row->out_of_memory && swl_array_append(&fill->rows, entry);
+    return !row->out_of_memory && refer_to_merged(filler, row) && swl_array_append(&fill->rows, entry);
 }
 
 static void free_rows(struct filler *filler)

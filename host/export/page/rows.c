@@ -23,13 +23,18 @@ static void put_signed(struct swl_page_row *row, int64_t number)
     put(row, (uint64_t)number << 1 ^ (uint64_t)(number >> 63));
 }
 
+static uint32_t index_of(const struct swl_label *label)
+{
+    return label ? label->index : 0;
+}
+
 static void put_head(struct swl_page_row *row, unsigned flags, int64_t begin_ns, int64_t end_ns,
-                     uint32_t label)
+                     const struct swl_label *label)
 {
     put(row, flags);
     put(row, (uint64_t)(begin_ns - row->end_ns));
     put(row, (uint64_t)(end_ns - begin_ns));
-    put(row, label);
+    put(row, index_of(label));
     row->end_ns = end_ns;
 }
 
@@ -99,9 +104,14 @@ void swl_page_row_finish(struct swl_page_row *row)
         row->end_ns = merger->end_ns;
         row->context = merger->context;
         row->merged += merger->count;
-        put_head(row, SWL_ITEM_MERGED, merger->begin_ns, end_ns, merger->label);
+        row->named[0] = merger->shares[0].label;
+        row->named[1] = merger->shares[1].label ?: row->named[0];
+        put_head(row, SWL_ITEM_MERGED, merger->begin_ns, end_ns, row->named[0]);
         put(row, merger->count);
         put(row, (uint64_t)merger->busy_ns);
+        put(row, (uint64_t)merger->shares[0].ns);
+        put(row, index_of(row->named[1]));
+        put(row, (uint64_t)merger->shares[1].ns);
         if (row->kind == SWL_PAGE_COUNTER) {
             put_signed(row, merger->least);
             put_signed(row, merger->most);
@@ -111,17 +121,26 @@ void swl_page_row_finish(struct swl_page_row *row)
     merger->count = 0;
 }
 
-/* The label is chosen by a majority vote, in which each item weighs by its length. */
+/* A name for which there is no room takes the last place, if it is longer than what is there. */
+static void add_share(struct swl_share *shares, const struct swl_label *label, int64_t ns)
+{
+    size_t place = 0;
+    while (place < SWL_MERGED_NAMES - 1 && shares[place].label && shares[place].label != label)
+        place++;
+    if (shares[place].label == label)
+        ns += shares[place].ns;
+    else if (ns < shares[place].ns)
+        return;
+    for (; place && shares[place - 1].ns < ns; place--)
+        shares[place] = shares[place - 1];
+    shares[place] = (struct swl_share){ label, ns };
+}
+
 static void merge(struct swl_merger *merger, const struct swl_item *item)
 {
-    int64_t length_ns = item->end_ns - item->begin_ns;
     merger->count++;
-    merger->busy_ns += length_ns;
-    merger->lead_ns += merger->label == item->label ? length_ns + 1 : -length_ns - 1;
-    if (merger->lead_ns < 0) {
-        merger->lead_ns = -merger->lead_ns;
-        merger->label = item->label;
-    }
+    merger->busy_ns += item->end_ns - item->begin_ns;
+    add_share(merger->shares, item->label, item->end_ns - item->begin_ns);
     merger->least = SWL_MIN(merger->least, item->value);
     merger->most = SWL_MAX(merger->most, item->value);
     merger->value = item->value;

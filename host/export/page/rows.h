@@ -22,7 +22,7 @@ enum swl_page_row_kind {
 };
 
 enum swl_item_flag {
-    SWL_ITEM_MERGED = 1,  /* how many; the sum of their lengths; a counter's least and most */
+    SWL_ITEM_MERGED = 1,  /* see below */
     SWL_ITEM_CONTEXT = 2, /* track, bound + 1 and state, which hold until the next such item */
     SWL_ITEM_TASK = 4,
     SWL_ITEM_SELF = 8,       /* its self time */
@@ -30,12 +30,19 @@ enum swl_item_flag {
     SWL_ITEM_LINKS = 32,     /* how many; each one's id * 2, + 1 if it is outgoing */
     SWL_ITEM_TEXT = 64,      /* its length and its bytes */
     SWL_ITEM_OUTLIER = 128,
-    /* A counter's item ends with its value, the last if it is merged. */
 };
+
+/*
+ * A merged item has how many it holds, the sum of their lengths, the part of that which is its
+ * label's, and a second label with its part. A counter's item ends with its value or, if it is
+ * merged, with the least, the most and the last.
+ */
+
+#define SWL_MERGED_NAMES 6 /* that are followed; the two with most time are written */
 
 struct swl_item {
     int64_t begin_ns, end_ns; /* the chart's */
-    uint32_t label;
+    const struct swl_label *label; /* NULL for a text */
     bool exact, outlier;         /* an exact one is never merged */
     const struct swl_span *span; /* or: */
     const char *text;            /* or: */
@@ -51,9 +58,12 @@ struct swl_item_context {
 /* The items since the last that was written for good. While there is one, it is written too. */
 struct swl_merger {
     uint64_t count;
-    int64_t begin_ns, busy_ns, lead_ns;
+    int64_t begin_ns, busy_ns;
     int64_t least, most, value;
-    uint32_t label; /* the one with most of the time, if any has more than half */
+    struct swl_share {
+        const struct swl_label *label;
+        int64_t ns; /* at least */
+    } shares[SWL_MERGED_NAMES]; /* the largest first */
     /* The row as it was before them. */
     size_t bytes;
     int64_t end_ns;
@@ -67,6 +77,7 @@ struct swl_page_row {
     int64_t end_ns;
     struct swl_item_context context;
     struct swl_merger merger;
+    const struct swl_label *named[2]; /* by the latest merged item; for the caller to clear */
     SWL_ARRAY(uint8_t) bytes;
 };
 

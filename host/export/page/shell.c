@@ -14,7 +14,7 @@
 #define EMBED(name, files)                                                                  \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name ":\n" files \
             ".byte 0\n.popsection");                                                        \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(swl_page_style, WEB("page.css"));
 EMBED(swl_page_run_body, WEB("run.html"));

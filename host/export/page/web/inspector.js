@@ -17,7 +17,7 @@ function spotName(model, { row, item }) {
   if (row.kind === KIND.holes || row.kind === KIND.resets)
     return text || (row.kind === KIND.holes ? `${count} stretches with lost markers` : `${count} resets`);
   const name = model.labels[label].text;
-  if (count > 1 && row.hasSpans) return `${showCount(count)} merged spans, most of the time in ${name}`;
+  if (count > 1 && row.hasSpans) return `${showCount(count)} merged ${row.kind === KIND.instants ? "instants" : "spans"}`;
   return task === null ? name : `${name} #${task}`;
 }
 
@@ -40,7 +40,11 @@ function spotFigures(model, spot) {
     return it.count > 1 ? [["values", `${least} to ${most}`], ["last", last], ["merged samples", showCount(it.count)], start]
       : [["value", least], start];
   }
-  if (it.count > 1) return [length, ["covered", showShare(it.busy, it.end - it.begin)], start];
+  if (it.count > 1) {
+    const shares = row.mix(item).filter(({ share }) => share && row.hasSpans);
+    return [length, ["covered", showShare(it.busy, it.end - it.begin)], start,
+      ...shares.map(({ label, share }) => [model.labels[label].text, `at least ${Math.floor(100 * share)}% of that`])];
+  }
   if (!row.hasSpans) return row.kind === KIND.holes ? [length, start] : [start];
   return [
     ...(row.kind === KIND.instants ? [] : [length]),

@@ -14,7 +14,7 @@ class Painter {
     this.view = timeline.view;
     this.model = timeline.model;
     this.context = /** @type {CanvasRenderingContext2D} */ (timeline.canvas.getContext("2d", { alpha: false }));
-    this.pixels = new Pixels();
+    this.pixels = new Pixels(timeline.search);
     /** @type {Record<string, string>} */
     this.theme = {};
     /** @type {string[]} */
@@ -120,7 +120,13 @@ class Painter {
     const width = Math.round(Math.min(right, this.timeline.width + 2)) - x - (merged && right - left < 12 ? 0 : 1);
     const cover = merged && row.kind !== KIND.instants ? (busy[item + 1] - busy[item]) / (end[item] - begin[item]) : 1;
     const isLoss = row.kind === KIND.holes, isDim = colour < 0;
-    this.box(this.colours[isDim ? ~colour : colour], x, y, width, height, isDim || isLoss ? DIM : 0.4 + 0.6 * cover);
+    const { first, second, share } = merged && !isLoss ? this.timeline.search.mixture(row, item) : { first: colour, second: colour, share: 1 };
+    const layer = (/** @type {number} */ own, /** @type {number} */ top, /** @type {number} */ bottom) =>
+      this.box(this.colours[own < 0 ? ~own : own], x, y + top, width, bottom - top, own < 0 || isLoss ? DIM : 0.4 + 0.6 * cover);
+    // Two names lie one over the other, always in the same order, each as high as its share.
+    const split = Math.round(height * (first <= second ? share : 1 - share));
+    layer(Math.min(first, second), 0, split);
+    if (split < height) layer(Math.max(first, second), split, height);
     if (state[item] || isLoss) this.paintStripes(isLoss ? this.theme.alarm : INK, x, y, width, height);
     for (let dot = x; merged && width >= 12 && dot < x + width - 1; dot += 4) this.box(INK, dot, y + height - 1, 2, 1, 0.5);
     if (width >= 24)
@@ -133,7 +139,7 @@ class Painter {
     const { flags, spans, label, state } = row.items;
     if (row.kind === KIND.holes) return row.details(item).text || "lost markers";
     const text = this.model.labels[label[item]].text;
-    if (flags[item] & FLAG.merged) return width < 70 ? "" : `${showCount(spans[item + 1] - spans[item])} merged, most ${text}`;
+    if (flags[item] & FLAG.merged) return width < 70 ? "" : `${showCount(spans[item + 1] - spans[item])} merged`;
     const task = width > 6 * text.length + 50 ? row.task(item) : null;
     return `${text}${task === null ? "" : ` #${task}`}${state[item] ? ` (${STATES[state[item]]})` : ""}`;
   }

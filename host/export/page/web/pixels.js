@@ -5,7 +5,9 @@ const DIM = 0.18; // the opacity of what a search does not match
 const MOST_LINES = 1024;
 
 class Pixels {
-  constructor() {
+  /** @param {Search} search */
+  constructor(search) {
+    this.search = search;
     this.canvas = document.createElement("canvas");
     this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     this.image = new ImageData(1, 1);
@@ -56,7 +58,7 @@ class Pixels {
    * @param {((item: number, left: number, right: number) => void) | null} drawWide
    */
   addRow(row, colourOf, drawWide) {
-    const { begin, end, busy } = row.items, { from, scale, width } = this;
+    const { begin, end, busy, flags } = row.items, { from, scale, width } = this;
     const line = (this.lines.length - 1) * width, isPoint = row.kind === KIND.instants;
     for (let i = firstAtLeast(end, from); i < row.count;) {
       const left = (begin[i] - from) * scale, right = (end[i] - from) * scale;
@@ -67,16 +69,25 @@ class Pixels {
         drawWide(i, left, right);
       } else {
         const cover = isPoint ? 1 : ((busy[next] - busy[i]) * scale) / Math.max(right - left, 1);
-        const colour = next === i + 1 ? colourOf(i) : commonColour(row.items, i, next, colourOf);
+        const shown = next === i + 1 ? i : foremost(row.items, i, next, colourOf);
+        const mixture = flags[shown] & FLAG.merged && row.hasSpans ? this.search.mixture(row, shown) : null;
+        const colour = mixture ? Math.max(mixture.first, mixture.second) : colourOf(shown);
+        const tint = mixture && mixture.first >= 0 && mixture.second >= 0 ? this.blend(mixture) : this.palette[colour < 0 ? ~colour : colour];
         // Whatever is there stays visible; the opacity then tells how full the pixel is.
         const opacity = (0.4 + 0.6 * Math.min(cover, 1)) * (colour < 0 ? DIM : 1);
-        const word = this.palette[colour < 0 ? ~colour : colour] | ((255 * opacity) << 24);
+        const word = tint | ((255 * opacity) << 24);
         const stop = line + clamp(Math.round(right), x + 1, width);
         for (let at = line + x; at < stop; at++)
           if (word >>> 24 > (this.words[at] >>> 24) * 0.7) this.words[at] = word;
       }
       i = next;
     }
+  }
+
+  /** @param {{first: number, second: number, share: number}} mixture */
+  blend({ first, second, share }) {
+    const part = (/** @type {number} */ mask) => ((this.palette[first] & mask) * share + (this.palette[second] & mask) * (1 - share)) & mask;
+    return part(0xff) | part(0xff00) | part(0xff0000);
   }
 
   /** @param {CanvasRenderingContext2D} context @param {number} left */
@@ -90,15 +101,15 @@ class Pixels {
 }
 
 /**
- * That of the longest of a few, and of one that matches the search before any other.
+ * The longest of a few, and one that matches the search before any other.
  * @param {Items} items @param {number} first @param {number} stop @param {(item: number) => number} colourOf
  */
-function commonColour({ busy }, first, stop, colourOf) {
-  let best = -1, longest = -1;
+function foremost({ busy }, first, stop, colourOf) {
+  let best = first, longest = -1;
   for (let i = first, stride = ((stop - first) >> 3) | 1; i < stop; i += stride) {
-    const colour = colourOf(i), weight = busy[i + 1] - busy[i] + (colour < 0 ? 0 : 2 ** 53);
+    const colour = colourOf(i), weight = busy[i + 1] - busy[i] + (colour < 0 ? 0 : 2 ** 48);
     if (weight > longest) {
-      best = colour;
+      best = i;
       longest = weight;
     }
   }

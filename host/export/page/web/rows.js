@@ -96,6 +96,7 @@ class Items {
     this.rest[i] = reader.at;
     this.spans[i + 1] = this.spans[i] + (merged ? reader.number() : 1);
     this.busy[i + 1] = this.busy[i] + (merged ? reader.number() : length);
+    if (merged) reader.skip(3);
     if (flags & FLAG.task) reader.skip(1);
     if (flags & FLAG.self) reader.skip(1);
     if (flags & FLAG.arguments) reader.skip(2 * reader.number());
@@ -158,6 +159,17 @@ class Row {
     return this.kind <= KIND.instants;
   }
 
+  /**
+   * The two names with most time in a merged item, and their shares of its spans' time.
+   * @param {number} item
+   */
+  mix(item) {
+    const reader = new Reader(this.bytes, this.items.rest[item]);
+    reader.skip(1);
+    const busy = reader.number() || 1;
+    return [{ label: this.items.label[item], share: reader.number() / busy }, { label: reader.number(), share: reader.number() / busy }];
+  }
+
   /** @param {number} item */
   task(item) {
     return this.items.flags[item] & FLAG.task ? new Reader(this.bytes, this.items.rest[item]).exact() : null;
@@ -186,7 +198,7 @@ class Row {
     /** @type {<T>(flag: number, read: () => T) => T[]} */
     const list = (flag, read) => (flags & flag ? Array.from({ length: reader.number() }, read) : []);
     const { track, error } = items.contexts.reduce((last, next) => (next.from <= item ? next : last));
-    reader.skip(flags & FLAG.merged ? 2 : 0);
+    reader.skip(flags & FLAG.merged ? 5 : 0);
     return {
       begin: items.begin[item],
       end: items.end[item],

@@ -55,6 +55,16 @@ class Search {
         if (this.matches(row, item) && !(row.items.flags[item] & FLAG.merged)) visit(row, item);
   }
 
+  /**
+   * Likewise for a merged item's two names, with the share that the first has among them.
+   * @param {Row} row @param {number} item
+   */
+  mixture(row, item) {
+    const { colours } = this.view.model, [first, second] = row.mix(item);
+    const colour = (/** @type {number} */ label) => (!this.query || (this.labels[label] && this.task === null) ? colours[label] : ~colours[label]);
+    return { first: colour(first.label), second: colour(second.label), share: second.share ? first.share / (first.share + second.share) : 1 };
+  }
+
   tally() {
     let count = 0;
     if (!this.view.query) return "";

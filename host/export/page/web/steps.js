@@ -28,9 +28,9 @@ class StepMap {
      */
     this.figure = 3;
     // Ranks share a line where there are many, and the slowest of them shows.
-    this.sharers = Math.ceil(this.ranks.length / (MAP_HEIGHT / 3));
+    this.sharers = Math.ceil(this.ranks.length / (MAP_HEIGHT / 4));
     this.lines = Math.ceil(this.ranks.length / this.sharers);
-    this.lineHeight = Math.floor(Math.min(MAP_HEIGHT / this.lines, 22));
+    this.lineHeight = Math.round(Math.min(MAP_HEIGHT / this.lines, 22));
     this.canvas = Object.assign(make("canvas", ""), { id: "step-map" });
     this.scale = make("div", "");
     this.canvas.addEventListener("mousemove", (event) => this.hover(event));
@@ -108,14 +108,24 @@ class StepMap {
   drawLabels(context, width, height) {
     const { model, painter } = this.timeline, stride = Math.ceil(14 / this.lineHeight) * (this.lineHeight < 7 ? 2 : 1);
     Object.assign(context, { font: painter.font, fillStyle: painter.theme.muted, textBaseline: "middle" });
-    for (let line = 0; line < this.lines; line += stride) {
-      const { rank } = model.report.ranks[model.strips[this.ranks[line * this.sharers].strip].capture];
-      context.fillText(rank === null ? "run" : `rank ${rank}`, 0, Math.max((line + 0.5) * this.lineHeight, 6), MAP_GUTTER - 4);
+    const captures = this.ranks.map(({ strip }) => model.strips[strip].capture);
+    const blamed = captures.length > 1 ? model.report.causes.map(({ where }) => captures.indexOf(Number(where.capture === null ? -1 : where.capture))) : [];
+    const regular = Array.from({ length: Math.ceil(this.lines / stride) }, (_, i) => i * stride * this.sharers);
+    /** @type {number[]} */
+    const taken = [];
+    for (const place of [...blamed.filter((own) => own >= 0), ...regular]) {
+      const { rank } = model.report.ranks[captures[place]], y = Math.max((Math.floor(place / this.sharers) + 0.5) * this.lineHeight, 6);
+      if (taken.some((other) => Math.abs(other - y) < 12)) continue;
+      taken.push(y);
+      context.fillStyle = blamed.includes(place) ? painter.theme.alarm : painter.theme.muted;
+      context.fillText(rank === null ? "run" : `rank ${rank}`, 0, y, MAP_GUTTER - 4);
     }
+    context.fillStyle = painter.theme.muted;
     const cells = this.ranks[0].cells.filter(Boolean), first = cells[0], last = cells[cells.length - 1];
-    if (first) context.fillText(`step ${first[0]}`, MAP_GUTTER, height - 7);
+    const about = this.columns < (model.report.steps || { count: 0 }).count ? "about " : "";
+    if (first) context.fillText(`${about}step ${first[0]}`, MAP_GUTTER, height - 7);
     context.textAlign = "right";
-    if (last && last !== first) context.fillText(`step ${last[0]}`, width, height - 7);
+    if (last && last !== first) context.fillText(`${about}step ${last[0]}`, width, height - 7);
   }
 }
 
