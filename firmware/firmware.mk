@@ -47,7 +47,9 @@ build/demo_job: docs/examples/demo_job.c build/libswimlane.a
 
 demo-programs: all build/demo_job build/firmware/aarch64/demo.elf
 
-demo: demo-programs
+demo:
+	@echo "Building, which takes a minute the first time..."
+	@$(MAKE) -s --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) demo-programs
 	@firmware/demo/run.sh
 
 system-test-programs: demo-programs

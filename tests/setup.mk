@@ -9,6 +9,7 @@ test_packages := qemu-system-misc qemu-system-x86 qemu-user cpio git man-db libc
 	libclang-rt-14-dev spin openmpi-bin libopenmpi-dev python3-jsonschema python3-pytest \
 	python3-pytest-xdist python3-xxhash clang-format clang-tidy mypy python3-barectf liblttng-ust-dev \
 	python3-pip python3-venv
+page_packages := chromium chromium-driver python3-selenium fonts-dejavu-core node-typescript eslint
 bench_packages := time valgrind lttng-tools babeltrace2 binutils-riscv64-unknown-elf
 
 other_goals := $(or $(filter-out setup,$(MAKECMDGOALS)),bench)
@@ -17,7 +18,7 @@ packages := $(build_packages) $(if $(call wants,demo-opencl test% lint bench%),$
 	$(if $(call wants,python wheel test% lint bench%),python3-dev) \
 	$(if $(filter test-hip,$(MAKECMDGOALS)),$(hip_packages)) \
 	$(if $(call wants,demo test% lint bench%),$(demo_packages)) \
-	$(if $(call wants,test% lint bench%),$(test_packages)) $(if $(call wants,bench%),$(bench_packages))
+	$(if $(call wants,test% lint bench%),$(test_packages) $(page_packages)) $(if $(call wants,bench%),$(bench_packages))
 apt := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
 setup:

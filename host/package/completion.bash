@@ -4,7 +4,7 @@ _swimlane() {
     if ((COMP_CWORD == 1)); then
         choices=$("$1" --help | awk '/^Commands:/ { on = 1; next } !NF { on = 0 } on { print $1 }')
     elif [[ $before == -f || $before == --format ]]; then
-        choices='perfetto chrome csv json svg folded simpler'
+        choices='html perfetto chrome csv json svg folded simpler'
     elif [[ $word == -* ]]; then
         choices="--help $("$1" "${COMP_WORDS[1]}" --help 2>/dev/null |
             sed -nE 's/^  (-., )?(--[a-z-]+).*/\2/p')"

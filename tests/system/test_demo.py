@@ -1,11 +1,11 @@
 """`make demo`: real firmware, drained live, with the host's spans on the same axis."""
 
+import html
 import json
 import subprocess
 from collections import Counter
-from xml.etree import ElementTree
 
-from harness import ROOT, report, spans, swimlane
+from harness import ROOT, report, spans
 
 BATCHES, TILES, LAYERS = 300, 5, 3
 TASKS = BATCHES * TILES * LAYERS
@@ -17,15 +17,17 @@ def assert_in_order(earlier, its_end, later, its_begin):
 
 
 def test_demo_records_the_whole_pipeline(tmp_path):
-    for leftover in ("demo.swl", "demo.pftrace", "demo.svg", "demo.mem"):
+    for leftover in ("demo.swl", "demo.pftrace", "demo.html", "demo.mem"):
         (tmp_path / leftover).write_text("of an earlier run")
     done = subprocess.run(["firmware/demo/run.sh", tmp_path], cwd=ROOT, capture_output=True,
                           text=True, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "all results are right" in done.stdout and "ui.perfetto.dev" in done.stdout
-    assert done.stdout.endswith(swimlane("summary", tmp_path / "demo.swl").stdout)
+    assert "all results are right" in done.stdout and len(done.stdout.splitlines()) < 10
+    finding = report("summary", "demo.swl")["finding"]
+    assert " ".join(done.stdout.split()).count(finding) == 1
+    assert str(tmp_path / "demo.html") in done.stdout.splitlines()[-1]
+    assert finding in html.unescape((tmp_path / "demo.html").read_text())
     assert (tmp_path / "demo.pftrace").stat().st_size > TASKS
-    assert "matmul" in "".join(ElementTree.parse("demo.svg").getroot().itertext())
     assert report("info", "demo.swl")["markers"]["lost"] == 0
 
     rows = [row for row in spans("demo.swl") if row["kind"] != "wait"]

@@ -55,6 +55,7 @@ static struct swl_page_evidence evidence_of(const struct swl_page *page, struct 
     const struct swl_timeline_rank *rank = strip->lane->device->rank;
     int64_t from_ns = swl_strip_time(strip, cause.window.begin_ns);
     int64_t to_ns = SWL_MAX(swl_strip_time(strip, cause.window.end_ns), from_ns);
+    int64_t marked_to_ns = to_ns;
     int64_t length_ns = SWL_MIN(to_ns - from_ns, legible_ns(page, &cause));
     /* An overhang is seen where it starts, since the peer still runs there. */
     if (cause.peer && from_ns && length_ns < to_ns - from_ns &&
@@ -63,6 +64,8 @@ static struct swl_page_evidence evidence_of(const struct swl_page *page, struct 
     return (struct swl_page_evidence){
         .from_ns = SWL_MAX(to_ns - length_ns - length_ns / 2, 0),
         .to_ns = to_ns + length_ns / 2,
+        .marked_from_ns = from_ns,
+        .marked_to_ns = marked_to_ns,
         .where = cause.where.rank ? cause.where : (struct swl_where){ .rank = rank },
         .peer = peer_of(&cause),
         .strip = strip,

@@ -205,7 +205,8 @@ static bool write_row(struct filler *filler, struct swl_page_row *row)
     swl_output_bytes(fill->parcel.output, row->bytes.items, row->bytes.count);
     struct swl_page_row_entry entry = { row->strip,     row->kind,  row->number,
                                         row->has_links, row->items, row->bytes.count };
-    return !row->out_of_memory && refer_to_merged(filler, row) && swl_array_append(&fill->rows, entry);
+    return !row->out_of_memory && refer_to_merged(filler, row) &&
+           swl_array_append(&fill->rows, entry);
 }
 
 static void free_rows(struct filler *filler)

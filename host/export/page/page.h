@@ -22,8 +22,9 @@ struct swl_page_name {
 /* Where a cause is to be seen. Its spans there are kept exact. */
 struct swl_page_evidence {
     int64_t from_ns, to_ns;
-    struct swl_where where, peer;  /* the second may be nowhere */
-    const struct swl_strip *strip; /* NULL: there is nothing to show */
+    int64_t marked_from_ns, marked_to_ns; /* the cause's own window */
+    struct swl_where where, peer;         /* the second may be nowhere */
+    const struct swl_strip *strip;        /* NULL: there is nothing to show */
     size_t bytes;
     bool cut_short;
 };
@@ -75,7 +76,10 @@ void swl_page_find_evidence(struct swl_page *page);
 int swl_page_fill(struct swl_page *page, size_t most_bytes);
 void swl_page_write_report(struct swl_page *page, struct swl_output *output);
 
-/* Parts of the report. */
+/* A name as a string, cut to SWL_PAGE_LABEL_BYTES. */
+json_t *swl_page_short_text(const char *text);
+
+/* A part of the report. */
 void swl_page_write_lanes(const struct swl_page *page, struct swl_document *document);
 
 #endif

@@ -12,7 +12,7 @@
 
 #define MOST_PATH_STEPS 50000
 
-static json_t *short_text(const char *text)
+json_t *swl_page_short_text(const char *text)
 {
     size_t length = (size_t)swl_text_fit(text, SWL_PAGE_LABEL_BYTES);
     return json_pack("s%+", text, length, text[length] ? "…" : "");
@@ -37,9 +37,9 @@ static void write_names(struct swl_page *page, struct swl_document *document)
     for (size_t i = 0; i < page->names.capacity; i++) {
         const struct swl_page_name *name = &page->names.items[i];
         if (name->label)
-            swl_document_row(document,
-                             json_pack("[Ioob]", (json_int_t)i, short_text(name->label->text),
-                                       short_text(name->label->category), name->waits));
+            swl_document_row(
+                document, json_pack("[Ioob]", (json_int_t)i, swl_page_short_text(name->label->text),
+                                    swl_page_short_text(name->label->category), name->waits));
     }
 }
 
@@ -58,9 +58,10 @@ static void write_evidence(const struct swl_page *page, struct swl_document *doc
     for (size_t i = 0; i < page->evidence_count; i++) {
         const struct swl_page_evidence *evidence = &page->evidence[i];
         /* clang-format off */
-        swl_document_row(document, !evidence->strip ? json_null() : json_pack("{sI sI sI so so sb}",
+        swl_document_row(document, !evidence->strip ? json_null() : json_pack("{sI sI s[II] sI so so sb}",
             "from_ns", (json_int_t)evidence->from_ns,
             "to_ns", (json_int_t)evidence->to_ns,
+            "marked_ns", (json_int_t)evidence->marked_from_ns, (json_int_t)evidence->marked_to_ns,
             "strip", (json_int_t)evidence->strip->index,
             "strips", strips_json(&page->chart, &evidence->where),
             "peers", strips_json(&page->chart, &evidence->peer),

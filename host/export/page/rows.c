@@ -122,7 +122,7 @@ void swl_page_row_finish(struct swl_page_row *row)
 }
 
 /* A name for which there is no room takes the last place, if it is longer than what is there. */
-static void add_share(struct swl_share *shares, const struct swl_label *label, int64_t ns)
+static void add_share(struct swl_merged_name *shares, const struct swl_label *label, int64_t ns)
 {
     size_t place = 0;
     while (place < SWL_MERGED_NAMES - 1 && shares[place].label && shares[place].label != label)
@@ -133,7 +133,7 @@ static void add_share(struct swl_share *shares, const struct swl_label *label, i
         return;
     for (; place && shares[place - 1].ns < ns; place--)
         shares[place] = shares[place - 1];
-    shares[place] = (struct swl_share){ label, ns };
+    shares[place] = (struct swl_merged_name){ label, ns };
 }
 
 static void merge(struct swl_merger *merger, const struct swl_item *item)

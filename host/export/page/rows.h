@@ -41,11 +41,11 @@ enum swl_item_flag {
 #define SWL_MERGED_NAMES 6 /* that are followed; the two with most time are written */
 
 struct swl_item {
-    int64_t begin_ns, end_ns; /* the chart's */
+    int64_t begin_ns, end_ns;      /* the chart's */
     const struct swl_label *label; /* NULL for a text */
-    bool exact, outlier;         /* an exact one is never merged */
-    const struct swl_span *span; /* or: */
-    const char *text;            /* or: */
+    bool exact, outlier;           /* an exact one is never merged */
+    const struct swl_span *span;   /* or: */
+    const char *text;              /* or: */
     int64_t value;
 };
 
@@ -60,9 +60,9 @@ struct swl_merger {
     uint64_t count;
     int64_t begin_ns, busy_ns;
     int64_t least, most, value;
-    struct swl_share {
+    struct swl_merged_name {
         const struct swl_label *label;
-        int64_t ns; /* at least */
+        int64_t ns;             /* at least */
     } shares[SWL_MERGED_NAMES]; /* the largest first */
     /* The row as it was before them. */
     size_t bytes;

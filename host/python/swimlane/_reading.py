@@ -177,9 +177,20 @@ class Capture:
 
     def export(self, path: Path, format: str | None = None, **options: object) -> None:
         """As `swimlane merge`, or as `swimlane export` for one file."""
+        self._export({"output": os.fspath(path), "format": format, **options})
+
+    def _export(self, options: dict[str, object]) -> bytes:
         single = len(self.inputs) == 1 and not os.path.isdir(self.inputs[0])
-        words = _words({**self.selection, "output": os.fspath(path), "format": format, **options})
-        _command.run(["export" if single else "merge", *words, "--", *self.inputs])
+        words = _words({**self.selection, **options})
+        return _command.run(["export" if single else "merge", *words, "--", *self.inputs])
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the page, in a frame that keeps its keys and styles to itself."""
+        import html
+
+        page = html.escape(self._export({"output": "-", "format": "html"}).decode())
+        style = "width: 100%; height: 720px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Capture, (self.inputs, self.selection)

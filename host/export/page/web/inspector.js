@@ -41,7 +41,8 @@ function spotFigures(model, spot) {
       : [["value", least], start];
   }
   if (it.count > 1) {
-    const shares = row.mix(item).filter(({ share }) => share && row.hasSpans);
+    const shares = [it.label, row.items.second[item]].map((label, place) => ({ label, share: row.items.shares[2 * item + place] }))
+      .filter(({ share }) => share && row.hasSpans);
     return [length, ["covered", showShare(it.busy, it.end - it.begin)], start,
       ...shares.map(({ label, share }) => [model.labels[label].text, `at least ${Math.floor(100 * share)}% of that`])];
   }

@@ -50,14 +50,14 @@ function showHang(timeline, waiting) {
 
 /** @param {Timeline} timeline */
 function leadCards(timeline) {
-  const { verdict, causes, evidence, finding, run_ns, about } = timeline.model.report;
+  const { verdict, causes, evidence, finding, about } = timeline.model.report;
   const cards = causes.map((cause, index) => {
     const own = evidence[index];
-    return findingCard("", showTime(cause.cost_ns), cause.code.replace("_", " ") + ` · ${Math.round((100 * cause.cost_ns) / run_ns)}%`, cause.sentence,
+    return findingCard("", showTime(cause.cost_ns), cause.code.replace("_", " "), cause.sentence,
       own && button("", own.exact ? "Show me" : "Show me (partly merged)", () => showCause(timeline, index, own)));
   });
   if (verdict)
-    return [findingCard("", "Stuck", "", verdict.sentence, button("", "Show me", () => showHang(timeline, verdict.waiting))), ...cards];
+    return [findingCard("", "Hang", "", verdict.sentence, button("", "Show me", () => showHang(timeline, verdict.waiting))), ...cards];
   return cards.length ? cards : [findingCard("unsure", about.events ? "No cause" : "Empty", "", finding, null)];
 }
 

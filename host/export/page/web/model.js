@@ -4,7 +4,7 @@
 /**
  * @typedef {{capture: number | null, rank: number | null, device: number | null, lane: number | null}} Where
  * @typedef {{code: string, where: Where, cost_ns: number, sentence: string}} Cause
- * @typedef {{from_ns: number, to_ns: number, strip: number, strips: number[], peers: number[], exact: boolean}} Evidence
+ * @typedef {{from_ns: number, to_ns: number, marked_ns: number[], strip: number, strips: number[], peers: number[], exact: boolean}} Evidence
  * @typedef {[step: string, begin: number, length: number, work: number]} StepCell
  * @typedef {[strip: number, elapsed: number, busy: number, work: number[][], parts: number[]]} LaneTime
  *
@@ -31,7 +31,6 @@
  * @property {Cause[]} causes
  * @property {(Evidence | null)[]} evidence
  * @property {string} finding
- * @property {number} run_ns
  * @property {{count: number, median_ns: number, p99_ns: number,
  *   slowest: {step: string, duration_ns: number, name: string | null, extra_ns: number | null}[]} | null} steps
  * @property {{strip: number, cells: (StepCell | null)[]}[]} step_map

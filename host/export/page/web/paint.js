@@ -60,14 +60,19 @@ class Painter {
     context.restore();
     this.paintRuler(ticks);
     this.box(theme.line, gutter - 1, 0, 1, RULER_HEIGHT);
-    if (!bands.length) this.write("Nothing was recorded here.", theme.muted, gutter + 16, RULER_HEIGHT + 28, width);
   }
 
   /** @param {Band} band */
   paintGround({ top, height, group, strip }) {
     const { theme, timeline } = this, y = timeline.y(top);
     if (group) this.box(theme.band, 0, y, this.view.isFolded(group) ? timeline.gutter : timeline.width, height);
-    if (strip && timeline.culprits.has(strip)) this.box(theme["alarm-wash"], 0, y, timeline.width, height);
+    const evidence = this.view.finding ? this.model.report.evidence[Number(this.view.finding)] : null;
+    if (strip && (timeline.culprits.has(strip) || (evidence && evidence.strip === strip.index))) {
+      const [left, right] = evidence ? evidence.marked_ns.map((ns) => clamp(timeline.x(ns), timeline.gutter, timeline.width)) : [0, timeline.width];
+      this.box(theme["alarm-wash"], left, y, right - left, height);
+      for (const x of [left, right]) if (x > timeline.gutter && x < timeline.width) this.box(theme.alarm, Math.round(x), y, 1, height);
+      if (evidence) this.box(theme.alarm, left, y + height - 2, right - left, 1);
+    }
     if (strip) this.box(theme.line, timeline.gutter - 1, y, 1, height);
     this.box(theme.line, 0, y + height - 1, timeline.width, 1, 0.7);
   }
@@ -192,11 +197,12 @@ class Painter {
    */
   paintMarks(row) {
     const { marked, begin, end, state } = row.items, { timeline } = this, y = timeline.rowY(row);
+    const colourOf = timeline.search.colourer(row);
     let taken = -Infinity;
     for (let k = firstAtLeast(marked, firstAtLeast(end, this.view.from)); k < marked.length; k++) {
       const item = marked[k], x = timeline.x(begin[item]), width = timeline.x(end[item]) - x;
       if (x > timeline.width) break;
-      if (x < taken || (state[item] && width >= 4)) continue;
+      if (x < taken || colourOf(item) < 0 || (state[item] && width >= 4)) continue;
       if (state[item]) this.box(this.theme.alarm, x - 1, y, 3, row.height - 1);
       else this.polygon(this.theme.muted, [x - 2.5, y - 1, x + 2.5, y - 1, x, y + 3]);
       taken = x + (state[item] ? 4 : 12);

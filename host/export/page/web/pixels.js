@@ -58,7 +58,7 @@ class Pixels {
    * @param {((item: number, left: number, right: number) => void) | null} drawWide
    */
   addRow(row, colourOf, drawWide) {
-    const { begin, end, busy, flags } = row.items, { from, scale, width } = this;
+    const { begin, end, busy, flags } = row.items, { from, scale, width, words } = this;
     const line = (this.lines.length - 1) * width, isPoint = row.kind === KIND.instants;
     for (let i = firstAtLeast(end, from); i < row.count;) {
       const left = (begin[i] - from) * scale, right = (end[i] - from) * scale;
@@ -78,7 +78,7 @@ class Pixels {
         const word = tint | ((255 * opacity) << 24);
         const stop = line + clamp(Math.round(right), x + 1, width);
         for (let at = line + x; at < stop; at++)
-          if (word >>> 24 > (this.words[at] >>> 24) * 0.7) this.words[at] = word;
+          if (word >>> 24 > (words[at] >>> 24) * 0.7) words[at] = word;
       }
       i = next;
     }

@@ -63,6 +63,9 @@ class Items {
     /** Of all items before: the time that their spans cover, and how many those are. */
     this.busy = new Float64Array(count + 1);
     this.spans = new Float64Array(count + 1);
+    /** Of a merged item: its second name, and both names' shares of its spans' time. */
+    this.second = new Uint32Array(count);
+    this.shares = new Float32Array(2 * count);
     /** Of a counter: each item's least, most and last value. */
     this.values = new Float64Array(row.kind === KIND.counter ? 3 * count : 0);
     this.least = 0;
@@ -95,8 +98,13 @@ class Items {
     this.state[i] = merged ? 0 : state;
     this.rest[i] = reader.at;
     this.spans[i + 1] = this.spans[i] + (merged ? reader.number() : 1);
-    this.busy[i + 1] = this.busy[i] + (merged ? reader.number() : length);
-    if (merged) reader.skip(3);
+    const busy = merged ? reader.number() : length;
+    this.busy[i + 1] = this.busy[i] + busy;
+    if (merged) {
+      this.shares[2 * i] = reader.number() / (busy || 1);
+      this.second[i] = reader.number();
+      this.shares[2 * i + 1] = reader.number() / (busy || 1);
+    }
     if (flags & FLAG.task) reader.skip(1);
     if (flags & FLAG.self) reader.skip(1);
     if (flags & FLAG.arguments) reader.skip(2 * reader.number());
@@ -157,17 +165,6 @@ class Row {
 
   get hasSpans() {
     return this.kind <= KIND.instants;
-  }
-
-  /**
-   * The two names with most time in a merged item, and their shares of its spans' time.
-   * @param {number} item
-   */
-  mix(item) {
-    const reader = new Reader(this.bytes, this.items.rest[item]);
-    reader.skip(1);
-    const busy = reader.number() || 1;
-    return [{ label: this.items.label[item], share: reader.number() / busy }, { label: reader.number(), share: reader.number() / busy }];
   }
 
   /** @param {number} item */

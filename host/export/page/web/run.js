@@ -35,12 +35,13 @@ launch(async () => {
     view.changed();
   });
   byId("run").hidden = false;
+  byId("timeline").classList.toggle("empty", !view.model.rows.length);
   view.load();
   addEventListener("hashchange", () => view.load());
-  await new Promise((drawn) => new ResizeObserver(() => {
+  new ResizeObserver(() => {
     timeline.resize();
     timeline.draw();
-    drawn(null);
-  }).observe(byId("stage")));
+  }).observe(byId("stage"));
+  timeline.resize();
   view.refresh();
 });

@@ -60,9 +60,14 @@ class Search {
    * @param {Row} row @param {number} item
    */
   mixture(row, item) {
-    const { colours } = this.view.model, [first, second] = row.mix(item);
-    const colour = (/** @type {number} */ label) => (!this.query || (this.labels[label] && this.task === null) ? colours[label] : ~colours[label]);
-    return { first: colour(first.label), second: colour(second.label), share: second.share ? first.share / (first.share + second.share) : 1 };
+    const { label, second, shares } = row.items, one = shares[2 * item], other = shares[2 * item + 1];
+    return { first: this.mergedColour(label[item]), second: this.mergedColour(second[item]), share: other ? one / (one + other) : 1 };
+  }
+
+  /** @param {number} label */
+  mergedColour(label) {
+    const colour = this.view.model.colours[label];
+    return !this.query || (this.labels[label] && this.task === null) ? colour : ~colour;
   }
 
   tally() {

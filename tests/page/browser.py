@@ -37,11 +37,15 @@ class Page:
         self.driver = driver
         driver.get("about:blank")
         driver.get(f"{Path(path).resolve().as_uri()}#{view}")
-        WebDriverWait(driver, 60, 0.02).until(
-            lambda _: self.complain() or driver.execute_script("return document.body.dataset.ready"))
+        self.wait()
+
+    def wait(self):
+        WebDriverWait(self.driver, 60, 0.02).until(
+            lambda driver: self.complain() or driver.execute_script("return document.body.dataset.ready"))
 
     def complain(self):
-        log = self.driver.get_log("browser")
+        """The hint about reading pixels back is the tests' own doing."""
+        log = [line for line in self.driver.get_log("browser") if "willReadFrequently" not in line["message"]]
         assert not log, log
 
     def settle(self):

@@ -1,0 +1,174 @@
+"""What the page says, against the reports and the runs' truth."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import planted
+import pytest
+from browser import Page
+from harness import BUILD, SWIMLANE, record, report, swimlane
+from runs import shown, straggler
+from scenario import Rank, save
+
+
+def name_rows(summary):
+    return [[row["name"], f"{row['count']:,}", *(shown(row[key]) for key in ("self_ns", "total_ns", "median_ns", "p99_ns")), ""]
+            for row in summary["names"]]
+
+
+def test_cause_leads_to_its_evidence(show):
+    page = show(straggler())
+    cause, = report("summary", "run.json")["causes"]
+    assert page.texts("#lead .sentence") == [cause["sentence"]]
+    assert page.text("#lead .price") == f"{shown(cause['cost_ns'])} slow rank"
+    page.click("#lead button")
+    assert page.text("#labels button.culprit").startswith("rank 2")
+    assert 4e6 < int(page.view()["to"]) - int(page.view()["from"]) < 30e6
+
+
+def test_each_kind_of_cause_has_evidence(show):
+    codes = set()
+    for seed in range(len(planted.CODES)):
+        save("run.json", *planted.generate(seed).ranks)
+        page, summary = show("run.json"), report("summary", "run.json")
+        assert page.texts("#lead .sentence") == ([cause["sentence"] for cause in summary["causes"]] or [summary["finding"]])
+        assert page.texts("#lead button") == ["Show me"] * len(summary["causes"])
+        if summary["causes"]:
+            page.click("#lead button")
+            assert page.view()["finding"] == "0" and page.texts("#labels div")
+        codes |= {cause["code"] for cause in summary["causes"]}
+    assert len(codes) >= 6
+
+
+def test_names_have_the_summarys_figures_and_sort(show):
+    page = show(straggler(), "--from", "3ms")
+    rows = name_rows(report("summary", "run.json", "--from", "3ms"))
+    assert page.table("#names") == rows
+    page.click("#names th:first-child button")
+    assert page.table("#names") == sorted(rows)
+    page.click("#names th:first-child button")
+    assert page.table("#names") == sorted(rows, reverse=True)
+
+
+def test_histogram_counts_each_span_at_its_length(show):
+    page = show(straggler())
+    page.click("#names tbody tr")
+    width, bins = page.find(".large svg").rect["width"], []
+    for place in range(32):
+        page.pointer((place + 0.5) * width / 32, 30, ".large svg").perform()
+        count, low, high = re.match(r"(\d+) spans? from (.*) to (.*)", page.text("#tip")).groups()
+        bins += [(int(count), low, high)] * (count != "0")
+    quick, slow = ([own for own in bins if own[2].endswith("ms") and (float(own[2][:-3]) > 1.3) == side] for side in (False, True))
+    assert [sum(own[0] for own in side) for side in (quick, slow)] == [120, 40]
+    assert 1.57 <= float(slow[0][1][:-3]) <= 1.6
+
+
+def test_straggler_stands_out_among_the_steps(show):
+    page = show(straggler(hosts=4))
+    page.click("#tab-steps")
+    steps = report("summary", "run.json")["steps"]
+    assert page.text("#steps .pairs") == f"steps 40 median {shown(steps['median_ns'])} p99 {shown(steps['p99_ns'])}"
+    greens = page.driver.execute_script("""const map = document.getElementById("step-map").getContext("2d");
+        return [0, 1, 2, 3].map((rank) => map.getImageData(66, 22 * rank + 10, 1, 1).data[1])""")
+    assert [green < 100 for green in greens] == [False, False, True, False]
+    page.do(page.pointer(66, 54, "#step-map").click())
+    assert page.text("#tip") == "rank 2, step 0 length 2.00 ms not waiting 1.60 ms"
+    assert page.text("#measurement").startswith("2.00 ms on the axis")
+
+
+def test_lanes_time_is_divided_by_work_and_by_why_it_idled(show):
+    rank = Rank()
+    host, stream = rank.lane("main", "host_thread"), rank.lane("stream")
+    for task in range(50):
+        host.span("launch", 100_000 * task + 1000, 100_000 * task + 80_000, launch=task)
+        stream.span("kernel", 100_000 * task + 80_000, 100_000 * task + 100_000, task)
+    page = show(save("run.json", rank))
+    summary = report("summary", "run.json")
+    page.click("#tab-lanes")
+    assert [row[2] for row in page.table("#lanes")] == [f"{100 * lane['busy_ns'] / lane['elapsed_ns']:.1f}%" for lane in summary["lanes"]]
+    page.click("#lanes tbody tr")
+    idle_ns = min(summary["kinds"][0]["idle_for_host_ns"], summary["lanes"][0]["idle_ns"])
+    assert idle_ns > 3e6 and f"kernel 1.00 ms idle for the host {shown(idle_ns)}" in page.text("#lanes .detail")
+
+
+@pytest.mark.parametrize("selection", [(), ("--lane", "0,1")])
+def test_hang_leads_to_the_span_that_never_ended(show, selection):
+    record("sim:lanes=4,tasks=20,task_ns=100000,hang_at=7", "--duration", "2s")
+    verdict, page = report("status", "a.swl")["verdict"], show("a.swl", *selection)
+    assert verdict["state"] == "stuck" and page.texts("#lead .sentence")[0] == verdict["sentence"]
+    page.click("#lead button")
+    assert re.match(r"task #7 .* length at least .* state open", page.text("#inspector"))
+
+
+def test_empty_capture_says_so(show):
+    swimlane("record", "-o", "a.swl", "--", "true")
+    page = show("a.swl")
+    for tab in "steps", "lanes", "notes":
+        page.click(f"#tab-{tab}")
+    page.press("wsad.jfg")
+    assert page.text("#timeline").startswith("Nothing to draw")
+
+
+def test_capture_may_come_through_a_pipe(driver):
+    piped = subprocess.run([SWIMLANE, "merge", "/dev/stdin", "-f", "html", "-o", "-"], check=True,
+                           input=Path(straggler()).read_bytes(), capture_output=True)
+    Path("page.html").write_bytes(piped.stdout)
+    assert Page(driver, "page.html").table("#names") == name_rows(report("summary", "run.json"))
+
+
+@pytest.mark.skipif("PYTORCH_TRACES" not in os.environ, reason="PYTORCH_TRACES names no folder")
+def test_real_gpu_traces(show):
+    traces = sorted(Path(os.environ["PYTORCH_TRACES"]).glob("sampled_rank-*"))
+    page, rows = show(*traces), name_rows(report("summary", *traces))
+    assert [row[1:] for row in page.table("#names")] == [row[1:] for row in rows[:150]]
+    page.search("ncclKernel")
+    assert "error bound not known" in page.text("#inspector")
+
+
+def test_large_run_is_merged_but_for_evidence_and_gives_a_command_for_the_rest(show, driver):
+    Path("my ranks").mkdir()
+    subprocess.run([BUILD / "bench/lock_step", "my ranks", "64", "8000", "37"], check=True)
+    page = show("my ranks")
+    assert Path("page.html").stat().st_size <= 15 << 20
+    assert page.table("#names") == name_rows(report("summary", "my ranks"))
+    assert "merged" in page.text("#merging-note")
+    page.press(".")
+    assert "merged spans" in page.text("#inspector")
+    page.press("j")
+    assert re.search(r"(compute|exchange) at least 5\d% of that (compute|exchange) at least 4\d%", page.text("#inspector"))
+    page.search("step #7998")
+    assert page.text("#matches") == "2 found among the unmerged"
+    page.click("#lead button")
+    assert page.text("#labels button.culprit").startswith("rank 37")
+    swimlane(*shlex.split(page.text("#window-command"))[1:])
+    part = Page(driver, "window.html")
+    part.search("step #7998")
+    assert not part.find("#merging").is_displayed() and int(part.text("#matches").split()[0]) > 2
+
+
+def test_outlier_survives_merging(show):
+    record("sim:lanes=1,tasks=1500000,task_ns=0", "--block")
+    longest_ns = report("summary", "a.swl")["names"][0]["max_ns"]
+    page = show("a.swl")
+    page.click("#names tbody tr")
+    page.click("#names .detail button")
+    assert page.find("#merging").is_displayed()
+    assert re.match(rf"task #\d+ outlier .* length {shown(longest_ns)}", page.text("#inspector"))
+
+
+def test_notebook_shows_a_capture_as_the_page(driver):
+    script = f"import swimlane; print(swimlane.read({straggler()!r}, name='comp*')._repr_html_())"
+    cell = subprocess.run([sys.executable, "-B", "-c", script], check=True, capture_output=True,
+                          env={**os.environ, "PYTHONPATH": str(BUILD / "python")}).stdout
+    Path("book.html").write_bytes(b'<meta charset="utf-8"><body data-ready="0">' + cell)
+    page = Page(driver, "book.html")
+    driver.switch_to.frame(0)
+    page.wait()
+    page.click("#names tbody tr")
+    page.view()
+    page.complain()
+    assert page.table("#names") == name_rows(report("summary", "run.json", "--name", "comp*"))
