@@ -88,6 +88,8 @@ def test_lanes_time_is_divided_by_work_and_by_why_it_idled(show):
         stream.span("kernel", 100_000 * task + 80_000, 100_000 * task + 100_000, task)
     page = show(save("run.json", rank))
     summary = report("summary", "run.json")
+    page.search("kernel #3")
+    assert page.text("#inspector").endswith("follows launch")
     page.click("#tab-lanes")
     assert [row[2] for row in page.table("#lanes")] == [f"{100 * lane['busy_ns'] / lane['elapsed_ns']:.1f}%" for lane in summary["lanes"]]
     page.click("#lanes tbody tr")

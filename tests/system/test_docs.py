@@ -79,6 +79,6 @@ def test_links_lead_somewhere():
         prose = re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.M | re.S)
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / path if path else page
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            headings = re.findall(r"^#+ (.*)", target.read_text(errors="replace"), re.M)
             assert not anchor or anchor in [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
                                             for heading in headings], (page, path, anchor)

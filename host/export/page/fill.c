@@ -249,10 +249,13 @@ static void start_afresh(struct swl_page *page)
 static int attempt(struct swl_page *page, size_t most_bytes)
 {
     struct filler filler = { page, &page->fill, .most_bytes = most_bytes };
-    struct swl_visitor visitor = {
-        &filler,         .span = on_span,           .sample = on_sample,
-        .hole = on_hole, .rank_done = on_rank_done, .wants_links = true
-    };
+    struct swl_visitor visitor = { &filler,
+                                   .span = on_span,
+                                   .sample = on_sample,
+                                   .hole = on_hole,
+                                   .rank_done = on_rank_done,
+                                   .wants_links = true,
+                                   .wants_launches = true };
     start_afresh(page);
     int rc = swl_parcel_open(&page->fill.parcel, page->error);
     if (rc >= 0)
