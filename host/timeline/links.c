@@ -55,7 +55,7 @@ static struct swl_link_side side_of(const struct swl_track *writer, uint64_t lan
     const struct swl_timeline_device *device = writer->lane->device;
     return (struct swl_link_side){ swl_track_find(device->rank, device->meta.device, (uint32_t)lane,
                                                   writer->epoch->meta.epoch),
-                                   task, SWL_NO_RUN };
+                                   task, .run = SWL_NO_RUN };
 }
 
 static int take_link(void *context, const struct swl_sample *at, const struct swl_entry *entry,

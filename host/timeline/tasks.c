@@ -179,7 +179,7 @@ static bool is_real(const struct swl_task_graph *graph, uint32_t run)
 /* A target follows its source. If not, the side that is further from the link is of another launch.
  */
 static void put_in_order(const struct swl_task_graph *graph, struct swl_link *link,
-                         const struct series *series, const bool *counted)
+                         const struct series *series)
 {
     uint32_t *source = &link->sides[SOURCE].run, *target = &link->sides[TARGET].run;
     if (!is_real(graph, *source) || !is_real(graph, *target))
@@ -189,8 +189,8 @@ static void put_in_order(const struct swl_task_graph *graph, struct swl_link *li
         return;
     uint32_t sources = count_begun(graph, series[SOURCE], to->begin_ns, from != to);
     uint32_t targets = count_begun(graph, series[TARGET], from->begin_ns, from == to);
-    bool can_go_back = sources && !counted[SOURCE];
-    bool can_go_on = targets < series[TARGET].count && !counted[TARGET];
+    bool can_go_back = sources && !link->sides[SOURCE].in_turn;
+    bool can_go_on = targets < series[TARGET].count && !link->sides[TARGET].in_turn;
     if (can_go_on &&
         (!can_go_back || distance_ns(from, link->written_ns) <= distance_ns(to, link->written_ns)))
         *target = series[TARGET].first + targets;
@@ -203,7 +203,6 @@ static void put_in_order(const struct swl_task_graph *graph, struct swl_link *li
 static void choose_runs(struct swl_task_graph *graph, struct swl_link *links, uint32_t count)
 {
     struct series all[2], own[2];
-    bool counted[2];
     for (int side = SOURCE; side <= TARGET; side++) {
         all[side] = find_series(graph, graph->runs.count, links, side, true);
         if (!all[side].count)
@@ -212,13 +211,13 @@ static void choose_runs(struct swl_task_graph *graph, struct swl_link *links, ui
     for (uint32_t i = 0; i < count; i++) {
         for (int side = SOURCE; side <= TARGET; side++) {
             own[side] = within_launch(graph, all[side], &links[i]);
-            uint32_t in_turn = all[side].first + i;
-            counted[side] = graph->whole && all[side].count == count &&
-                            in_turn - own[side].first < own[side].count;
-            links[i].sides[side].run =
-                counted[side] ? in_turn : nearest(graph, own[side], links[i].written_ns);
+            struct swl_link_side *chosen = &links[i].sides[side];
+            uint32_t turn = all[side].first + i;
+            chosen->in_turn = graph->whole && all[side].count == count &&
+                              turn - own[side].first < own[side].count;
+            chosen->run = chosen->in_turn ? turn : nearest(graph, own[side], links[i].written_ns);
         }
-        put_in_order(graph, &links[i], own, counted);
+        put_in_order(graph, &links[i], own);
     }
 }
 
@@ -273,7 +272,9 @@ static void choose_blocks(struct swl_task_graph *graph, const struct swl_run **s
         edge.begin_ns = from->end_ns;
         size_t below = SWL_COUNT_WHILE(i, count, compare(&sorted[i], &key) < (side == SOURCE));
         const struct swl_run *block = sorted[below - (side == SOURCE)];
-        if (is_block(block, named) && compare(&block, &named))
+        /* A producer that is ahead has run again by then, for a later link. */
+        bool other_turn = link->sides[side].in_turn && !by_track(block, named);
+        if (is_block(block, named) && !other_turn && compare(&block, &named))
             link->sides[side].run = (uint32_t)(block - runs);
     }
 }

@@ -49,6 +49,7 @@ struct swl_link {
         const struct swl_track *track; /* NULL if the device has no such lane */
         uint64_t task;
         uint32_t run; /* the result: an index into `runs`, or SWL_NO_RUN */
+        bool in_turn; /* its task ran there once for each such link */
     } sides[2];       /* the source, and the target */
     const struct swl_track *writer;
     const struct swl_label *label;
