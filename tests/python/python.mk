@@ -29,7 +29,7 @@ linted_python := $(typed_python) tests/python $(wildcard tests/system/*python*.p
 lint-python: $(conda)/ready
 	$(conda)/bin/ruff check -q $(linted_python)
 	$(conda)/bin/ruff format -q --diff $(linted_python)
-	$(conda)/bin/mypy --cache-dir $(conda)/mypy-cache $(typed_python)
+	$(conda)/bin/mypy --config-file tests/python/mypy.ini --cache-dir $(conda)/mypy-cache $(typed_python)
 
 bench-python: all python build/bench/job $(conda)/ready
 	@$(conda_python) tests/python/benchmark.py $(PARTS)

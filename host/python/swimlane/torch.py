@@ -75,7 +75,8 @@ def _modules(model: torch.nn.Module, depth: int) -> dict[torch.nn.Module, str]:
     for _ in range(depth):
         level = [child for path, module in level for child in _children(path, module)]
         for path, module in level:
-            names.setdefault(module, path)
+            bare = path[0].isdigit()  # as in a Sequential
+            names.setdefault(module, f"{path} ({type(module).__name__})" if bare else path)
     return names
 
 
@@ -302,7 +303,7 @@ def _with_final_wait(wait: Span, root: torch.Tensor, backward: Callable[[], Any]
     def queue(gradient: object) -> None:
         torch.autograd.Variable._execution_engine.queue_callback(begin)
 
-    hook = root.register_hook(queue)  # type: ignore[no-untyped-call]
+    hook = root.register_hook(queue)
     try:
         return backward()
     finally:
