@@ -22,6 +22,11 @@ static int get_schema(struct swl_arrow_stream *stream, struct swl_arrow_schema *
     return ENOMEM;
 }
 
+static bool is_first_thread(void)
+{
+    return syscall(SYS_gettid) == getpid();
+}
+
 static int raise_postponed(void *exception)
 {
     PyErr_SetObject((PyObject *)Py_TYPE((PyObject *)exception), exception);
@@ -43,35 +48,52 @@ static PyObject *take_exception(void)
  * A stream cannot carry Python's exceptions. So after Ctrl-C it ends early, and the consumer's call
  * raises KeyboardInterrupt as it returns, before anybody has its result.
  */
-static bool is_interrupted(struct stream *self)
+static void postpone(struct stream *self, PyObject *exception)
 {
-    if (syscall(SYS_gettid) != getpid())
-        return false;
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *exception = PyErr_CheckSignals() ? take_exception() : NULL;
-    if (exception && Py_AddPendingCall(raise_postponed, exception) < 0) {
+    if (Py_AddPendingCall(raise_postponed, exception) < 0) {
         swl_error_set(&self->error, SWL_ERROR_REFUSED, "interrupted by a signal");
         Py_DECREF(exception);
     }
+}
+
+static bool is_interrupted(struct stream *self)
+{
+    if (!is_first_thread() || !Py_IsInitialized())
+        return false;
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *exception = PyErr_CheckSignals() ? take_exception() : NULL;
+    if (exception)
+        postpone(self, exception);
     PyGILState_Release(state);
     return exception;
 }
 
 /* A warning that the program has made an error fails the stream. */
+static void take_failure(struct stream *self)
+{
+    bool interrupt = PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+    PyObject *exception = take_exception(), *text = PyObject_Repr(exception);
+    const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
+    if (interrupt)
+        postpone(self, Py_NewRef(exception));
+    else
+        swl_error_set(&self->error, SWL_ERROR_REFUSED, "%s", message ? message : "out of memory");
+    PyErr_Clear();
+    Py_XDECREF(text);
+    Py_DECREF(exception);
+}
+
+/* A consumer's threads may outlive Python, and must then keep away from it. */
 static void finish(struct stream *self)
 {
+    if (!Py_IsInitialized())
+        return;
     PyGILState_STATE state = PyGILState_Ensure();
     PyObject *said = self->error.code ? swl_python_text(self->error.message)
                                       : swl_list_findings(swl_conveyor_timeline(self->conveyor));
     PyObject *result = said ? PyObject_CallFunctionObjArgs(self->finish, said, NULL) : NULL;
-    PyObject *exception = result ? NULL : take_exception();
-    PyObject *text = exception ? PyObject_Repr(exception) : NULL;
-    const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
     if (!result)
-        swl_error_set(&self->error, SWL_ERROR_REFUSED, "%s", message ? message : "out of memory");
-    PyErr_Clear();
-    Py_XDECREF(text);
-    Py_XDECREF(exception);
+        take_failure(self);
     Py_XDECREF(result);
     Py_XDECREF(said);
     PyGILState_Release(state);
@@ -104,14 +126,23 @@ static const char *get_last_error(struct swl_arrow_stream *stream)
     return self->error.code ? self->error.message : NULL;
 }
 
+static int drop(void *object)
+{
+    Py_DECREF((PyObject *)object);
+    return 0;
+}
+
+/* A thread that waits for the GIL while Python ends is killed, so others leave it to the first. */
 static void release(struct swl_arrow_stream *stream)
 {
     struct stream *self = stream->owner;
     swl_conveyor_close(self->conveyor);
-    if (Py_IsInitialized()) {
+    if (Py_IsInitialized() && is_first_thread()) {
         PyGILState_STATE state = PyGILState_Ensure();
-        Py_DECREF(self->finish);
+        drop(self->finish);
         PyGILState_Release(state);
+    } else if (Py_IsInitialized()) {
+        Py_AddPendingCall(drop, self->finish);
     }
     free(self);
     stream->release = NULL;
