@@ -2,6 +2,7 @@
 #include "export/arrow/table.h"
 
 #include "json/writer.h"
+#include "timeline/on_core.h"
 
 #include <stdlib.h>
 
@@ -212,7 +213,7 @@ static int fill(struct swl_timeline *timeline, struct swl_pager *pager, bool ins
 {
     struct filling self = { pager, timeline, instants, { 0 } };
     struct swl_visitor visitor = { .context = &self, .batch = take_batch };
-    int rc = swl_timeline_walk(timeline, &visitor, pager->error);
+    int rc = swl_timeline_walk_on_core(timeline, &visitor, false, pager->error);
     for (size_t i = 0; i < self.labels.capacity; i++)
         free(self.labels.items[i].key);
     free(self.labels.items);
