@@ -1,13 +1,28 @@
-# `make test-mutants`, or with MUTANTS='--seed 2' or MUTANTS=--survivors. It is no part of `make test`.
+# `make test-mutants`, or with MUTANTS='--seed 2' or MUTANTS='--seconds 2'. It is no part of `make test`.
 mutant_objects.programs = $(programs_sources:%.c=build/script/%.o)
+mutant_objects.play = $(play_sources:%.c=build/script/%.o)
 mutant_objects.unit = $(patsubst %.c,build/obj/%.o,$(wildcard tests/unit/*clock*.c) tests/unit/synthetic.c)
 mutant_objects.swimlane = $(cli_sources:%.c=build/obj/%.o)
 
 build/obj/tests/%: host_flags += -Itests
 
-test-mutants: all build/script/play build/script/programs $(mutant_objects.unit)
+# The library once more, noting each block that it enters.
+build/mutants/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(host_flags) -O0 -g1 -fsanitize-coverage=trace-pc -MMD -MP -c $< -o $@
+
+build/mutants/traced.o: build/obj/tests/mutants/trace.o \
+		$(patsubst %.c,build/mutants/%.o,$(filter host/%,$(library_sources)))
+	$(LD) -r -Map $(@:.o=.map) $^ -o $@
+
+build/mutants/traced.txt: build/mutants/traced.o
+	objdump -drl -j .text --no-show-raw-insn $< > $@
+
+test-mutants: all build/mutants/traced.txt $(foreach p,programs play unit,$(mutant_objects.$p)) \
+		$(addprefix build/tests/programs/,scripted_device every_marker odd_counter processes) \
+		build/tests/mpi/other_host.so build/firmware/cortex_m/threads.elf
 	@COMPILE="$(subst ",\",$(CC) $(host_flags)) -O0" PROGRAMS='$(mutant_objects.programs)' \
-		UNIT='$(mutant_objects.unit)' SWIMLANE='$(mutant_objects.swimlane)' \
+		PLAY='$(mutant_objects.play)' UNIT='$(mutant_objects.unit)' SWIMLANE='$(mutant_objects.swimlane)' \
 		LIBRARIES='build/libswimlane.a $(host_libs) -lpci -Wl,--as-needed -lcriterion' \
 		$(PYTHON) -B tests/mutants/run.py $(MUTANTS)
 

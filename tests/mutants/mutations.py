@@ -33,11 +33,14 @@ class Mutation:
         text = (ROOT / self.path).read_text()
         return text[:self.start] + self.new + text[self.end:]
 
+    def line(self) -> int:
+        return (ROOT / self.path).read_text().count("\n", 0, self.start) + 1
+
     def __str__(self) -> str:
         text = (ROOT / self.path).read_text()
         first, last = text.rfind("\n", 0, self.start) + 1, text.find("\n", self.end)
         change = f"{text[first:self.start]}[{text[self.start:self.end].strip()} => {self.new.strip()}]{text[self.end:last]}"
-        return f"{self.path}:{text.count(chr(10), 0, self.start) + 1}: {' '.join(change.split())}"
+        return f"{self.path}:{self.line()}: {' '.join(change.split())}"
 
 
 def mutations_of(path: Path) -> Iterator[Mutation]:

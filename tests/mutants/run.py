@@ -1,136 +1,199 @@
-"""Builds each mutant, and runs tests on it until one fails. Exits 1 if under 90% are caught."""
+"""Builds each mutant, and runs the tests that reach it until one fails. Exits 1 if under 90% are caught."""
 
 import argparse
 import contextlib
+import gc
+import hashlib
+import json
+import math
+import multiprocessing
 import os
 import re
-import resource
-import shlex
-import signal
+import shutil
 import subprocess
 import sys
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeVar
 
+import pytest
+from judges import (COMPILE, SYSTEM_FILES, WORK, WORKERS, Judge, cost_s, empty_own_folder, every_judge, link,
+                    own_folder, start_worker)
 from mutations import ROOT, Mutation, pinned, shuffled
+from reach import TRACED, Reach, read_reach
 
-WORK = ROOT / "build/mutants"
-SURVIVORS = WORK / "survivors"
-COMPILE, LIBRARIES = (shlex.split(os.environ[key]) for key in ("COMPILE", "LIBRARIES"))
-OBJECTS = {program: os.environ[program.upper()].split() for program in ("programs", "unit", "swimlane")}
-PYTEST = [sys.executable, "-B", "-m", "pytest", "-q", "-x", "--tb=no", "-p", "no:cacheprovider", "-p", "no:xdist"]
-CPU_SECONDS, WALL_SECONDS, MEMORY_BYTES = 10, 600, 4 << 30
-
-Stage = tuple[str, list[str]]
-MODEL: Stage = ("programs", ["check", "0", "40"])
-MORE_MODEL: Stage = ("programs", ["check", "40", "260"])
-UNIT: Stage = ("unit", ["--fail-fast", "-j1"])
-DAMAGE: Stage = ("programs", ["damage"])
-SPANS: Stage = ("swimlane", ["tests/system/test_spans.py"])
-TIMELINE: Stage = ("swimlane", ["tests/system/test_timeline.py"])
-# For each folder the tests that reach it, the likeliest for their cost first. All are deterministic.
-STAGES = {"clock": [UNIT, MODEL, TIMELINE], "record": [TIMELINE],
-          "spans": [MODEL, MORE_MODEL, SPANS, DAMAGE, TIMELINE],
-          "timeline": [MODEL, TIMELINE, SPANS, MORE_MODEL, DAMAGE]}
+TRACES, RESULTS = WORK / "traces", WORK / "results"
+TRACING_CPU_S, TRACING_WALL_S, WALL_S = 2, 60, 120
+JOB: list[Callable[[int], Any]] = []
+Result = TypeVar("Result")
 
 
-def passes(command: list[str], folder: Path) -> bool:
-    """A mutant that loops or grows for ever is caught by a limit."""
-    limited = ["prlimit", f"--cpu={CPU_SECONDS}", f"--as={MEMORY_BYTES}", f"--fsize={MEMORY_BYTES // 16}", *command]
-    with subprocess.Popen(limited, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                          env={**os.environ, "TMPDIR": str(folder), "SWIMLANE": str(folder / "swimlane")},
-                          start_new_session=True) as process:
-        try:
-            return process.wait(WALL_SECONDS) == 0
-        except subprocess.TimeoutExpired:
-            return False
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+@dataclass(frozen=True)
+class Trace:
+    judge: Judge
+    key: str
+    cpu_s: float
+    wall_s: float
+    blocks: int
 
 
-def users_of(path: str) -> list[str]:
-    """The library's sources that a change to that file reaches."""
-    if path.endswith(".c"):
-        return [path]
-    rules = (rule.read_text().split() for rule in (ROOT / "build/obj/host").rglob("*.d"))
-    sources = (next(word for word in rule if word.endswith(".c")) for rule in rules if path in rule)
-    return [source for source in sources if (ROOT / source).exists() and not re.match("host/(cli|runner)/", source)]
+def trace_path(judge: Judge, library: bytes) -> Path:
+    """A trace is kept until its test or the library changes."""
+    return TRACES / hashlib.sha256(library + (judge.name + judge.text).encode()).hexdigest()
 
 
-def compiled(mutation: Mutation, folder: Path) -> list[str] | None:
+def trace(judge: Judge, library: bytes) -> None:
+    if trace_path(judge, library).exists():
+        return
+    for program in judge.programs:
+        link(program, [str(TRACED)])
+    reached = Path(os.environ["REACHED"])
+    reached.write_bytes(bytes(TRACED.stat().st_size))
+    start_s = time.monotonic()
+    cpu_s = cost_s(judge, TRACING_CPU_S, TRACING_WALL_S)
+    blocks = [found.start() for found in re.finditer(b"\1", reached.read_bytes())]
+    trace_path(judge, library).write_text(json.dumps([cpu_s, time.monotonic() - start_s, blocks]))
+
+
+def traced(judge: Judge, library: bytes, reach: Reach) -> Trace | None:
+    """None for a test that is slow, skips or fails with no mutation."""
+    cpu_s, wall_s, blocks = json.loads(trace_path(judge, library).read_text())
+    if cpu_s is None:
+        print(f"left out  {judge.name}", flush=True)
+        return None
+    return Trace(judge, trace_path(judge, library).name[:16], cpu_s, wall_s, reach.bits(blocks))
+
+
+def compiled(mutation: Mutation, sources: set[str]) -> list[str] | None:
+    folder = own_folder()
     (folder / mutation.path).parent.mkdir(parents=True)
     (folder / mutation.path).write_text(mutation.source())
     objects: list[str] = []
-    for source in users_of(mutation.path):
+    for source in sorted(sources):
         objects.append(str(folder / f"{len(objects)}.o"))
-        command = [COMPILE[0], f"-I{folder}/host", *COMPILE[1:], "-w", "-c", "-o", objects[-1],
+        command = [COMPILE[0], f"-I{folder}/host", *COMPILE[1:], "-Dalways_inline=unused", "-pipe", "-w", "-c", "-o", objects[-1],
                    str(folder / source) if source == mutation.path else source]
         if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
             return None
     return objects
 
 
-def survives(stage: Stage, objects: list[str], folder: Path) -> bool:
-    """The mutant's objects come first, so the library's own are left out."""
-    program, arguments = stage
-    if not (folder / program).exists():
-        wrap = ["-Wl,--wrap=clock_gettime"] * (program == "programs")
-        subprocess.run([COMPILE[0], "-s", "-fuse-ld=lld", *wrap, *objects, *OBJECTS[program], *LIBRARIES,
-                        "-o", str(folder / program)], cwd=ROOT, check=True)
-    if program != "swimlane":
-        return passes([str(folder / program), *arguments], folder)
-    return passes([*PYTEST, *arguments], folder)
+def fails(test: Trace, objects: list[str]) -> bool:
+    """Twice, so that a busy machine catches no mutant by accident."""
+    for program in test.judge.programs:
+        link(program, objects)
+    return all(cost_s(test.judge, math.ceil(2 * test.cpu_s + 0.5), WALL_S) is None for _ in range(2))
 
 
-def catcher(mutation: Mutation) -> str | None:
-    """The program that caught it; "" if none did; None if it does not compile."""
-    with tempfile.TemporaryDirectory(dir=WORK) as name:
-        objects = compiled(mutation, Path(name))
-        if objects is None:
+def in_order(tests: list[Trace], near: int) -> Iterator[Trace]:
+    """Next comes the one that, for its cost, adds most to what those before it reached of `near`."""
+    left = {test.key: (test, test.blocks & near) for test in tests}
+    lacking = near
+    while left:
+        if not any(blocks & lacking for _, blocks in left.values()):
+            lacking = near
+        test, blocks = max(left.values(), key=lambda one: (one[1] & lacking).bit_count() / (one[0].cpu_s + one[0].wall_s / 50))
+        lacking &= ~blocks
+        yield left.pop(test.key)[0]
+
+
+def judged(mutation: Mutation, reach: Reach, tests: list[Trace], results: dict[str, bool], most_s: float) -> bool:
+    """Adds to `results` whether each test fails, up to the first that does. False if it does not compile."""
+    sources = {source for line in reach.lines_at(mutation.path, mutation.line()) for source in reach.sources[line]}
+    empty_own_folder()
+    if (objects := compiled(mutation, {mutation.path} if mutation.path.endswith(".c") else sources)) is None:
+        return False
+    for test in in_order([test for test in tests if test.key not in results], reach.blocks_of(mutation.path)):
+        if most_s <= 0:
+            break
+        most_s -= test.cpu_s
+        results[test.key] = fails(test, objects)
+        if results[test.key]:
+            break
+    return True
+
+
+def catcher(mutation: Mutation, reach: Reach, tests: list[Trace], options: argparse.Namespace) -> str | None:
+    """The test that caught it; "" if none did; None if it does not compile. Goes on where the last run stopped."""
+    lines = reach.lines_at(mutation.path, mutation.line())
+    blocks = reach.bits(block for line in lines for block in reach.blocks[line])
+    reaching = [test for test in tests if not lines or test.blocks & blocks]
+    kept = RESULTS / hashlib.sha256(str(mutation).encode()).hexdigest()
+    results: dict[str, bool] = json.loads(kept.read_text()) if kept.exists() else {}
+    chosen = [test for test in reaching if re.search(options.tests, test.judge.name) and test.key not in results]
+    if not kept.exists() or (chosen and not any(results.get(test.key) for test in reaching)):
+        if not judged(mutation, reach, chosen, results, options.seconds):
             return None
-        caught_by = next((stage[0] for stage in STAGES[mutation.path.split("/")[1]]
-                          if not survives(stage, objects, Path(name))), "")
-    print(f"{caught_by or 'SURVIVED':9} {mutation}", flush=True)
+        kept.write_text(json.dumps(results))
+    caught_by = next((test.judge.name for test in reaching if results.get(test.key)), "")
+    tried = f"{sum(test.key in results for test in reaching)} of the {len(reaching)} tests that reach it"
+    os.write(1, f"{'caught' if caught_by else 'SURVIVED':9} {mutation}  ({caught_by or tried})\n".encode())
     return caught_by
 
 
-def check_unmutated() -> None:
-    with tempfile.TemporaryDirectory(dir=WORK) as name:
-        for stage in UNIT, MODEL, MORE_MODEL, DAMAGE, SPANS, TIMELINE:
-            if not survives(stage, [], Path(name)):
-                sys.exit(f"{stage} fails with no mutation, and so would seem to catch every one")
+@contextlib.contextmanager
+def workers(job: Callable[[int], Result]) -> Iterator[Callable[[range], Iterator[Result]]]:
+    """More than there are cores, since many tests wait on a simulated device. They inherit the job."""
+    JOB[:] = [job]
+    with multiprocessing.get_context("fork").Pool(3 * (os.cpu_count() or 1), start_worker) as pool:
+        yield lambda numbers: pool.imap_unordered(do_job, numbers)
 
 
-def judge(candidates: list[Mutation], count: int) -> dict[Mutation, str]:
-    verdicts: dict[Mutation, str] = {}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while candidates and (lacking := count - len(verdicts)):
-            batch, candidates = candidates[:lacking], candidates[lacking:]
-            verdicts |= {mutation: by for mutation, by in zip(batch, pool.map(catcher, batch)) if by is not None}
-    return verdicts
+def do_job(number: int) -> Any:
+    return JOB[0](number)
+
+
+@dataclass(eq=False)
+class Run:
+    """A plugin of pytest, which thus imports and collects once for all mutants."""
+    candidates: list[Mutation]
+    options: argparse.Namespace
+    verdicts: dict[Mutation, str] = field(default_factory=dict)
+
+    def judge(self, reach: Reach, tests: list[Trace]) -> None:
+        done = 0
+        with workers(lambda i: (self.candidates[i], catcher(self.candidates[i], reach, tests, self.options))) as do:
+            while batch := range(done, min(done + self.options.count - len(self.verdicts), len(self.candidates))):
+                self.verdicts |= {mutation: by for mutation, by in do(batch) if by is not None}
+                done = batch.stop
+
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        if session.testsfailed:
+            pytest.exit("a file of tests does not load", 2)
+        for schema in ROOT.glob("schema/*.json"):
+            sys.modules["harness"].validator(schema.stem)
+        judges, library = list(every_judge(session.items)), hashlib.sha256(TRACED.read_bytes()).digest()
+        gc.freeze()  # a collection in a child would copy every page
+        with workers(lambda i: trace(judges[i], library)) as do:
+            list(do(range(len(judges))))
+        reach = read_reach()
+        tests = [test for judge in judges if (test := traced(judge, library, reach))]
+        print(f"{len(tests)} tests judge", flush=True)
+        self.judge(reach, tests)
+        return True
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--survivors", action="store_true", help="try only those of the last run again")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="of tests for each mutant, in this run")
+    parser.add_argument("--tests", default="", help="run only those whose name holds this pattern")
     parser.add_argument("--under", default="", help="try only those whose path starts so")
     options = parser.parse_args()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    WORK.mkdir(parents=True, exist_ok=True)
     candidates = [mutation for mutation in (*pinned(), *shuffled(options.seed)) if mutation.path.startswith(options.under)]
-    if options.survivors:
-        wanted = set(SURVIVORS.read_text().splitlines())
-        candidates = [mutation for mutation in candidates if str(mutation) in wanted]
-    check_unmutated()
-    verdicts = judge(candidates, options.count)
-    survivors = sorted(str(mutation) for mutation, by in verdicts.items() if not by)
-    SURVIVORS.write_text("".join(f"{line}\n" for line in survivors))
-    print(f"\n{len(verdicts) - len(survivors)} of {len(verdicts)} were caught. These survived:", *survivors, sep="\n")
-    return not options.survivors and len(survivors) * 10 > len(verdicts)
+    shutil.rmtree(WORKERS, ignore_errors=True)
+    TRACES.mkdir(exist_ok=True)
+    RESULTS.mkdir(exist_ok=True)
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    run = Run(candidates, options)
+    if pytest.main(["-qqs", "-p", "no:cacheprovider", "--assert=plain", *SYSTEM_FILES], [run]):
+        return 2
+    survivors, tried = sorted(str(mutation) for mutation, by in run.verdicts.items() if not by), len(run.verdicts)
+    print(f"\n{tried - len(survivors)} of {tried} were caught. These survived:", *survivors, sep="\n")
+    return len(survivors) * 10 > tried
 
 
 if __name__ == "__main__":

@@ -170,11 +170,12 @@ static void run_brief_tasks(struct actor *actor)
 static void mark_alone(struct actor *actor)
 {
     uint32_t name = any_name();
+    if (!actor->depth && author.slip_odds && name % 2) /* on a lane of either mode */
+        add(actor, (struct step){ END, .name = name });
     if (one_in(author.slip_odds / 4)) {
         add(actor, (struct step){ END_KEYED, .name = 2, .has_task = true, .task = below(3) });
     } else if (!actor->depth && actor->batched && one_in(author.slip_odds / 4)) {
         add(actor, (struct step){ END, .name = name });
-        add(actor, (struct step){ .verb = FLUSH }); /* only the slow path mends the lane's depth */
     } else if (one_in(2)) {
         add(actor, (struct step){ COUNT, .name = name, .value = any_value() });
     } else {

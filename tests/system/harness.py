@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import functools
 import json
 import os
 import subprocess
@@ -28,8 +29,16 @@ def record(device, *arguments, to="a.swl", **options):
     return swimlane("record", "-d", device, "-o", to, *arguments, **options)
 
 
+@functools.cache
+def validator(name):
+    schema = json.loads((ROOT / "schema" / f"{name}.json").read_text())
+    kind = jsonschema.validators.validator_for(schema)
+    kind.check_schema(schema)
+    return kind(schema)
+
+
 def validate(document, schema):
-    jsonschema.validate(document, json.loads((ROOT / "schema" / f"{schema}.json").read_text()))
+    validator(schema).validate(document)
 
 
 def report(command, *arguments, **options):

@@ -309,3 +309,12 @@ def test_names_survive_one_damaged_chunk():
         Path("a.swl").write_bytes(whole[:at] + b"X" + whole[at + 1:])
         assert outcomes("matmul") == [("closed", 0, MS)]
         swimlane("check", "a.swl", status=3)
+
+
+def test_window_finds_a_span_that_follows_a_long_silence():
+    script = Script()
+    script.span(0, "early", 0, MS)
+    script.span(0, "late", 5 * SECOND, 5 * SECOND + 50 * US)
+    script.span(0, "later", 6 * SECOND, 6 * SECOND + MS)
+    script.play()
+    assert outcomes("late", "--from", "5000.02ms") == [("closed", 5 * SECOND, 5 * SECOND + 50 * US)]
