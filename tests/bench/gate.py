@@ -63,7 +63,7 @@ def trial(shape: str, seed: int) -> tuple[int, int]:
     return same, slow
 
 
-def main(trials: int = 200, first_seed: int = 0) -> None:
+def main(trials: int = 200, first_seed: int = 9000) -> None:
     same: Counter[int] = Counter()
     slow: Counter[int] = Counter()
     for shape in SHAPES:
