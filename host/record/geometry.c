@@ -93,13 +93,14 @@ static enum swl_region_look describe_foreign(const struct swl_transport *transpo
         snprintf(hex + 3 * i, 4, "%02x ", bytes[i]);
         text[i] = isprint(bytes[i]) ? (char)bytes[i] : '.';
     }
-    swl_error_set(why, SWL_ERROR_FORMAT,
-                  "%s: no Swimlane region: found %s(\"%s\") where the magic \"SWLN\" should be; "
-                  "%s",
-                  transport->name, hex, text,
-                  !memcmp(bytes, "\177ELF", 4)
-                      ? "a core dump needs no recording: name it to `status`, `summary` or `export`"
-                      : "check the path and offset=");
+    swl_error_set(
+        why, SWL_ERROR_FORMAT,
+        "%s: no Swimlane region: found %s(\"%s\") where the magic \"SWLN\" should be; "
+        "%s",
+        transport->name, hex, text,
+        !memcmp(bytes, "\177ELF", 4)
+            ? "a core dump needs no recording: name it to `status`, `summary` or `export`"
+            : "check the path and offset=, or name a memory dump to `status` or `summary`");
     return SWL_LOOKS_FOREIGN;
 }
 

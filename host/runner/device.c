@@ -1,5 +1,6 @@
 #include "runner/device.h"
 
+#include "base/elf.h"
 #include "job/host_region.h"
 #include "runner/gdb_region.h"
 #include "runner/keys.h"
@@ -7,11 +8,13 @@
 #include "runner/window.h"
 #include "sim/sim.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define LAYOUT_KEYS RUNNER_KEYS(RUNNER_KEY_LANES, RUNNER_KEY_FULL)
 
@@ -83,6 +86,16 @@ static bool is_shorter(const char *path, uint64_t bytes)
     return !stat(path, &file) && file.st_size && (uint64_t)file.st_size < bytes;
 }
 
+static bool is_core_dump(const char *path)
+{
+    struct stat file;
+    int fd = !stat(path, &file) && S_ISREG(file.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    bool is_core = fd >= 0 && swl_elf_kind_of(fd) == SWL_ELF_CORE;
+    if (fd >= 0)
+        close(fd);
+    return is_core;
+}
+
 static int open_window(struct request *request, struct swl_mapping_options *mapping,
                        struct runner_device *device, struct swl_error *error)
 {
@@ -107,6 +120,11 @@ static int open_shm(struct request *request, struct runner_device *device, struc
                         request->text);
     if (runner_is_window(mapping.path))
         return open_window(request, &mapping, device, error);
+    if (is_core_dump(mapping.path))
+        return swl_fail(error, SWL_ERROR_REFUSED,
+                        "%s: a core dump needs no recording, and no -d: name it to `status`, "
+                        "`summary` or `export`",
+                        request->text);
     int rc = read_keys(request, RUNNER_KEYS(RUNNER_KEY_OFFSET, RUNNER_KEY_FULL), &roomy_defaults,
                        device, &keys, &mapping.create_bytes, error);
     if (!rc && is_shorter(mapping.path, device->offset + mapping.create_bytes) &&

@@ -17,7 +17,8 @@ void swl_oddities_tell(struct swl_model *model, const struct swl_timeline_lane *
                          "older one is partial; end every keyed span, and give those that overlap "
                          "keys of their own",
                          oddities->key_reused->text);
-    if (oddities->never_begun)
+    /* A ring that overwrote has lost begins, and is known to. */
+    if (oddities->never_begun && !lane->meta.history.evicted && !lane->meta.history.lapped)
         swl_find_in_lane(model, SWL_FINDING_NOTE, lane,
                          "ended a keyed span '%.200s' that it was not seen to begin, so that is "
                          "partial; if it began on another lane, mark it with swl_begin_shared() "

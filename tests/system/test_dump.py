@@ -117,3 +117,19 @@ def test_demo_names_the_task_that_faulted(tmp_path):
     assert "Frozen:" in said and "in filter #1000000" in said
     tasks = sorted(int(row["task"]) for row in named(spans("crash.core"), "filter") if row["state"] == "closed")
     assert_newest(tasks, 999_999, least=400)
+
+
+@pytest.mark.parametrize("keys", [",offset=84", ",lanes=1,ring=4096"])
+def test_recording_never_writes_to_a_core(keys):
+    before = Path(core((0x20000000, region("close", tasks=20)))).read_bytes()
+    assert "needs no recording" in record("shm:dump" + keys, "--duration", "1ms", status=1).stderr
+    assert Path("dump").read_bytes() == before
+
+
+def test_keyed_span_whose_begin_is_overwritten_is_not_blamed_on_another_lane():
+    cut = 0
+    for tasks in range(500, 512):
+        dump(region("overwrite", tasks=tasks))
+        cut += any(row["state"] == "partial" for row in named(spans("dump"), "copy"))
+        assert "swl_begin_shared" not in swimlane("summary", "dump").stderr
+    assert cut
