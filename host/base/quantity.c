@@ -217,7 +217,7 @@ static struct swl_shown show(const char *sign, uint64_t amount, const struct uni
     return shown;
 }
 
-struct swl_shown swl_show_ns(int64_t ns)
+struct swl_shown swl_show_time(int64_t ns)
 {
     return show(ns < 0 ? "-" : "", ns < 0 ? -(uint64_t)ns : (uint64_t)ns, time_units);
 }
@@ -237,6 +237,23 @@ struct swl_shown swl_show_count(uint64_t count)
             *at++ = ',';
         *at++ = digits[i];
     }
+    return shown;
+}
+
+static bool as_cycles;
+
+void swl_show_as_cycles(void)
+{
+    as_cycles = true;
+}
+
+struct swl_shown swl_show_ns(int64_t ns)
+{
+    if (!as_cycles)
+        return swl_show_time(ns);
+    struct swl_shown shown, count = swl_show_count(ns < 0 ? -(uint64_t)ns : (uint64_t)ns);
+    snprintf(shown.text, sizeof shown.text, "%s%.23s cycle%s", ns < 0 ? "-" : "", count.text,
+             ns == 1 ? "" : "s");
     return shown;
 }
 

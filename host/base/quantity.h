@@ -23,10 +23,14 @@ struct swl_shown {
     char text[32];
 };
 
-struct swl_shown swl_show_ns(int64_t ns);        /* 1.50 ms */
+struct swl_shown swl_show_time(int64_t ns);      /* 1.50 ms */
 struct swl_shown swl_show_bytes(uint64_t bytes); /* 1.50 MiB */
 struct swl_shown swl_show_hz(double hz);         /* 50.000012 MHz */
 struct swl_shown swl_show_count(uint64_t count); /* 1,500,000 */
 struct swl_shown swl_show_wall(int64_t unix_ns); /* 2026-03-01 14:05:09.250 +0100 */
+
+/* A timeline's length: a time or, once a command has called the second, 1,500 cycles. */
+struct swl_shown swl_show_ns(int64_t ns);
+void swl_show_as_cycles(void);
 
 #endif

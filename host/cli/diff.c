@@ -22,7 +22,7 @@ static const char help[] =
     "Options:\n"
     "  --fail-above PERCENT  The threshold, and exit 4 beyond it. Without this it is 5\n"
     "  --metric NAME         median (default), mean, p99, max, total or self\n"
-    "  --floor TIME          Ignore a smaller difference; 500ns by default\n"
+    "  --floor TIME          Ignore a smaller difference; 500ns by default. In cycles, a count\n"
     "  --all                 List every name\n"
     "  --markdown            Print a table for a pull request\n"
     "  --json                Print JSON, as schema/diff.json describes it\n"
@@ -56,6 +56,19 @@ static enum swl_metric parse_metric(const char *text)
     cli_usage_error("--metric: there is no '%s'; use median, mean, p99, max, total or self", text);
 }
 
+/* The default is for a host's noise, which a count of cycles does not have. */
+static int64_t parse_floor(const char *text, bool cycles)
+{
+    if (!text)
+        return cycles ? 0 : SWL_DEFAULT_FLOOR_NS;
+    if (cycles)
+        return (int64_t)cli_count("--floor, in cycles", text, INT64_MAX);
+    int64_t floor_ns = cli_time_ns("--floor", text);
+    if (floor_ns < 0)
+        cli_usage_error("--floor cannot be negative");
+    return floor_ns;
+}
+
 static void parse_options(int argc, char **argv, struct request *request)
 {
     static const struct option options[] = {
@@ -71,6 +84,7 @@ static void parse_options(int argc, char **argv, struct request *request)
         { 0 },
     };
     struct swl_change_rules *rules = &request->diff.rules;
+    const char *floor_text = NULL;
     for (int option; (option = cli_option(argc, argv, "", options)) != -1;) {
         request->json |= option == 'j';
         request->markdown |= option == 'k';
@@ -80,12 +94,13 @@ static void parse_options(int argc, char **argv, struct request *request)
             rules->threshold = parse_threshold(optarg);
         else if (option == 'm')
             rules->metric = parse_metric(optarg);
-        else if (option == 'f' && (rules->floor_ns = cli_time_ns("--floor", optarg)) < 0)
-            cli_usage_error("--floor cannot be negative");
+        else if (option == 'f')
+            floor_text = optarg;
         cli_selection_option(option, &request->diff.reading);
     }
     if (request->json && request->markdown)
         cli_usage_error("give either --json or --markdown");
+    rules->floor_ns = parse_floor(floor_text, request->diff.reading.selection.cycles);
     if (argc - optind != SWL_SIDES)
         cli_usage_error("diff takes two inputs, OLD and NEW; put repeated runs in a folder");
 }
@@ -111,7 +126,7 @@ static int report(const struct request *request)
 static int run(int argc, char **argv)
 {
     struct request request = {
-        .diff = { .rules = { .threshold = DEFAULT_THRESHOLD, .floor_ns = SWL_DEFAULT_FLOOR_NS },
+        .diff = { .rules = { .threshold = DEFAULT_THRESHOLD },
                   .reading = { .separate_hosts = true, .progress = cli_progress() },
                   .warner = cli_warner },
     };

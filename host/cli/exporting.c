@@ -93,6 +93,10 @@ static const struct swl_format *check_usage(struct request *request)
         cli_usage_error("%s", error.message);
     if (job->output_options.compress && !format->print)
         cli_usage_error("the %s format cannot be compressed; leave out --compress", format->name);
+    if (request->timeline.selection.cycles && !format->in_cycles)
+        cli_usage_error("the %s format %s; leave out --unit", format->name,
+                        format->needs_times ? "has only times, unlike perfetto, chrome and folded"
+                                            : "holds the ticks already");
     job->output_options.compress |= format->print && swl_path_implies_gzip(job->path);
     bool binary = format->binary || job->output_options.compress;
     if (binary && !strcmp(job->path, "-") && isatty(STDOUT_FILENO))
@@ -124,6 +128,8 @@ int cli_export(int argc, char **argv, bool merging)
     handle_signals();
     int rc = swl_export_write(job, format, &error);
     cli_warn_findings(job->timeline);
+    if (rc >= 0 && request.timeline.selection.cycles)
+        cli_warn("the %s format knows no cycles, so each is written as 1 ns", format->name);
     swl_timeline_close(job->timeline);
     return rc < 0 ? cli_fail(&error) : CLI_FINE;
 }

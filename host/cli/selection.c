@@ -1,14 +1,27 @@
 #include "cli/selection.h"
 
 #include "base/array.h"
+#include "base/quantity.h"
 #include "timeline/choices.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MOST_WARNINGS 20
 #define QUIET_SECONDS 1.0
+
+static bool choose_unit(const char *word, struct swl_selection *selection)
+{
+    if (!strcmp(word, "cycles") || !strcmp(word, "ticks")) {
+        selection->cycles = true;
+        swl_show_as_cycles();
+    } else if (strcmp(word, "ns") != 0 || selection->cycles) {
+        cli_usage_error("--unit takes one of cycles and ns, not '%s'", word);
+    }
+    return true;
+}
 
 bool cli_selection_option(int option, struct swl_timeline_options *options)
 {
@@ -16,6 +29,8 @@ bool cli_selection_option(int option, struct swl_timeline_options *options)
                                            CLI_BY_OPTION };
     static struct swl_choices choices;
     struct swl_error error;
+    if (option == CLI_OPTION_UNIT)
+        return choose_unit(optarg, &options->selection);
     for (size_t i = 0; i < SWL_COUNT(known); i++) {
         if (known[i].val != option)
             continue;

@@ -19,6 +19,7 @@ enum {
     CLI_OPTION_STEP,
     CLI_OPTION_STEPS,
     CLI_OPTION_BY,
+    CLI_OPTION_UNIT,
 };
 
 /* Entries for a command's table of options, and the lines for its help. */
@@ -26,6 +27,7 @@ enum {
 #define CLI_SELECTION_OPTIONS                               \
     CLI_STRICT_OPTION,                                      \
     { "elf", required_argument, NULL, CLI_OPTION_ELF },     \
+    { "unit", required_argument, NULL, CLI_OPTION_UNIT },   \
     { "from", required_argument, NULL, CLI_OPTION_FROM },   \
     { "to", required_argument, NULL, CLI_OPTION_TO },       \
     { "lane", required_argument, NULL, CLI_OPTION_LANE },   \
@@ -41,6 +43,7 @@ enum {
 
 #define CLI_SELECTION_HELP                                                                     \
     "  --elf FILE            Name traced functions by this image's symbols\n"                  \
+    "  --unit cycles         Give lengths in the device's own ticks, and leave the host out\n" \
     "  --from TIME           Start so long after the start; if negative, before the end\n"     \
     "  --to TIME             Stop there, likewise. TIME is like 1.5s, 20ms, 3us or 40ns\n"     \
     "  --steps A:B           From step A up to, and without, step B; either may be left out\n" \

@@ -33,6 +33,7 @@ void cli_add_inputs(struct cli_words *words, char *const *inputs, int count,
         add_word(words, inputs[i]);
     cli_add_option(words, "--barrier", reading->barrier);
     cli_add_option(words, "--step", reading->selection.step);
+    cli_add_option(words, "--unit", reading->selection.cycles ? "cycles" : NULL);
 }
 
 const char *cli_words_text(const struct cli_words *words)

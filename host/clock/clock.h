@@ -82,6 +82,9 @@ int swl_clock_add(struct swl_clock *clock, const struct swl_fact *facts, size_t 
 int swl_clock_solve(struct swl_clock *clock, struct swl_device_time first_stamp,
                     struct swl_error *error);
 
+/* From now on each count is placed at itself, with no bound. The facts still count its wraps. */
+void swl_clock_keep_ticks(struct swl_clock *clock);
+
 /* Lives as long as the clock. */
 const struct swl_clock_report *swl_clock_report(const struct swl_clock *clock);
 

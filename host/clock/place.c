@@ -159,9 +159,23 @@ static void set_error(struct swl_clock_cursor *cursor, int64_t first_ns, int64_t
     cursor->error_slope = linear ? (int64_t)slope : 0;
 }
 
+void swl_clock_keep_ticks(struct swl_clock *clock)
+{
+    clock->keeps_ticks = true;
+}
+
 struct swl_count swl_clock_seek(const struct swl_clock *clock, struct swl_clock_cursor *cursor,
                                 struct swl_count at)
 {
+    if (clock->keeps_ticks) {
+        *cursor = (struct swl_clock_cursor){ -SWL_CLOCK_MAX,
+                                             2 * SWL_CLOCK_MAX + 1,
+                                             .knot_ticks = -SWL_CLOCK_MAX,
+                                             .knot_ns = -SWL_CLOCK_MAX,
+                                             .whole_ns = 1,
+                                             .error_ns = -1 };
+        return (struct swl_count){ swl_saturate(at.ticks) };
+    }
     const struct swl_knot *knots = clock->knots.items;
     struct piece piece = { knots[0].at.ticks, knots[clock->knots.count - 1].at.ticks - 1 };
     at.ticks = SWL_MAX(piece.first_ticks, SWL_MIN(at.ticks, piece.last_ticks));

@@ -61,6 +61,7 @@ struct swl_clock {
     SWL_ARRAY(struct swl_clock_segment) segments;
     SWL_ARRAY(struct swl_clock_change) changes;
     struct swl_clock_report report;
+    bool keeps_ticks; /* see swl_clock_keep_ticks() */
 };
 
 static inline struct swl_corridor swl_clock_corridor(const struct swl_clock *clock)

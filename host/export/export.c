@@ -5,12 +5,13 @@
 #include <stdio.h>
 
 static const struct swl_format formats[] = {
-    { "perfetto", ".pftrace", .needs_times = true, .binary = true, .print = swl_print_perfetto },
-    { "chrome", ".json", .needs_times = true, .print = swl_print_chrome },
+    { "perfetto", ".pftrace", .needs_times = true, .in_cycles = true, .binary = true,
+      .print = swl_print_perfetto },
+    { "chrome", ".json", .needs_times = true, .in_cycles = true, .print = swl_print_chrome },
     { "csv", ".csv", .print = swl_print_csv },
     { "svg", ".svg", .needs_times = true, .print = swl_print_svg },
     { "html", ".html", .needs_times = true, .any_hosts = true, .print = swl_print_page },
-    { "folded", ".folded", .needs_times = true, .print = swl_print_folded },
+    { "folded", ".folded", .needs_times = true, .in_cycles = true, .print = swl_print_folded },
     { "json", .whole = true, .print = swl_print_json },
     { "simpler", .needs_times = true, .write_files = swl_write_simpler },
 };
@@ -48,13 +49,6 @@ int swl_format_find(const char *name, const char *path, const struct swl_format 
                         known);
     return swl_fail(error, SWL_ERROR_ARGUMENT,
                     "the name '%s' implies no format; choose one with -f from %s", path, known);
-}
-
-bool swl_export_selects(const struct swl_selection *selection)
-{
-    return selection->has_from || selection->has_to || selection->lane_count ||
-           selection->name_glob || selection->category_glob || selection->ranks.count ||
-           selection->devices.count || selection->has_steps;
 }
 
 static int print(const struct swl_export *job, const struct swl_format *format,

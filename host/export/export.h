@@ -24,6 +24,7 @@ struct swl_format {
     const char *name;
     const char *extension; /* that chooses it when no format is named; may be NULL */
     bool needs_times;      /* it refuses a counter without a rate */
+    bool in_cycles;        /* its times may be ticks */
     bool binary;           /* it is not for a terminal */
     bool any_hosts;        /* it can show hosts that have no common axis */
     bool whole;            /* it holds all of a capture, and refuses a selection */
@@ -39,7 +40,12 @@ int swl_format_find(const char *name, const char *path, const struct swl_format 
 bool swl_path_implies_gzip(const char *path);
 
 /* Whether it leaves anything out. */
-bool swl_export_selects(const struct swl_selection *selection);
+static inline bool swl_export_selects(const struct swl_selection *selection)
+{
+    return selection->has_from || selection->has_to || selection->lane_count ||
+           selection->name_glob || selection->category_glob || selection->ranks.count ||
+           selection->devices.count || selection->has_steps;
+}
 
 /* A pipe whose reader has left ends the export early, and is no failure. */
 int swl_export_write(const struct swl_export *job, const struct swl_format *format,

@@ -62,7 +62,7 @@ static int tell_assumption(const struct swl_source_state *source, struct swl_err
     bool shared = source->lanes.count > 1 && !(device->counter_flags & SWL_COUNTER_PER_LANE);
     char period[48] = "", text[384];
     if (hz && period_ns < 1e18)
-        snprintf(period, sizeof period, " (%s)", swl_show_ns((int64_t)period_ns).text);
+        snprintf(period, sizeof period, " (%s)", swl_show_time((int64_t)period_ns).text);
     snprintf(text, sizeof text,
              "%s has a %" PRIu32 "-bit counter, so times assume that a lane's markers are less "
              "than one period%s apart%s",

@@ -94,7 +94,8 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
         .text = memcpy(label + 1, text, bytes),
         .category = labels->categories.items[category],
         .text_index = text_index,
-        .work = !strcmp(text, "flops")   ? SWL_FLOPS
+        .work = labels->without_rates    ? SWL_NO_WORK
+                : !strcmp(text, "flops") ? SWL_FLOPS
                 : !strcmp(text, "bytes") ? SWL_BYTES
                                          : SWL_NO_WORK,
         .name_bit = (uint64_t)1 << index % 48,

@@ -26,6 +26,7 @@ struct swl_labels {
     struct swl_map variant_places; /* label, value -> all */
     size_t variant_count;
     bool any_matches, takes_all;
+    bool without_rates; /* no argument counts as work */
 };
 
 /* Where a track's names come from. */

@@ -22,7 +22,7 @@ static struct swl_shown since_start(const struct swl_model *model,
     const struct swl_host *host = &model->hosts.items[model->sources.items[rank->index].host];
     const struct swl_host *axis = host->join ? model->hosts.items : host;
     struct swl_scale scale = { .join = host->join };
-    return swl_show_ns(swl_scale_host_ns(&scale, time) - axis->extent.begin_ns);
+    return swl_show_time(swl_scale_host_ns(&scale, time) - axis->extent.begin_ns);
 }
 
 static void doubt_changes(struct swl_model *model, const struct swl_timeline_device *device,

@@ -7,6 +7,7 @@
 
 /* Of one device: its lanes times its epochs, where every lane has a counter of its own. */
 #define MOST_COUNTERS ((size_t)1 << 22)
+#define TICK_A_NS_HZ 1000000000
 
 static int compare_counter(const void *number, const void *item)
 {
@@ -60,9 +61,15 @@ static int attach(struct swl_model *model, const struct swl_catalog_device *list
         return rc;
     const struct swl_clock_report *report = swl_clock_report(*clock);
     trail->scale = (struct swl_scale){ .clock = *clock, .wraps = report->wraps };
-    trail->needs_history |= report->wraps && !report->placed;
     track->placed = report->placed;
     track->timed = report->timed;
+    if (model->shown.selection.cycles) {
+        swl_clock_keep_ticks(*clock);
+        track->placed = false;
+        track->timed = true;
+        track->declared_hz = TICK_A_NS_HZ;
+    }
+    trail->needs_history |= report->wraps && !track->placed;
     if (own && !track->placed &&
         asprintf(&trail->own_clock, "%s/%" PRIu32, epoch->meta.instance, lane->meta.lane) < 0) {
         trail->own_clock = NULL;

@@ -116,7 +116,7 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
                            "(%s) was never written to; see that the firmware ran, and uses that "
                            "region",
                            device->meta.name);
-    if (has_unplaced_stamps(model, device))
+    if (has_unplaced_stamps(model, device) && !model->shown.selection.cycles)
         swl_find_in_device(
             model, SWL_FINDING_NOTE, device,
             "is unplaced: nothing bounds when its ticks happened, so its times start "

@@ -1,3 +1,4 @@
+#include "timeline/cycles.h"
 #include "timeline/findings.h"
 #include "timeline/links.h"
 
@@ -37,13 +38,15 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
 {
     int rc;
     model->labels.category_glob = model->shown.selection.category_glob;
+    model->labels.without_rates = model->shown.selection.cycles;
     if (!swl_labels_start(&model->labels, model->shown.selection.name_glob,
                           &model->shown.label_count, &model->shown.category_count))
         return swl_fail_memory(error);
     if ((rc = swl_inputs_open(inputs, input_count, &model->inputs, error)) < 0 ||
         (rc = give_title(model, error)) < 0 ||
         (rc = swl_ranks_gather(model, is_single_file(inputs, input_count), error)) < 0 ||
-        (rc = name_functions(model, error)) < 0 || (rc = swl_tracks_build(model, error)) < 0)
+        (rc = name_functions(model, error)) < 0 || (rc = swl_tracks_build(model, error)) < 0 ||
+        (rc = swl_cycles_check(model, error)) < 0)
         return rc;
     for (size_t i = 0; i < model->shown.rank_count; i++)
         if ((rc = swl_clocks_solve(model, i, error)) < 0 ||
@@ -155,12 +158,13 @@ int swl_timeline_require_times(const struct swl_timeline *timeline, struct swl_e
     for (size_t i = 0; i < timeline->track_count; i++) {
         const struct swl_timeline_lane *lane = timeline->tracks[i].lane;
         if (lane->selected && !timeline->tracks[i].timed)
-            return swl_fail(error, SWL_ERROR_REFUSED,
-                            "%s: the counter of device %" PRIu32
-                            " declares no rate and none could be measured, so its ticks are no "
-                            "times; export them as csv or json, or declare the rate in "
-                            "swl_device_start() and record again",
-                            lane->device->rank->path, lane->meta.device);
+            return swl_fail(
+                error, SWL_ERROR_REFUSED,
+                "%s: the counter of device %" PRIu32
+                " declares no rate and none could be measured, so its ticks are no "
+                "times; give --unit cycles, export them as csv or json, or declare the rate in "
+                "swl_device_start() and record again",
+                lane->device->rank->path, lane->meta.device);
     }
     return 0;
 }

@@ -27,6 +27,8 @@ struct swl_selection {
     bool has_steps;
     uint64_t first_step, end_step; /* the second is left out; UINT64_MAX = to the end */
     const char *by;                /* spans get a label for each value of this argument */
+    /* Every `ns` of a walk is a tick. No track is placed, and the host's lanes are left out. */
+    bool cycles;
 };
 
 static inline bool swl_ranges_hold(struct swl_ranges ranges, int64_t number)

@@ -140,6 +140,7 @@ static const struct swl_timeline_lane *add_lane(struct swl_model *model,
         .meta = listed->meta,
         .markers = totals_of(source->catalog, listed),
         .selected = is_selected(&model->shown.selection, listed->meta.lane) &&
+                    !(model->shown.selection.cycles && device->meta.host_clock) &&
                     swl_ranges_hold(model->shown.selection.devices, device->meta.device) &&
                     swl_ranges_hold(model->shown.selection.ranks, source->catalog->meta.rank < 0
                                                                       ? (int64_t)device->rank->index

@@ -9,7 +9,7 @@ bool swl_evidence_window(const struct swl_timeline *timeline, const struct swl_c
                          int64_t *from_ns, int64_t *to_ns)
 {
     const struct swl_gap *window = &cause->window;
-    if (!window->track || !timeline->one_axis)
+    if (!window->track || !timeline->one_axis || timeline->selection.cycles)
         return false;
     int64_t origin_ns = window->track->placed ? timeline->begin_ns : 0;
     *from_ns = SWL_MAX(window->begin_ns - origin_ns, 0);

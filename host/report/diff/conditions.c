@@ -54,7 +54,7 @@ static json_t *given_json(const char *text)
 json_t *swl_selection_json(const struct swl_selection *selection)
 {
     /* clang-format off */
-    return json_pack("{so so so so so* so* so* so* so* so*}",
+    return json_pack("{so so so so so* so* so* so* so* so* ss*}",
         "from_ns", swl_json_integer_if(selection->has_from, selection->from_ns),
         "to_ns", swl_json_integer_if(selection->has_to, selection->to_ns),
         "lanes", lanes_json(selection),
@@ -64,7 +64,8 @@ json_t *swl_selection_json(const struct swl_selection *selection)
         "devices", ranges_json(selection->devices),
         "step", given_json(selection->has_steps ? selection->step : NULL),
         "steps", steps_json(selection),
-        "by", given_json(selection->by));
+        "by", given_json(selection->by),
+        "unit", selection->cycles ? "cycles" : NULL);
     /* clang-format on */
 }
 

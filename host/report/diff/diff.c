@@ -73,6 +73,7 @@ static int check_selection(const struct swl_diff *diff, const char *path, const 
         { "devices", "--device", false }, { "steps", "--steps", false },
         { "step", "--step", false },      { "by", "--by", false },
         { "name", "--name", true },       { "category", "--category", true },
+        { "unit", "--unit", false },
     };
     json_t *wanted = swl_selection_json(&diff->reading.selection);
     if (!wanted)

@@ -52,6 +52,8 @@ void swl_diff_write_json(const struct swl_diff *diff, struct swl_output *output)
     swl_document_member(&document, "fail_above_percent",
                         swl_json_number(diff->gated ? 100 * diff->rules.threshold : NAN));
     swl_document_member(&document, "floor_ns", json_integer(diff->rules.floor_ns));
+    if (diff->reading.selection.cycles)
+        swl_document_member(&document, "unit", json_string("cycles"));
     swl_document_member(&document, "old_runs", json_integer((json_int_t)diff->runs[SWL_OLD]));
     swl_document_member(&document, "new_runs", json_integer((json_int_t)diff->runs[SWL_NEW]));
     swl_document_list(&document, "names");
