@@ -1,4 +1,4 @@
-"""What thousands of lanes cost: idle, sparse, and under --keep."""
+"""What thousands of lanes cost: idle, sparse, and under --keep. And many open keyed spans."""
 
 import os
 import subprocess
@@ -52,6 +52,19 @@ def measure_keep(folder: Path) -> None:
     figure("keep_lanes_disk_kib", most / 1024, f"at most, under --keep {KEEP_KIB}K on 1024 lanes")
 
 
+def measure_keyed(folder: Path) -> None:
+    for at_once in 100, 100_000:
+        swimlane("record", "-d", f"shm:{folder}/region,lanes=1,ring=4M", "--block", "-o", folder / f"{at_once}.swl",
+                 "--", BUILD / "bench/job", "keyed", 1_000_000, at_once)
+    for form in "perfetto", "chrome", "svg":
+        few, many = (min(swimlane("export", folder / f"{at_once}.swl", "-f", form, "-o", "/dev/null").cpu_seconds
+                         for _ in range(3)) for at_once in (100, 100_000))
+        figure(f"open_keyed_ratio_{form}", many / few,
+               f"CPU time for a million markers with 100,000 keyed spans open at once ({many:.2f} s), over 100")
+
+
+with scratch() as work:
+    measure_keyed(work)
 with scratch() as work:
     measure_idle(work)
 with scratch() as work:
