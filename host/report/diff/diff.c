@@ -159,28 +159,31 @@ static struct swl_change *add_change(struct swl_diff *diff, struct swl_change_na
 {
     uint32_t index = (uint32_t)diff->changes.count;
     uint32_t first = swl_map_get_text(&diff->by_text, name.text, 0);
-    if (!keep(diff, &name.category) || !keep(diff, &name.text) || !keep(diff, &name.by) ||
-        !swl_array_append(&diff->changes, (struct swl_change){ .name = name }) ||
+    struct swl_change *change = swl_array_push(&diff->changes);
+    if (!change || !keep(diff, &name.category) || !keep(diff, &name.text) ||
+        !keep(diff, &name.by) ||
         !swl_map_put_text(&diff->by_name, name.text, qualifier_of(name), index) ||
         (first == SWL_MAP_NONE && !swl_map_put_text(&diff->by_text, name.text, 0, index)))
         return NULL;
-    if (first != SWL_MAP_NONE && strcmp(diff->changes.items[first].name.category, name.category))
+    if (first != SWL_MAP_NONE &&
+        strcmp(diff->changes.items[first].name.category, name.category) != 0)
         diff->changes.items[first].shares_text = true;
-    diff->changes.items[index].waits =
-        !strcmp(name.category, "wait"); /* all that a summary tells */
-    return &diff->changes.items[index];
+    change->name = name;
+    change->waits = !strcmp(name.category, "wait"); /* all that a saved summary tells */
+    return change;
 }
 
 static struct swl_change *add_part(struct swl_diff *diff, struct swl_change *change,
                                    struct swl_change_place place)
 {
-    if (!swl_map_put(&diff->by_place, (uint64_t)(change - diff->changes.items), key_of(place),
-                     (uint32_t)change->parts.count) ||
-        !swl_array_append(&change->parts, (struct swl_change){ .place = place }))
+    struct swl_change *part = swl_array_push(&change->parts);
+    if (!part || !swl_map_put(&diff->by_place, (uint64_t)(change - diff->changes.items),
+                              key_of(place), (uint32_t)change->parts.count - 1))
         return NULL;
+    part->place = place;
     diff->several_ranks |= place.rank != change->parts.items->place.rank;
     diff->several_devices |= place.device != change->parts.items->place.device;
-    return &change->parts.items[change->parts.count - 1];
+    return part;
 }
 
 static bool matches(const char *glob, const char *text)
