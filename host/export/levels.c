@@ -1,19 +1,13 @@
 #include "export/levels.h"
 
+#include "base/order.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static size_t count_free_by(const struct swl_levels *levels, int64_t ns)
 {
-    size_t low = 0, high = levels->by_time.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (levels->by_time.items[middle].free_ns <= ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return SWL_COUNT_WHILE(i, levels->by_time.count, levels->by_time.items[i].free_ns <= ns);
 }
 
 /* The place after the last entry below `end` that has not moved on; 0 if there is none. */

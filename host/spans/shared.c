@@ -43,23 +43,10 @@ static int by_time(const void *one, const void *other)
     return SWL_ORDER(*(const int64_t *)one, *(const int64_t *)other);
 }
 
-static size_t count_below(const int64_t *times, size_t count, int64_t ns)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (times[middle] < ns)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 static bool has_hole(const struct swl_halves *halves, int64_t begin_ns, int64_t end_ns)
 {
-    return count_below(halves->hole_begins.items, halves->hole_begins.count, end_ns) >
-           count_below(halves->hole_ends.items, halves->hole_ends.count, begin_ns + 1);
+    return SWL_COUNT_WHILE(i, halves->hole_begins.count, halves->hole_begins.items[i] < end_ns) >
+           SWL_COUNT_WHILE(i, halves->hole_ends.count, halves->hole_ends.items[i] <= begin_ns);
 }
 
 static int by_key(const struct swl_half *one, const struct swl_half *other)
