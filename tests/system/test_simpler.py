@@ -125,7 +125,7 @@ def test_round_trip_keeps_kernels_dispatches_names_and_links():
     assert "--force" in swimlane("export", "r.json", "-f", "simpler", "-o", "out", status=1).stderr
 
 
-@pytest.mark.parametrize("keys", ["ppm=0", "ppm=30000", "bits=20", "lane_offset=999999"])
+@pytest.mark.parametrize("keys", ["ppm=0", "ppm=30000", "bits=28,start=266000000", "lane_offset=999999"])
 def test_host_logs_carry_a_bound_that_holds(keys):
     for rank in 0, 1:
         record(f"sim:lanes=2,tasks=100,task_ns=1000000,{keys},truth={rank}.csv", "--rank", rank, to="%r.swl")
