@@ -73,6 +73,17 @@ static int tell_assumption(const struct swl_source_state *source, struct swl_err
     return tell(source, SWL_META_NOTE, text, error);
 }
 
+/* After a watchdog's reset, what a reader looks for is in an epoch that `status` does not show. */
+static int tell_of_resets(const struct swl_source_state *source, struct swl_error *error)
+{
+    char text[256];
+    snprintf(text, sizeof text,
+             "%s has been through a reset; `status` shows what came after the last, and in an "
+             "export the partial spans that end an earlier epoch show where it was before",
+             source->transport->name);
+    return source->epochs.all.count > 1 ? tell(source, SWL_META_NOTE, text, error) : 0;
+}
+
 /* An instance follows from what the device wrote, so two readings of a dump have one clock. */
 static int take_epochs(struct swl_source_state *source, struct swl_error *error)
 {
@@ -122,7 +133,8 @@ static int read_region(struct swl_source_state *source, struct swl_end_meta *tot
     for (uint32_t i = 0; rc == 0 && i < source->lanes.count; i++)
         rc = take_status(source, i, error);
     if (rc != 0 || (rc = swl_follow_write_device(source, error)) ||
-        (rc = take_epochs(source, error)) || (rc = swl_tables_read(source, error)))
+        (rc = take_epochs(source, error)) || (rc = tell_of_resets(source, error)) ||
+        (rc = swl_tables_read(source, error)))
         return rc;
     if (source->device.counter_bits < 64 &&
         ((rc = tell_assumption(source, error)) || (rc = swl_widen_survey(source, error))))

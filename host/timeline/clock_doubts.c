@@ -13,6 +13,7 @@
 #define HABITUAL_STEPS_BACK 16
 
 #define KEEP_IT_RUNNING "stamp with a counter that keeps one rate, in sleep too"
+#define READ_A_DUMP ". For markers from before the runner came, read a dump of the memory"
 #define COUNT_UP "make swl_port_counter() return the complement of a counter that counts down"
 
 /* Since the start of the run, on the rank's own host. */
@@ -187,9 +188,10 @@ void swl_doubt_stamps(struct swl_model *model, const struct swl_timeline_epoch *
         swl_find_in_device(model, SWL_FINDING_CLOCK, epoch->device,
                            "has %s stamp%s that more than one wrap of its %" PRIu32
                            "-bit counter would fit; call swl_lane_poll() when idle or, if the "
-                           "counter stops or counts down, extend it to 64 bits in the port",
+                           "counter stops or counts down, extend it to 64 bits in the port%s",
                            swl_show_count(epoch->ambiguous_stamps).text,
-                           swl_plural(epoch->ambiguous_stamps), epoch->meta.counter.bits);
+                           swl_plural(epoch->ambiguous_stamps), epoch->meta.counter.bits,
+                           epoch->placed ? "" : READ_A_DUMP);
     if (epoch->steps_back)
         doubt_steps_back(model, epoch);
 }

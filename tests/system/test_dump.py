@@ -133,3 +133,16 @@ def test_keyed_span_whose_begin_is_overwritten_is_not_blamed_on_another_lane():
         cut += any(row["state"] == "partial" for row in named(spans("dump"), "copy"))
         assert "swl_begin_shared" not in swimlane("summary", "dump").stderr
     assert cut
+
+
+def test_reset_is_told_and_the_task_that_it_cut_is_found():
+    assert "reset" not in swimlane("status", dump(region("overwrite", tasks=50))).stderr
+    firmware("overwrite", "close", tasks=5)
+    assert "has been through a reset" in swimlane("status", "ram").stderr
+    assert ("0", "50") in [(row["epoch"], row["task"]) for row in named(spans("ram"), "task") if row["state"] == "partial"]
+
+
+def test_recording_a_dead_narrow_counter_points_to_the_dump_which_still_reads():
+    firmware("overwrite", "freeze", bits=32)
+    assert "read a dump of the memory" in record("shm:ram", "--duration", "10ms").stderr
+    assert_newest(whole_tasks(spans("ram"), bits=32), 9_999)

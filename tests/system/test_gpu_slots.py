@@ -1,5 +1,6 @@
 """Slots that no sound kernel writes, made by hand as docs/gpu-slots.md describes them."""
 
+import json
 import struct
 import subprocess
 import time
@@ -45,6 +46,12 @@ def test_the_bound_holds_and_includes_the_timers_step():
     assert (row["task"], row["lane_name"]) == ("7", "SM 5") and int(row["error_ns"]) >= 512
     assert abs(int(row["begin_ns"]) - int(row["begin_ticks"])) <= int(row["error_ns"])
     swimlane("check", "a.swl")
+
+
+def test_launch_has_an_arrow_to_its_block():
+    record(lambda opened: slot(opened + 100_000, SPAN, 4))
+    events = json.loads(swimlane("export", "a.swl", "-f", "chrome", "-o", "-").stdout)["traceEvents"]
+    assert sorted(event["ph"] for event in events if event["ph"] in "sf") == ["f", "s"]
 
 
 def test_blocks_that_overlap_on_an_sm_take_the_first_lane_that_is_free():
