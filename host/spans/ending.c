@@ -62,7 +62,7 @@ int swl_span_cursor_finish(struct swl_span_cursor *cursor, const struct swl_endi
     int64_t end_ns = ending->state == SWL_SPAN_PARTIAL ? now_ns : SWL_MAX(ending->until_ns, now_ns);
     while (swl_pairing_oldest(pairing)) {
         struct swl_open *span = swl_pairing_oldest(pairing);
-        swl_pairing_remove(pairing, swl_pairing_find(pairing, span->name, span->task));
+        swl_pairing_take_out(pairing, span);
         swl_rows_add_unended(cursor, span, ending->state, end_ns);
     }
     while (swl_pairing_depth(pairing)) {

@@ -98,8 +98,8 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
                 : !strcmp(text, "flops") ? SWL_FLOPS
                 : !strcmp(text, "bytes") ? SWL_BYTES
                                          : SWL_NO_WORK,
-        .name_bit = (uint64_t)1 << index % 48,
-        .category_bit = (uint64_t)1 << (48 + category % 16),
+        .name_bit = (uint64_t)1 << index % SWL_NAME_BITS,
+        .category_bit = (uint64_t)1 << (SWL_NAME_BITS + category % (64 - SWL_NAME_BITS)),
     };
     labels->any_matches |= is_selected(labels, label);
     label->left_out = !labels->takes_all && !is_selected(labels, label);

@@ -78,12 +78,19 @@ void swl_pairing_fit(struct swl_pairing *pairing, uint32_t depth)
     }
 }
 
+void swl_pairing_take_out(struct swl_pairing *pairing, const struct swl_open *span)
+{
+    struct swl_open **place = swl_pairing_find(pairing, span->name, span->task);
+    if (*place)
+        swl_pairing_remove(pairing, place);
+}
+
 void swl_pairing_give_up_keyed(struct swl_pairing *pairing, struct swl_open *span,
                                enum swl_reason reason)
 {
     if (pairing->recent == span)
         pairing->recent = NULL;
-    swl_pairing_remove(pairing, swl_pairing_find(pairing, span->name, span->task));
+    swl_pairing_take_out(pairing, span);
     pairing->give_up(pairing, span, reason);
 }
 

@@ -309,6 +309,8 @@ static inline void swl_pairing_lose(struct swl_pairing *pairing, uint64_t lost)
     pairing->lost = SWL_MAX(pairing->lost, lost);
 }
 
+/* These two take a keyed span that is open. The first leaves it to the caller. */
+void swl_pairing_take_out(struct swl_pairing *pairing, const struct swl_open *span);
 void swl_pairing_give_up_keyed(struct swl_pairing *pairing, struct swl_open *span,
                                enum swl_reason reason);
 void swl_pairing_give_up_all(struct swl_pairing *pairing);

@@ -320,8 +320,8 @@ static void flood(const struct swl_task_graph *graph, struct inflow inflow, uint
 static bool pass_through(struct swl_task_graph *graph)
 {
     struct swl_link *links = graph->links.items;
-    struct inflow *inflows = calloc(graph->links.count, sizeof *inflows);
-    uint32_t *inputs = calloc(2 * graph->runs.count, sizeof *inputs);
+    struct inflow *inflows = calloc(graph->links.count + 1, sizeof *inflows);
+    uint32_t *inputs = calloc(2 * graph->runs.count + 1, sizeof *inputs);
     size_t count = 0;
     if (inflows && inputs) {
         swl_array_sort(&graph->links, by_source);
@@ -358,7 +358,7 @@ bool swl_task_graph_solve(struct swl_task_graph *graph)
     for (size_t first = 0, count; first < graph->links.count; first += count)
         choose_runs(graph, &graph->links.items[first],
                     (uint32_t)(count = count_alike(graph, first)));
-    const struct swl_run **sorted = calloc(graph->runs.count, sizeof(const struct swl_run *));
+    const struct swl_run **sorted = calloc(graph->runs.count + 1, sizeof(const struct swl_run *));
     bool fine = sorted && pass_through(graph);
     for (int side = SOURCE; fine && side <= TARGET; side++)
         choose_blocks(graph, sorted, side);

@@ -145,12 +145,11 @@ static int earliest_first(const void *left, const void *right)
 static int64_t sweep(const struct swl_cover *cover, struct swl_cover_store *store,
                      struct head *heap)
 {
-    const struct swl_cover_run *next = cover->runs.items, *end = next + cover->runs.count;
+    const struct swl_cover_run *runs = cover->runs.items;
     int64_t covered_ns = 0, until_ns = INT64_MIN;
-    size_t count = 0;
-    while (count || next != end) {
-        if (next != end && (!count || next->begin_ns < heap->begin_ns)) {
-            bool started = start_reader(heap, count, *next++, store);
+    for (size_t count = 0, next = 0, end = cover->runs.count; count || next < end;) {
+        if (!count || (next < end && runs[next].begin_ns < heap->begin_ns)) {
+            bool started = start_reader(heap, count, runs[next++], store);
             store->failed |= !started;
             count += started;
             continue;

@@ -33,7 +33,7 @@ static bool cover(struct swl_distribution *lengths)
 {
     uint32_t first = swl_bucket_of(lengths->least_ns), count = buckets_needed(lengths);
     lengths->reach_ns = (uint64_t)(lengths->most_ns - lengths->least_ns) + 1;
-    if (count == lengths->bucket_count)
+    if (lengths->buckets && count == lengths->bucket_count)
         return true;
     uint64_t *buckets = calloc(count, sizeof *buckets);
     if (!buckets) {
