@@ -2,8 +2,13 @@
 cmake_minimum_required(VERSION 3.13)
 project(swimlane_collector LANGUAGES C)
 
-set(SWIMLANE_PORT "" CACHE STRING "A port's header; empty picks one by the compiler's target")
-set(SWIMLANE_DEFINES "" CACHE STRING "The port's options, such as SWL_PORT_DWT;SWL_PORT_CACHED")
+# A new cache entry would erase what the project has set().
+if(NOT DEFINED SWIMLANE_PORT)
+    set(SWIMLANE_PORT "" CACHE STRING "A port's header; empty picks one by the compiler's target")
+endif()
+if(NOT DEFINED SWIMLANE_DEFINES)
+    set(SWIMLANE_DEFINES "" CACHE STRING "The port's options, such as SWL_PORT_DWT;SWL_PORT_CACHED")
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/swl_*.c")
 add_library(swimlane_collector STATIC ${sources})

@@ -4,7 +4,7 @@
  *   static struct swl_functions functions;
  *   SWL_TRACE_FUNCTIONS(&functions)
  *   ...
- *   swl_functions_start(&functions, &lane, table);
+ *   swl_functions_start(&functions, &lane);
  *
  * A function is named by its address, for which a reader's --elf puts its symbol.
  */
@@ -31,13 +31,12 @@ struct swl_functions {
     } slots[SWL_FUNCTION_SLOTS];
 };
 
-/* Once, on an open lane. `table` is the lane's, and no other context may add names to it. */
-SWL_INLINE void swl_functions_start(struct swl_functions *functions, struct swl_lane *lane,
-                                    uint32_t table)
+/* Once, on an open lane. No other context may add names to the lane's table. */
+SWL_INLINE void swl_functions_start(struct swl_functions *functions, struct swl_lane *lane)
 {
     if (!lane->status)
         return;
-    functions->table = table;
+    uint32_t table = functions->table = SWL_CONTEXT_TABLE(lane->status->context);
     functions->category = swl_category_add(lane->region, table, "function");
     functions->other = swl_name_add(lane->region, table, functions->category, "(other functions)");
     functions->lane = lane;

@@ -25,6 +25,7 @@ static const char help[] =
     "  -d, --device DEVICE   Look at this device, and watch any open span for --stuck-after\n"
     "  --stuck-after TIME    Call a lane stuck after so long a silence in a span (default 1s)\n"
     "  --barrier NAME        This span is a wait, at which all ranks meet\n"
+    "  --elf FILE            Name traced functions by this image's symbols\n"
     "  --check               Exit 4 if the job is stuck, and 3 if that cannot be told\n"
     "  --watch TIME          Show a live table, anew so often. --check ends it once stuck or "
     "ended\n"
@@ -37,7 +38,7 @@ static const char help[] =
     "  swimlane status -d shm:/dev/shm/npu0\n";
 
 struct request {
-    const char *device;
+    const char *device, *elf;
     struct swl_status_options options;
     char **inputs;
     int input_count;
@@ -117,6 +118,7 @@ static int open_inputs(const struct request *request, struct swl_timeline **out,
         .reading = SWL_STATUS_READING,
         .fd = fd,
     };
+    input.reading.elf = request->elf;
     return request->device
                ? cli_open_device(&input, out)
                : cli_open_timeline(request->inputs, request->input_count, &input.reading, out);
@@ -168,6 +170,7 @@ static int run(int argc, char **argv)
         { "device", required_argument, NULL, 'd' },
         { "stuck-after", required_argument, NULL, 's' },
         { "barrier", required_argument, NULL, 'b' },
+        { "elf", required_argument, NULL, 'e' },
         { "check", no_argument, NULL, 'c' },
         { "watch", required_argument, NULL, 'w' },
         { "all", no_argument, NULL, 'a' },
@@ -189,6 +192,8 @@ static int run(int argc, char **argv)
             cli_usage_error("--watch must be above zero");
         if (option == 'b')
             request.options.barrier = optarg;
+        if (option == 'e')
+            request.elf = optarg;
         request.check |= option == 'c';
         request.all |= option == 'a';
         request.json |= option == 'j';

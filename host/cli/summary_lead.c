@@ -148,7 +148,8 @@ static size_t print_devices(const struct swl_idle *idle)
     }
     size_t lines = print_idle(&sum.idle);
     struct swl_phrase launches = swl_phrase(
-        "%s launches start their tasks after a median of %s%s.", swl_show_count(sum.launches).text,
+        "%s %s after a median of %s%s.", swl_show_count(sum.launches).text,
+        sum.launches == 1 ? "launch starts its task" : "launches start their tasks",
         idle->devices.count > 1 ? "at most " : "", swl_show_ns(sum.latency_median_ns).text);
     if (sum.launches || sum.communication.ns || sum.transfer.ns)
         lines += cli_paragraph(

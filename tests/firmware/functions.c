@@ -20,14 +20,14 @@ static unsigned compute(void)
 
 static void start(void *region)
 {
-    static const struct swl_layout layout = { .lanes = 1, .ring_bytes = 65536 };
+    static const struct swl_layout layout = { .lanes = 1, .ring_bytes = 65536, .tables = 2 };
     static struct swl_counter counter;
     counter.hz = board_counter_hz();
     swl_region_format(region, BOARD_SHARED_BYTES, &layout);
     swl_device_start(region, &counter);
-    swl_names_publish(region, 0, no_names);
-    swl_lane_open(&lane, region, 0, 0, SWL_WORKER, NULL);
-    swl_functions_start(&functions, &lane, 0);
+    swl_names_publish(region, 1, no_names);
+    swl_lane_open(&lane, region, 0, 1, SWL_WORKER, NULL);
+    swl_functions_start(&functions, &lane);
 }
 
 int main(void)

@@ -7,7 +7,7 @@ import pytest
 from black_box import PROGRAM, assert_newest, firmware, whole_tasks
 from harness import open_spans, record, recording, report, spans, swimlane, wait_until
 
-FROZEN = 6
+FROZEN = 7
 
 
 @pytest.mark.parametrize("words", [[], ["batched"], ["far"]])

@@ -46,9 +46,10 @@ def test_two_files_are_the_whole_collector_and_draw_no_warning(compiler):
 
 
 def test_cmake_target_brings_sources_and_headers():
-    Path("user.c").write_text(USER.replace("swimlane_collector.h", "swl_collector.h"))
+    Path("user.c").write_text(USER.replace("swimlane_collector.h", "swl_collector.h") + "int chosen = CHOSEN;")
     Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.13)
         project(user C)
+        set(SWIMLANE_DEFINES CHOSEN=1)
         add_subdirectory({ROOT}/firmware swimlane)
         add_executable(user user.c)
         target_link_libraries(user swimlane::collector)""")
@@ -105,3 +106,4 @@ def test_functions_are_traced_and_named_from_the_image(compiler):
     assert Counter((row["name"], row["state"]) for row in rows) == {("compute", "closed"): 1, ("fibonacci", "closed"): 177}
     assert max(int(row["depth"]) for row in rows) == 10
     assert all(row["name"].startswith("0x") for row in spans("ram"))
+    assert report("status", "ram", "--elf", "image.elf")["lanes"][0]["last_finished"]["name"] == "compute"
