@@ -17,10 +17,10 @@ static int take_launches(void *context, const struct swl_batch *batch)
 {
     struct search *search = context;
     for (size_t row = 0; row < batch->count; row++) {
-        struct swl_launch launch = { .begin_ns = batch->begin_ns[row] -
-                                                 SWL_MAX(swl_batch_error_ns(batch, row), 0),
-                                     .drawn_ns = batch->begin_ns[row],
-                                     .source = swl_span_key_of(batch, row) };
+        struct swl_task_launch launch = { .begin_ns = batch->begin_ns[row] -
+                                                      SWL_MAX(swl_batch_error_ns(batch, row), 0),
+                                          .drawn_ns = batch->begin_ns[row],
+                                          .source = swl_span_key_of(batch, row) };
         for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
             const struct swl_argument *argument = &batch->arguments.items[i];
             if (!strcmp(argument->label->text, "launch"))
@@ -40,18 +40,18 @@ static int take_launches(void *context, const struct swl_batch *batch)
 
 static int by_task_then_time(const void *a, const void *b)
 {
-    const struct swl_launch *one = a, *other = b;
+    const struct swl_task_launch *one = a, *other = b;
     return SWL_ORDER(one->device, other->device)
                ?: SWL_ORDER(one->task, other->task) ?: SWL_ORDER(one->begin_ns, other->begin_ns);
 }
 
 /* An id may be used again, so a span belongs to the latest launch that can have come before it. */
-static struct swl_launch *launch_of(const struct swl_launches *launches,
-                                    const struct swl_launch *key)
+static struct swl_task_launch *launch_of(const struct swl_launches *launches,
+                                         const struct swl_task_launch *key)
 {
     size_t first = SWL_COUNT_WHILE(i, launches->all.count,
                                    by_task_then_time(&launches->all.items[i], key) <= 0);
-    struct swl_launch *launch = first ? &launches->all.items[first - 1] : NULL;
+    struct swl_task_launch *launch = first ? &launches->all.items[first - 1] : NULL;
     return launch && launch->device == key->device && launch->task == key->task ? launch : NULL;
 }
 
@@ -64,12 +64,12 @@ static int take_tasks(void *context, const struct swl_batch *batch)
         return 0;
     for (size_t row = 0; row < batch->count; row++) {
         int64_t begin_ns = batch->begin_ns[row];
-        struct swl_launch key = { batch->task[row], lane->device->meta.device,
-                                  .begin_ns =
-                                      begin_ns + SWL_MAX(swl_batch_error_ns(batch, row), 0) };
-        struct swl_launch *launch = batch->traits[row].has_task && batch->traits[row].has_begin
-                                        ? launch_of(search->launches, &key)
-                                        : NULL;
+        struct swl_task_launch key = { batch->task[row], lane->device->meta.device,
+                                       .begin_ns =
+                                           begin_ns + SWL_MAX(swl_batch_error_ns(batch, row), 0) };
+        struct swl_task_launch *launch = batch->traits[row].has_task && batch->traits[row].has_begin
+                                             ? launch_of(search->launches, &key)
+                                             : NULL;
         if (!launch || !batch->track->placed ||
             (launch->joined && launch->task_begin_ns < begin_ns))
             continue;
@@ -85,7 +85,7 @@ static void doubt_order(const struct swl_launches *launches, const struct swl_pa
 {
     uint64_t early = 0;
     for (size_t i = 0; i < launches->all.count; i++) {
-        const struct swl_launch *launch = &launches->all.items[i];
+        const struct swl_task_launch *launch = &launches->all.items[i];
         early += launch->joined && launch->task_begin_ns < launch->drawn_ns;
     }
     if (early)

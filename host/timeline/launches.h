@@ -7,7 +7,7 @@
 
 #define SWL_MOST_LAUNCHES 262144u /* of one rank */
 
-struct swl_launch {
+struct swl_task_launch {
     uint64_t task;
     int64_t device, task_begin_ns;
     int64_t begin_ns, drawn_ns; /* the earliest that it may have begun, and the estimate */
@@ -17,7 +17,7 @@ struct swl_launch {
 };
 
 struct swl_launches {
-    SWL_ARRAY(struct swl_launch) all;
+    SWL_ARRAY(struct swl_task_launch) all;
 };
 
 /* Runs passes of its own if the rank has a host's lanes. Free `launches->all.items` in any case. */

@@ -187,7 +187,7 @@ static bool keep_ends(struct swl_links *links, struct search *search)
                 (struct placed_end){ graph->runs.items[link->sides[side].run].key,
                                      { first_id + link->serial, link->label, side == 0 } };
     for (size_t i = 0; i < search->launches.all.count; i++) {
-        const struct swl_launch *launch = &search->launches.all.items[i];
+        const struct swl_task_launch *launch = &search->launches.all.items[i];
         for (int side = launch->joined ? 0 : 2; side < 2; side++)
             ends[count++] =
                 (struct placed_end){ side ? launch->target : launch->source,

@@ -1,8 +1,10 @@
 """The host's source keeps the layout that docs/architecture.md describes."""
 
+import graphlib
 import re
+import subprocess
 
-from harness import ROOT
+from harness import BUILD, ROOT
 
 HOST = ROOT / "host"
 SOURCES = {path.relative_to(HOST): path.read_text() for path in HOST.rglob("*.[ch]")}
@@ -26,3 +28,15 @@ def test_json_depends_on_base_alone():
 def test_only_json_parses_and_serialises():
     assert {path.parts[0] for path, text in SOURCES.items()
             if re.search(r"\b(json_load|json_dump|yajl_)\w*\(", text)} == {"json"}
+
+
+def test_no_files_call_each_other_in_a_circle():
+    objects = [BUILD / "obj" / "host" / path.with_suffix(".o") for path in SOURCES if path.suffix == ".c"]
+    listing = subprocess.check_output(["nm", "-gPA", *filter(lambda path: path.exists(), objects)], text=True)
+    symbols = [line.split()[:3] for line in listing.splitlines()]
+    homes = {name: file for file, name, kind in symbols if kind != "U"}
+    calls = graphlib.TopologicalSorter()
+    for file, name, kind in symbols:
+        if kind == "U" and name in homes:
+            calls.add(file, homes[name])
+    assert len(list(calls.static_order())) > 100  # a circle raises, and is named
