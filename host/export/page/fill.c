@@ -298,7 +298,7 @@ int swl_page_fill(struct swl_page *page, size_t most_bytes)
             return rc;
         if (fill->grain_ns > page->chart.last_ns)
             fill->most_levels /= 4;
-        aim_bytes = ldexp(aim_bytes, -tries * tries);
+        aim_bytes = ldexp(aim_bytes, -tries);
     }
     return swl_fail(page->error, SWL_ERROR_REFUSED,
                     "there are too many lanes, counters or names for one page; select fewer with "

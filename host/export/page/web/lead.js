@@ -95,21 +95,37 @@ function notesPanel({ model: { report } }) {
 }
 
 /**
- * Those of the ranks that are in sight. Another page holds a window in full unless it is crowded.
+ * The lanes to export, and the options that choose them: the ranks in sight, or of a large one, the lanes.
+ * @param {Timeline} timeline
+ */
+function lanesInSight(timeline) {
+  const { view, model } = timeline, { about, ranks } = model.report;
+  const seen = timeline.bandsInSight().flatMap(({ group, strip }) => (strip ? [strip] : group && view.isFolded(group) ? group.strips : []));
+  const captures = [...new Set(seen.map(({ capture }) => capture))], numbers = captures.map((capture) => ranks[capture].rank);
+  const byRank = seen.length > 0 && captures.length < ranks.length && !numbers.includes(null);
+  const strips = byRank ? captures.flatMap((capture) => model.ranks[capture].strips) : model.strips;
+  const lanes = new Set(seen.map(({ lane }) => lane));
+  const byLane = seen.length > 0 && strips.length > 4 * Math.max(seen.length, MOST_REVEALED) && !(about.filters || "").includes("--lane");
+  return {
+    strips: byLane ? strips.filter(({ lane }) => lanes.has(lane)) : strips,
+    options: [byRank && `--rank ${showRanges(numbers.map(Number))}`, byLane && `--lane ${showRanges([...lanes].sort((a, b) => a - b))}`],
+  };
+}
+
+/**
+ * Another page holds the view in full, unless it is crowded.
  * @param {Timeline} timeline
  */
 function windowCommand(timeline) {
-  const { view, model } = timeline, { about, ranks } = model.report;
-  const captures = new Set(timeline.bandsInSight().map(({ group, strip }) => (strip || (group && group.strips[0]) || model.strips[0]).capture));
-  const numbers = [...captures].map((capture) => ranks[capture].rank), narrows = captures.size < ranks.length && !numbers.includes(null);
+  const { view } = timeline, { about } = timeline.model.report, { strips, options } = lanesInSight(timeline);
   let events = 0;
-  for (const strip of model.strips)
-    for (const { items, count } of !narrows || captures.has(strip.capture) ? strip.rows : [])
-      events += items.spans[Math.min(firstAtLeast(items.begin, view.to), count)] - items.spans[firstAtLeast(items.end, view.from)];
-  return ["swimlane", about.command, about.inputs === null ? "INPUT" : about.inputs, about.filters,
-    narrows && `--rank ${showRanges(numbers.map(Number))}`,
-    `--from ${Math.max(Math.floor(view.from), about.from_ns)}ns --to ${Math.min(Math.ceil(view.to), about.to_ns)}ns`,
-    events <= MOST_EVENTS_IN_FULL ? "-o window.html" : "-o window.pftrace"].filter(Boolean).join(" ");
+  const isCrowded = strips.some(({ rows }) => rows.some(({ items, count }) => {
+    events += items.spans[Math.min(firstAtLeast(items.begin, view.to), count)] - items.spans[firstAtLeast(items.end, view.from)];
+    return events > MOST_EVENTS_IN_FULL;
+  }));
+  const [from, to] = [Math.floor(view.from), Math.ceil(view.to)].map((ns) => clamp(ns, about.from_ns, about.to_ns));
+  return ["swimlane", about.command, about.inputs === null ? "INPUT" : about.inputs, about.filters, ...options,
+    `--from ${from}ns --to ${to}ns`, isCrowded && about.one_axis ? "-o window.pftrace" : "-o window.html"].filter(Boolean).join(" ");
 }
 
 /**

@@ -108,7 +108,7 @@ class Painter {
    */
   paintFolded(group, y, height) {
     const size = (/** @type {Strip} */ strip) => strip.rows.reduce((sum, row) => sum + row.count, 0);
-    const strips = group.strips.slice(0, 64).sort((one, other) => size(other) - size(one))
+    const strips = group.strips.slice(0, 32).sort((one, other) => size(other) - size(one))
       .slice(0, MOST_STRIPES).sort((one, other) => one.index - other.index);
     const each = Math.floor(height / strips.length);
     strips.forEach((strip, place) => {
