@@ -18,7 +18,7 @@ function spotName(model, { row, item }) {
     return text || (row.kind === KIND.holes ? `${count} stretches with lost markers` : `${count} resets`);
   const name = model.labels[label].text;
   if (count > 1 && row.hasSpans) return `${showCount(count)} merged ${row.kind === KIND.instants ? "instants" : "spans"}`;
-  return task === null ? name : `${name} #${task}`;
+  return withTask(name, task);
 }
 
 /** @param {Model} model @param {Spot} spot */

@@ -123,9 +123,10 @@ function windowCommand(timeline) {
     events += items.spans[Math.min(firstAtLeast(items.begin, view.to), count)] - items.spans[firstAtLeast(items.end, view.from)];
     return events > MOST_EVENTS_IN_FULL;
   }));
+  if (isCrowded && !about.one_axis) return "# zoom in further: only a page can hold hosts with no common clock";
   const [from, to] = [Math.floor(view.from), Math.ceil(view.to)].map((ns) => clamp(ns, about.from_ns, about.to_ns));
   return ["swimlane", about.command, about.inputs === null ? "INPUT" : about.inputs, about.filters, ...options,
-    `--from ${from}ns --to ${to}ns`, isCrowded && about.one_axis ? "-o window.pftrace" : "-o window.html"].filter(Boolean).join(" ");
+    `--from ${from}ns --to ${to}ns`, isCrowded ? "-o window.pftrace" : "-o window.html"].filter(Boolean).join(" ");
 }
 
 /**

@@ -62,6 +62,14 @@ const WAIT_COLOUR = NAME_COLOURS.length, OTHER_COLOUR = WAIT_COLOUR + 1, LOSS_CO
 const ROW_HEIGHTS = [18, 14, 12, 14, 0, 26]; // by kind
 const STRIP_MARGIN = 3;
 
+/**
+ * PyTorch's steps have their number in their name already.
+ * @param {string} name @param {bigint | null} task
+ */
+function withTask(name, task) {
+  return task === null || name.endsWith(`#${task}`) ? name : `${name} #${task}`;
+}
+
 /** @param {number} colour */
 function cssColour(colour) {
   return NAME_COLOURS[colour] || ["var(--wait)", "var(--other)", "var(--alarm)"][colour - WAIT_COLOUR];

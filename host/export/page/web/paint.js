@@ -146,7 +146,7 @@ class Painter {
     const text = this.model.labels[label[item]].text;
     if (flags[item] & FLAG.merged) return width < 70 ? "" : `${showCount(spans[item + 1] - spans[item])} merged`;
     const task = width > 6 * text.length + 50 ? row.task(item) : null;
-    return `${text}${task === null ? "" : ` #${task}`}${state[item] ? ` (${STATES[state[item]]})` : ""}`;
+    return `${withTask(text, task)}${state[item] ? ` (${STATES[state[item]]})` : ""}`;
   }
 
   /**
