@@ -4,9 +4,12 @@
 #include "cli/diff_text.h"
 #include "cli/report.h"
 #include "cli/selection.h"
+#include "export/page/diff_page.h"
+#include "report/place.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEFAULT_THRESHOLD 0.05
 
@@ -25,6 +28,8 @@ static const char help[] =
     "  --floor TIME          Ignore a smaller difference; 500ns by default. In cycles, a count\n"
     "  --all                 List every name\n"
     "  --markdown            Print a table for a pull request\n"
+    "  --html FILE           Also write a page, with old and new lengths side by side\n"
+    "  --force               Replace that FILE if it exists\n"
     "  --json                Print JSON, as schema/diff.json describes it\n"
     /* clang-format off */
     CLI_BY_HELP CLI_SELECTION_HELP CLI_BARRIER_HELP
@@ -37,6 +42,8 @@ static const char help[] =
 struct request {
     struct swl_diff diff;
     bool json, markdown, all;
+    const char *page;
+    struct swl_output_options page_options;
 };
 
 static double parse_threshold(const char *text)
@@ -77,6 +84,8 @@ static void parse_options(int argc, char **argv, struct request *request)
         { "floor", required_argument, NULL, 'f' },
         { "json", no_argument, NULL, 'j' },
         { "markdown", no_argument, NULL, 'k' },
+        { "html", required_argument, NULL, 'p' },
+        { "force", no_argument, NULL, 'F' },
         { "all", no_argument, NULL, 'a' },
         CLI_SELECTION_OPTIONS,
         CLI_BY_OPTION,
@@ -90,7 +99,10 @@ static void parse_options(int argc, char **argv, struct request *request)
         request->markdown |= option == 'k';
         request->all |= option == 'a';
         request->diff.gated |= option == 't';
-        if (option == 't')
+        request->page_options.force |= option == 'F';
+        if (option == 'p')
+            request->page = optarg;
+        else if (option == 't')
             rules->threshold = parse_threshold(optarg);
         else if (option == 'm')
             rules->metric = parse_metric(optarg);
@@ -101,8 +113,26 @@ static void parse_options(int argc, char **argv, struct request *request)
     if (request->json && request->markdown)
         cli_usage_error("give either --json or --markdown");
     rules->floor_ns = parse_floor(floor_text, request->diff.reading.selection.cycles);
+    if (request->page && (!*request->page || !strcmp(request->page, "-")))
+        cli_usage_error("--html needs a file's name, since the diff itself is printed");
+    if (request->page && request->diff.reading.selection.cycles)
+        cli_usage_error("a page shows times; leave out --unit cycles or --html");
     if (argc - optind != SWL_SIDES)
         cli_usage_error("diff takes two inputs, OLD and NEW; put repeated runs in a folder");
+}
+
+static int write_page(const struct request *request, struct swl_error *error)
+{
+    const char *const *inputs = request->page_options.inputs;
+    struct swl_phrase title = swl_phrase("%s → %s", inputs[SWL_OLD], inputs[SWL_NEW]);
+    struct swl_output *output;
+    int rc = swl_output_open(request->page, &request->page_options, &output, error);
+    if (rc < 0)
+        return rc;
+    if ((rc = swl_print_diff_page(&request->diff, title.text, output, error)) >= 0)
+        rc = swl_output_commit(output);
+    swl_output_close(output);
+    return rc;
 }
 
 static int report(const struct request *request)
@@ -133,9 +163,14 @@ static int run(int argc, char **argv)
     struct swl_diff *diff = &request.diff;
     struct swl_error error;
     parse_options(argc, argv, &request);
+    request.page_options.inputs = (const char *const *)argv + optind;
+    request.page_options.input_count = SWL_SIDES;
+    if (request.page && swl_output_check(request.page, &request.page_options, &error) < 0)
+        return cli_fail(&error);
     int status = swl_diff_load(diff, SWL_OLD, argv[optind], &error) < 0 ||
                          swl_diff_load(diff, SWL_NEW, argv[optind + 1], &error) < 0 ||
-                         swl_diff_judge(diff, &error) < 0
+                         swl_diff_judge(diff, &error) < 0 ||
+                         (request.page && write_page(&request, &error) < 0)
                      ? cli_fail(&error)
                      : report(&request);
     swl_diff_free(diff);
