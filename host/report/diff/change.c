@@ -84,8 +84,7 @@ bool swl_change_add(struct swl_change_side *side, enum swl_metric metric,
 
 static double median_of(double *values, size_t count)
 {
-    swl_sort_doubles(values, count);
-    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
+    return count ? swl_median(values, count, values) : NAN;
 }
 
 /*
