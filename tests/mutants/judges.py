@@ -30,7 +30,7 @@ SEEDS, SEEDS_AT_ONCE = 300, 5
 
 # Those that read captures, and need no compiler, server or installed package.
 SYSTEM_FILES = [f"tests/system/test_{name}.py" for name in """
-    spans timeline summary causes diff verdict status merge time clock_faults export folded golden
+    spans timeline timeline_edges summary causes diff verdict status merge time clock_faults export folded golden
     chrome_input simpler launchers processes typing terminal limits preemption""".split()]
 
 
@@ -40,6 +40,10 @@ class Judge:
     programs: tuple[str, ...]
     run: Callable[[], NoReturn]
     text: str = ""  # a change to it calls for a new trace
+
+    def sanitizers(self) -> list[str]:
+        """As in `make test`, though only the mutated code is checked."""
+        return [] if "swimlane" in self.programs else ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
 def own_folder() -> Path:
@@ -68,8 +72,9 @@ def link(program: str, objects: list[str]) -> None:
     path = own_folder() / ("script/play" if program == "play" else program)
     if not path.exists():
         wrap = ["-Wl,--wrap=clock_gettime"] * (program in ("programs", "play"))
-        subprocess.run([COMPILE[0], "-s", "-fuse-ld=lld", "-Wl,--threads=1", *wrap, *objects, *OBJECTS[program],
-                        *LIBRARIES, "-o", str(path)], cwd=ROOT, check=True)
+        if subprocess.run([COMPILE[0], "-s", "-fuse-ld=lld", "-Wl,--threads=1", *wrap, *objects, *OBJECTS[program],
+                           *LIBRARIES, "-o", str(path)], cwd=ROOT).returncode:
+            raise RuntimeError(f"{program} does not link")
 
 
 def execute(program: str, *arguments: str) -> NoReturn:
@@ -83,7 +88,7 @@ def run_system_test(item: pytest.Item) -> NoReturn:
 
 
 def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
-    for path in sorted(ROOT.glob("tests/unit/*clock*.c")):
+    for path in (ROOT / name.removeprefix("build/obj/").replace(".o", ".c") for name in OBJECTS["unit"]):
         for suite, name in re.findall(r"^(?:Parameterized)?Test\((?:[^,]*\*[^,]*,\s*)?(\w+),\s*(\w+)", path.read_text(), re.M):
             yield Judge(f"{suite}/{name}", ("unit",), partial(execute, "unit", "-j1", "--filter", f"{suite}/{name}"))
     model = "".join(path.read_text() for path in sorted(ROOT.glob("tests/script/*.[ch]")))
@@ -97,10 +102,13 @@ def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
                     inspect.getsource(item.function))
 
 
-def enter_child(cpu_s: int, wall_s: int) -> None:
+def enter_child(judge: Judge, cpu_s: int, wall_s: int) -> None:
     os.setpgid(0, 0)
-    for kind, most in ((resource.RLIMIT_CPU, cpu_s), (resource.RLIMIT_AS, MEMORY_BYTES),
-                       (resource.RLIMIT_FSIZE, MEMORY_BYTES // 16), (resource.RLIMIT_CORE, 0)):
+    os.environ["ASAN_OPTIONS"] = f"abort_on_error=1:detect_leaks=0:symbolize=0:hard_rss_limit_mb={MEMORY_BYTES >> 20}"
+    limits = {resource.RLIMIT_CPU: cpu_s, resource.RLIMIT_FSIZE: MEMORY_BYTES // 16, resource.RLIMIT_CORE: 0}
+    if not judge.sanitizers():
+        limits[resource.RLIMIT_AS] = MEMORY_BYTES
+    for kind, most in limits.items():
         resource.setrlimit(kind, (most, most))
     for stream in 0, 1, 2:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
@@ -111,7 +119,7 @@ def cost_s(judge: Judge, cpu_s: int, wall_s: int) -> float | None:
     """Its processor time, or None if it fails. The limits catch a mutant that loops or grows for ever."""
     if not (child := os.fork()):
         try:
-            enter_child(cpu_s, wall_s)
+            enter_child(judge, cpu_s, wall_s)
             judge.run()
         finally:
             traceback.print_exc()

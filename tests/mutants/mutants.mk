@@ -1,7 +1,8 @@
 # `make test-mutants`, or with MUTANTS='--seed 2' or MUTANTS='--seconds 2'. It is no part of `make test`.
 mutant_objects.programs = $(programs_sources:%.c=build/script/%.o)
 mutant_objects.play = $(play_sources:%.c=build/script/%.o)
-mutant_objects.unit = $(patsubst %.c,build/obj/%.o,$(wildcard tests/unit/*clock*.c) tests/unit/synthetic.c)
+mutant_objects.unit = $(patsubst %.c,build/obj/%.o,$(wildcard tests/unit/*clock*.c) \
+	tests/unit/progress.c tests/unit/synthetic.c)
 mutant_objects.swimlane = $(cli_sources:%.c=build/obj/%.o)
 
 build/obj/tests/%: host_flags += -Itests

@@ -66,25 +66,25 @@ def traced(judge: Judge, library: bytes, reach: Reach) -> Trace | None:
     return Trace(judge, trace_path(judge, library).name[:16], cpu_s, wall_s, reach.bits(blocks))
 
 
-def compiled(mutation: Mutation, sources: set[str]) -> list[str] | None:
+def compiled(mutation: Mutation, sources: set[str], flags: list[str]) -> list[str]:
+    """What to link ahead of the library."""
     folder = own_folder()
-    (folder / mutation.path).parent.mkdir(parents=True)
+    (folder / mutation.path).parent.mkdir(parents=True, exist_ok=True)
     (folder / mutation.path).write_text(mutation.source())
-    objects: list[str] = []
-    for source in sorted(sources):
-        objects.append(str(folder / f"{len(objects)}.o"))
-        command = [COMPILE[0], f"-I{folder}/host", *COMPILE[1:], "-Dalways_inline=unused", "-pipe", "-w", "-c", "-o", objects[-1],
-                   str(folder / source) if source == mutation.path else source]
-        if subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
-            return None
-    return objects
+    objects = {source: folder / f"{number}{''.join(flags)}.o" for number, source in enumerate(sorted(sources))}
+    for source, path in objects.items():
+        if not path.exists():
+            subprocess.run([COMPILE[0], f"-I{folder}/host", *COMPILE[1:], *flags, "-Dalways_inline=unused", "-pipe", "-w",
+                            "-c", "-o", path, folder / source if source == mutation.path else source],
+                           cwd=ROOT, capture_output=True).check_returncode()
+    return [*flags, *map(str, objects.values())]
 
 
-def fails(test: Trace, objects: list[str]) -> bool:
+def fails(test: Trace, mutation: Mutation, sources: set[str]) -> bool:
     """Twice, so that a busy machine catches no mutant by accident."""
     for program in test.judge.programs:
-        link(program, objects)
-    return all(cost_s(test.judge, math.ceil(2 * test.cpu_s + 0.5), WALL_S) is None for _ in range(2))
+        link(program, compiled(mutation, sources, test.judge.sanitizers()))
+    return all(cost_s(test.judge, math.ceil(2 * test.cpu_s + 1), WALL_S) is None for _ in range(2))
 
 
 def in_order(tests: list[Trace], near: int) -> Iterator[Trace]:
@@ -101,17 +101,18 @@ def in_order(tests: list[Trace], near: int) -> Iterator[Trace]:
 
 def judged(mutation: Mutation, reach: Reach, tests: list[Trace], results: dict[str, bool], most_s: float) -> bool:
     """Adds to `results` whether each test fails, up to the first that does. False if it does not compile."""
-    sources = {source for line in reach.lines_at(mutation.path, mutation.line()) for source in reach.sources[line]}
+    users = {source for line in reach.lines_at(mutation.path, mutation.line()) for source in reach.sources[line]}
+    sources = {mutation.path} if mutation.path.endswith(".c") else users
     empty_own_folder()
-    if (objects := compiled(mutation, {mutation.path} if mutation.path.endswith(".c") else sources)) is None:
+    try:
+        for test in in_order(tests, reach.blocks_of(mutation.path)):
+            results[test.key] = fails(test, mutation, sources)
+            if results[test.key] or (most_s := most_s - test.cpu_s) <= 0:
+                break
+        if not tests:
+            compiled(mutation, sources, [])
+    except subprocess.CalledProcessError:
         return False
-    for test in in_order([test for test in tests if test.key not in results], reach.blocks_of(mutation.path)):
-        if most_s <= 0:
-            break
-        most_s -= test.cpu_s
-        results[test.key] = fails(test, objects)
-        if results[test.key]:
-            break
     return True
 
 
@@ -122,7 +123,8 @@ def catcher(mutation: Mutation, reach: Reach, tests: list[Trace], options: argpa
     reaching = [test for test in tests if not lines or test.blocks & blocks]
     kept = RESULTS / hashlib.sha256(str(mutation).encode()).hexdigest()
     results: dict[str, bool] = json.loads(kept.read_text()) if kept.exists() else {}
-    chosen = [test for test in reaching if re.search(options.tests, test.judge.name) and test.key not in results]
+    chosen = [test for test in reaching
+              if test.key not in results and re.search(options.only, f"{mutation.path} {test.judge.name}")]
     if not kept.exists() or (chosen and not any(results.get(test.key) for test in reaching)):
         if not judged(mutation, reach, chosen, results, options.seconds):
             return None
@@ -180,15 +182,13 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=math.inf, help="of tests for each mutant, in this run")
-    parser.add_argument("--tests", default="", help="run only those whose name holds this pattern")
-    parser.add_argument("--under", default="", help="try only those whose path starts so")
+    parser.add_argument("--only", default="", help="run a test on a mutant only if 'FILE TEST' holds this pattern")
     options = parser.parse_args()
-    candidates = [mutation for mutation in (*pinned(), *shuffled(options.seed)) if mutation.path.startswith(options.under)]
     shutil.rmtree(WORKERS, ignore_errors=True)
     TRACES.mkdir(exist_ok=True)
     RESULTS.mkdir(exist_ok=True)
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    run = Run(candidates, options)
+    run = Run([*pinned(), *shuffled(options.seed)], options)
     if pytest.main(["-qqs", "-p", "no:cacheprovider", "--assert=plain", *SYSTEM_FILES], [run]):
         return 2
     survivors, tried = sorted(str(mutation) for mutation, by in run.verdicts.items() if not by), len(run.verdicts)

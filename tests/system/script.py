@@ -13,8 +13,8 @@ class Script:
     """Each step names its time in nanoseconds, and they may be given in any order. A name is like
     "CATEGORY/TEXT", or of the category "work". Lanes are open from the start."""
 
-    def __init__(self, lanes=1, ring=1 << 16, modes=None, keep=0):
-        self.setup = f"{lanes} {ring} 0 {SECOND} 0 64 1 0 {keep}"
+    def __init__(self, lanes=1, ring=1 << 16, modes=None, keep=0, bits=64):
+        self.setup = f"{lanes} {ring} 0 {SECOND} 0 {bits} 1 0 {keep}"
         self.steps = []
         for lane in range(lanes):
             self.open(0, lane, (modes or {}).get(lane, 0))

@@ -208,3 +208,42 @@ Test(clock_wraps, facts_too_far_apart_to_count_wraps_put_each_stamp_at_its_drain
     }
     world_close(&lane.world);
 }
+
+/* At 10 GHz it could have wrapped seven times in that silence; at its own rate, not once. */
+Test(clock_wraps, short_halt_between_well_tried_rates_leaves_no_stamp_ambiguous)
+{
+    for (unsigned seed = 0; seed < 20; seed++) {
+        struct lane lane = lane_open(seed);
+        world_set_rate(&lane.world, 1020 * MS, 0);
+        world_set_rate(&lane.world, 1150 * MS, 1);
+        world_add_facts(&lane.world, 0, SECOND, 10 * MS, US);
+        world_add_facts(&lane.world, 1200 * MS, 2 * SECOND, 10 * MS, US);
+        solve(&lane);
+        drain(&lane, 1169 * MS, 1171 * MS);
+        cr_assert(stamp(&lane, 1170 * MS), "seed %u", seed);
+        world_close(&lane.world);
+    }
+}
+
+/* Until 1 s the lane answers; from then on the runner only sees its markers, promptly. */
+Test(clock_wraps, sightings_bound_a_narrow_counter_as_they_do_a_wide_one)
+{
+    int64_t errors_ns[2];
+    for (int wide = 0; wide < 2; wide++) {
+        struct lane lane = lane_open(5);
+        lane.world.counter.bits = wide ? 64 : 32;
+        world_add_facts(&lane.world, 0, SECOND, 10 * MS, 400 * US);
+        for (int ms = 1001; ms < 1100; ms++) {
+            world_add_fact(&lane.world, ms * MS, US);
+            struct swl_fact *fact = &lane.world.facts.items[lane.world.facts.count - 1];
+            fact->after.ns = SWL_HOST_NEVER;
+            fact->source = SWL_FACT_PASSIVE;
+        }
+        cr_assert_eq(solve(&lane)->facts, lane.world.facts.count);
+        drain(&lane, 1049 * MS, 1051 * MS);
+        cr_assert(stamp(&lane, 1050 * MS));
+        errors_ns[wide] = lane.placed.error_ns;
+        world_close(&lane.world);
+    }
+    cr_assert_eq(errors_ns[0], errors_ns[1]);
+}
