@@ -1,4 +1,4 @@
-"""Pages of ten million spans: their size, the export's memory, and how soon and how smoothly they work."""
+"""Pages of ten million spans: size, memory, and how soon and how smoothly they work."""
 
 import statistics
 
@@ -40,11 +40,22 @@ with scratch() as folder, chromium() as driver:
         path = folder / f"{shape}.html"
         export = swimlane("merge", folder / shape, "-o", path)
         figure(f"page_{shape}_mib", path.stat().st_size / 2**20, "of at most 15")
-        figure(f"page_{shape}_export_peak_mib", export.peak_mib, f"in {export.cpu_seconds:.1f} s of CPU")
+        figure(
+            f"page_{shape}_export_peak_mib",
+            export.peak_mib,
+            f"in {export.cpu_seconds:.1f} s of CPU",
+        )
         Page(driver, path)
         opened = thread_seconds(driver)
-        figure(f"page_{shape}_ready_ms", int(driver.execute_script("return document.body.dataset.ready")),
-               f"from opening to the first frame; {1000 * opened:.0f} ms of its thread's CPU")
+        figure(
+            f"page_{shape}_ready_ms",
+            int(driver.execute_script("return document.body.dataset.ready")),
+            f"from opening to the first frame; {1000 * opened:.0f} ms of its thread's CPU",
+        )
         frames = driver.execute_async_script(PAN)
         cpu_ms = 1000 * (thread_seconds(driver) - opened) / len(frames)
-        figure(f"page_{shape}_frame_ms", statistics.median(frames), f"while panning; {cpu_ms:.1f} ms of CPU")
+        figure(
+            f"page_{shape}_frame_ms",
+            statistics.median(frames),
+            f"while panning; {cpu_ms:.1f} ms of CPU",
+        )

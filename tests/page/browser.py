@@ -13,9 +13,17 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import WebDriverWait
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
-         "--window-size=1366,900"]
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--window-size=1366,900",
+]
 
 
 @contextlib.contextmanager
@@ -41,16 +49,24 @@ class Page:
 
     def wait(self):
         WebDriverWait(self.driver, 60, 0.02).until(
-            lambda driver: self.complain() or driver.execute_script("return document.body.dataset.ready"))
+            lambda driver: (
+                self.complain() or driver.execute_script("return document.body.dataset.ready")
+            )
+        )
 
     def complain(self):
         """The hint about reading pixels back is the tests' own doing."""
-        log = [line for line in self.driver.get_log("browser") if "willReadFrequently" not in line["message"]]
+        log = [
+            line
+            for line in self.driver.get_log("browser")
+            if "willReadFrequently" not in line["message"]
+        ]
         assert not log, log
 
     def settle(self):
         self.driver.execute_async_script(
-            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
         self.complain()
 
     def find(self, selector):
@@ -61,12 +77,16 @@ class Page:
 
     def texts(self, selector):
         return self.driver.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector)
+            "return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)",
+            selector,
+        )
 
     def table(self, selector):
         return self.driver.execute_script(
             "return [...document.querySelectorAll(arguments[0] + ' tbody tr:not(.detail)')]"
-            ".map((row) => [...row.cells].map((cell) => cell.textContent))", selector)
+            ".map((row) => [...row.cells].map((cell) => cell.textContent))",
+            selector,
+        )
 
     def click(self, selector):
         self.find(selector).click()
@@ -84,7 +104,9 @@ class Page:
         """Actions that start at so many pixels from the element's top left corner."""
         box = self.find(selector).rect
         actions = ActionChains(self.driver, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(round(box["x"] + x), round(box["y"] + y))
+        actions.w3c_actions.pointer_action.move_to_location(
+            round(box["x"] + x), round(box["y"] + y)
+        )
         actions.w3c_actions.key_action.pause()
         return actions
 
@@ -93,6 +115,6 @@ class Page:
         self.settle()
 
     def view(self):
-        """The address, once the page's timer for it has run: timers of one length keep their order."""
+        """The address, once the page's timer has run: timers of one length keep their order."""
         self.driver.execute_async_script("setTimeout(arguments[0], 100)")
         return dict(parse_qsl(self.driver.current_url.partition("#")[2]))

@@ -19,7 +19,14 @@ def straggler(path="run.json", hosts=1, slow_ns=1_600_000):
             begin = 10_000 + step * 2_000_000
             computed = begin + (slow_ns if rank.number == 2 else 1_000_000) + step * 101
             lane.span("step", begin, begin + 1_999_000, step)
-            lane.span("compute", begin, computed, 1000 * rank.number + step + 100, flops=2**60 + 1, skew=-3)
+            lane.span(
+                "compute",
+                begin,
+                computed,
+                1000 * rank.number + step + 100,
+                flops=2**60 + 1,
+                skew=-3,
+            )
             lane.span("wait/reduce", computed, begin + 1_999_000)
     return save(path, *ranks)
 

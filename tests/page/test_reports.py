@@ -16,13 +16,20 @@ from scenario import Rank, save
 
 
 def name_rows(summary):
-    return [[row["name"], f"{row['count']:,}", *(shown(row[key]) for key in ("self_ns", "total_ns", "median_ns", "p99_ns")), ""]
-            for row in summary["names"]]
+    return [
+        [
+            row["name"],
+            f"{row['count']:,}",
+            *(shown(row[key]) for key in ("self_ns", "total_ns", "median_ns", "p99_ns")),
+            "",
+        ]
+        for row in summary["names"]
+    ]
 
 
 def test_cause_leads_to_its_evidence(show):
     page = show(straggler())
-    cause, = report("summary", "run.json")["causes"]
+    (cause,) = report("summary", "run.json")["causes"]
     assert page.texts("#lead .sentence") == [cause["sentence"]]
     assert page.text("#lead .price") == f"{shown(cause['cost_ns'])} slow rank"
     page.click("#lead button")
@@ -35,7 +42,9 @@ def test_each_kind_of_cause_has_evidence(show):
     for seed in range(len(planted.CODES)):
         save("run.json", *planted.generate(seed).ranks)
         page, summary = show("run.json"), report("summary", "run.json")
-        assert page.texts("#lead .sentence") == ([cause["sentence"] for cause in summary["causes"]] or [summary["finding"]])
+        assert page.texts("#lead .sentence") == (
+            [cause["sentence"] for cause in summary["causes"]] or [summary["finding"]]
+        )
         assert page.texts("#lead button") == ["Show me"] * len(summary["causes"])
         if summary["causes"]:
             page.click("#lead button")
@@ -62,7 +71,10 @@ def test_histogram_counts_each_span_at_its_length(show):
         page.pointer((place + 0.5) * width / 32, 30, ".large svg").perform()
         count, low, high = re.match(r"(\d+) spans? from (.*) to (.*)", page.text("#tip")).groups()
         bins += [(int(count), low, high)] * (count != "0")
-    quick, slow = ([own for own in bins if own[2].endswith("ms") and (float(own[2][:-3]) > 1.3) == side] for side in (False, True))
+    quick, slow = (
+        [own for own in bins if own[2].endswith("ms") and (float(own[2][:-3]) > 1.3) == side]
+        for side in (False, True)
+    )
     assert [sum(own[0] for own in side) for side in (quick, slow)] == [120, 40]
     assert 1.57 <= float(slow[0][1][:-3]) <= 1.6
 
@@ -71,8 +83,12 @@ def test_straggler_stands_out_among_the_steps(show):
     page = show(straggler(hosts=4))
     page.click("#tab-steps")
     steps = report("summary", "run.json")["steps"]
-    assert page.text("#steps .pairs") == f"steps 40 median {shown(steps['median_ns'])} p99 {shown(steps['p99_ns'])}"
-    greens = page.driver.execute_script("""const map = document.getElementById("step-map").getContext("2d");
+    assert (
+        page.text("#steps .pairs")
+        == f"steps 40 median {shown(steps['median_ns'])} p99 {shown(steps['p99_ns'])}"
+    )
+    greens = page.driver.execute_script("""
+        const map = document.getElementById("step-map").getContext("2d");
         return [0, 1, 2, 3].map((rank) => map.getImageData(66, 22 * rank + 10, 1, 1).data[1])""")
     assert [green < 100 for green in greens] == [False, False, True, False]
     page.do(page.pointer(66, 54, "#step-map").click())
@@ -91,10 +107,14 @@ def test_lanes_time_is_divided_by_work_and_by_why_it_idled(show):
     page.search("kernel #3")
     assert page.text("#inspector").endswith("follows launch")
     page.click("#tab-lanes")
-    assert [row[2] for row in page.table("#lanes")] == [f"{100 * lane['busy_ns'] / lane['elapsed_ns']:.1f}%" for lane in summary["lanes"]]
+    assert [row[2] for row in page.table("#lanes")] == [
+        f"{100 * lane['busy_ns'] / lane['elapsed_ns']:.1f}%" for lane in summary["lanes"]
+    ]
     page.click("#lanes tbody tr")
     idle_ns = min(summary["kinds"][0]["idle_for_host_ns"], summary["lanes"][0]["idle_ns"])
-    assert idle_ns > 3e6 and f"kernel 1.00 ms idle for the host {shown(idle_ns)}" in page.text("#lanes .detail")
+    assert idle_ns > 3e6 and f"kernel 1.00 ms idle for the host {shown(idle_ns)}" in page.text(
+        "#lanes .detail"
+    )
 
 
 @pytest.mark.parametrize("selection", [(), ("--lane", "0,1")])
@@ -116,8 +136,12 @@ def test_empty_capture_says_so(show):
 
 
 def test_capture_may_come_through_a_pipe(driver):
-    piped = subprocess.run([SWIMLANE, "merge", "/dev/stdin", "-f", "html", "-o", "-"], check=True,
-                           input=Path(straggler()).read_bytes(), capture_output=True)
+    piped = subprocess.run(
+        [SWIMLANE, "merge", "/dev/stdin", "-f", "html", "-o", "-"],
+        check=True,
+        input=Path(straggler()).read_bytes(),
+        capture_output=True,
+    )
     Path("page.html").write_bytes(piped.stdout)
     assert Page(driver, "page.html").table("#names") == name_rows(report("summary", "run.json"))
 
@@ -141,7 +165,10 @@ def test_large_run_is_merged_but_for_evidence_and_gives_a_command_for_the_rest(s
     page.press(".")
     assert "merged spans" in page.text("#inspector")
     page.press("j")
-    assert re.search(r"(compute|exchange) at least 5\d% of that (compute|exchange) at least 4\d%", page.text("#inspector"))
+    assert re.search(
+        r"(compute|exchange) at least 5\d% of that (compute|exchange) at least 4\d%",
+        page.text("#inspector"),
+    )
     page.search("step #7998")
     assert page.text("#matches") == "2 found among the unmerged"
     page.click("#lead button")
@@ -164,8 +191,12 @@ def test_outlier_survives_merging(show):
 
 def test_notebook_shows_a_capture_as_the_page(driver):
     script = f"import swimlane; print(swimlane.read({straggler()!r}, name='comp*')._repr_html_())"
-    cell = subprocess.run([sys.executable, "-B", "-c", script], check=True, capture_output=True,
-                          env={**os.environ, "PYTHONPATH": str(BUILD / "python")}).stdout
+    cell = subprocess.run(
+        [sys.executable, "-B", "-c", script],
+        check=True,
+        capture_output=True,
+        env={**os.environ, "PYTHONPATH": str(BUILD / "python")},
+    ).stdout
     Path("book.html").write_bytes(b'<meta charset="utf-8"><body data-ready="0">' + cell)
     page = Page(driver, "book.html")
     driver.switch_to.frame(0)

@@ -32,18 +32,25 @@ def window(page):
 
 
 def colours(page):
-    return set(page.driver.execute_script("""
+    return set(
+        page.driver.execute_script("""
         const canvas = document.getElementById("canvas");
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-        return [...new Set(new Uint32Array(data.buffer))].map((word) => word & 0xffffff)"""))
+        return [...new Set(new Uint32Array(data.buffer))].map((word) => word & 0xffffff)""")
+    )
 
 
 def test_each_kind_of_thing_is_where_it_happened(show):
     page = show(everything())
-    assert re.match(r"load #1 work · lane 0: first length 40.0 us self 30.0 us", pick(page, 0.3, LOAD))
+    assert re.match(
+        r"load #1 work · lane 0: first length 40.0 us self 30.0 us", pick(page, 0.3, LOAD)
+    )
     assert pick(page, 0.15, INNER).startswith("inner work")
     assert pick(page, 0.3, INNER).startswith("Click a span")
-    assert {pick(page, 0.5, y).split(" work")[0] for y in (COPY, OTHER_COPY)} == {"copy #7", "copy #8"}
+    assert {pick(page, 0.5, y).split(" work")[0] for y in (COPY, OTHER_COPY)} == {
+        "copy #7",
+        "copy #8",
+    }
     assert "value -5" in pick(page, 0.3, DEPTH) and "value 9" in pick(page, 0.7, DEPTH)
     assert pick(page, 0.02, TILES).startswith("tile #10")
     assert pick(page, 0.5, HOLES).startswith("lost 10 markers (ring full)")
@@ -89,7 +96,11 @@ def test_keys_and_mouse_zoom_and_pan(show):
     page.do(page.pointer(500, 300).click_and_hold().move_by_offset(-100, 0).release())
     pixels = x_of(page, 1.005) - x_of(page, -0.005)
     assert abs(window(page)[0] - start - 100 * (stop - start) / pixels) < 2
-    page.do(ActionChains(page.driver).scroll_from_origin(ScrollOrigin.from_element(page.find("#canvas")), 0, -200))
+    page.do(
+        ActionChains(page.driver).scroll_from_origin(
+            ScrollOrigin.from_element(page.find("#canvas")), 0, -200
+        )
+    )
     assert window(page)[1] - window(page)[0] < 0.7 * (stop - start)
     page.press("0")
     assert page.view() == {}
@@ -97,7 +108,7 @@ def test_keys_and_mouse_zoom_and_pan(show):
 
 def test_span_shows_its_task_arguments_state_and_bound(show):
     page = show(straggler())
-    row, = (row for row in spans("run.json", command="merge") if row["task"] == "2107")
+    (row,) = (row for row in spans("run.json", command="merge") if row["task"] == "2107")
     page.search("comp #2107")
     text = page.text("#inspector")
     assert page.text("#matches") == "1 found"
@@ -125,12 +136,16 @@ def measured(page, one, other):
     page.search(one)
     first = bound_ns(page.text("#inspector"))
     page.press("m/" + Keys.BACKSPACE * 9 + other + Keys.ENTER + Keys.ESCAPE)
-    return page.text("#measurement"), first + bound_ns(page.text("#inspector").split("error bound")[1])
+    return page.text("#measurement"), first + bound_ns(
+        page.text("#inspector").split("error bound")[1]
+    )
 
 
 def test_measurement_is_as_uncertain_as_its_clocks(show):
     page = show(straggler())
-    assert measured(page, "#105", "#106")[0].endswith("gap 999 us ±1 ns, start to start 2.00 ms ±1 ns; one clock.")
+    assert measured(page, "#105", "#106")[0].endswith(
+        "gap 999 us ±1 ns, start to start 2.00 ms ±1 ns; one clock."
+    )
     text, both_ns = measured(page, "#105", "#1105")
     assert text.endswith(f"±{shown(round(both_ns))} (unresolved); across clocks.")
     assert "cannot tell" in measured(show(straggler(hosts=2)), "#105", "#1105")[0]
@@ -138,7 +153,12 @@ def test_measurement_is_as_uncertain_as_its_clocks(show):
 
 def test_mouse_measures_stretches_and_between_spans(show):
     page = show(everything())
-    page.do(page.pointer(x_of(page, 0.2), 10).click_and_hold().move_by_offset(round(x_of(page, 0.7) - x_of(page, 0.2)), 0).release())
+    page.do(
+        page.pointer(x_of(page, 0.2), 10)
+        .click_and_hold()
+        .move_by_offset(round(x_of(page, 0.7) - x_of(page, 0.2)), 0)
+        .release()
+    )
     assert 49.5 < float(re.match(r"([\d.]+) us on the axis", page.text("#measurement"))[1]) < 50.5
     pick(page, 0.3, LOAD)
     page.do(page.pointer(x_of(page, 0.8), USE).key_down(Keys.SHIFT).click().key_up(Keys.SHIFT))
@@ -156,17 +176,29 @@ def test_address_brings_back_the_view(show, driver):
     before = page.texts("#labels > *, #inspector, #matches, [aria-selected=true]"), window(page)
     again = Page(driver, "page.html", driver.current_url.partition("#")[2])
     again.press("da")
-    assert (again.texts("#labels > *, #inspector, #matches, [aria-selected=true]"), window(again)) == before
+    assert (
+        again.texts("#labels > *, #inspector, #matches, [aria-selected=true]"),
+        window(again),
+    ) == before
 
 
 def test_senseless_address_shows_the_whole_run(show, driver):
     show(everything())
-    page = Page(driver, "page.html", "from=x&to=1e999&span=9999.1&anchor=0.77&range=1_&finding=5&tab=%3Cb&scroll=-4&but=..z")
+    page = Page(
+        driver,
+        "page.html",
+        "from=x&to=1e999&span=9999.1&anchor=0.77&range=1_&finding=5&tab=%3Cb&scroll=-4&but=..z",
+    )
     assert pick(page, 0.3, LOAD).startswith("load #1")
 
 
 def test_names_stay_text(show):
-    names = ["<script>alert(1)<\\script>", "<img src=x onerror=alert(1)>", "<!-- \"&amp;' \u2028 名前 🙂", "__proto__"]
+    names = [
+        "<script>alert(1)<\\script>",
+        "<img src=x onerror=alert(1)>",
+        "<!-- \"&amp;' \u2028 名前 🙂",
+        "__proto__",
+    ]
     rank = Rank()
     lane = rank.lane("</script></title><b>")
     for place, name in enumerate(names):
