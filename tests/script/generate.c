@@ -2,6 +2,7 @@
 
 #include "swl_collector.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,6 +111,7 @@ static void begin_nested(struct actor *actor, uint32_t name, bool has_task)
 static void end_nested(struct actor *actor)
 {
     size_t begin = actor->nested[--actor->depth];
+    assert(author.script->steps);
     uint32_t name = one_in(author.slip_odds) ? any_name() : author.script->steps[begin].name;
     add(actor, (struct step){ END, .name = name, .partner = begin });
 }
