@@ -1,6 +1,7 @@
 /* Tables as Arrow streams. A consumer calls one on any thread, with or without the GIL. */
 #include "python/conveyor.h"
 
+#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@ struct stream {
     struct swl_conveyor *conveyor; /* NULL after the end */
     PyObject *finish;              /* called with the warnings, or with an error's message */
     struct swl_error error;
+    bool interrupted;
 };
 
 static int get_schema(struct swl_arrow_stream *stream, struct swl_arrow_schema *out)
@@ -46,14 +48,22 @@ static PyObject *take_exception(void)
 
 /*
  * A stream cannot carry Python's exceptions. So after Ctrl-C it ends early, and the consumer's call
- * raises KeyboardInterrupt as it returns, before anybody has its result.
+ * raises KeyboardInterrupt as it returns, before anybody has its result. Reading on is an error.
  */
 static void postpone(struct stream *self, PyObject *exception)
 {
+    self->interrupted = true;
     if (Py_AddPendingCall(raise_postponed, exception) < 0) {
         swl_error_set(&self->error, SWL_ERROR_REFUSED, "interrupted by a signal");
         Py_DECREF(exception);
     }
+}
+
+/* DuckDB would commit the rows of a stream that ends early. It looks for signals by itself. */
+static bool is_duckdb(const void *caller)
+{
+    Dl_info library;
+    return dladdr(caller, &library) && strstr(basename(library.dli_fname), "duckdb");
 }
 
 static bool is_interrupted(struct stream *self)
@@ -104,7 +114,11 @@ static int get_next(struct swl_arrow_stream *stream, struct swl_arrow_array *out
     struct stream *self = stream->owner;
     struct swl_page *page;
     out->release = NULL;
-    while (self->conveyor && !is_interrupted(self)) {
+    if (self->interrupted)
+        swl_error_set(&self->error, SWL_ERROR_REFUSED,
+                      "a signal has cut this stream short; read the table anew");
+    bool watching = !is_duckdb(__builtin_return_address(0));
+    while (self->conveyor && !(watching && is_interrupted(self))) {
         int rc = swl_conveyor_next(self->conveyor, &page, &self->error);
         if (rc == SWL_DELIVERED_PAGE) {
             swl_page_export(page, out);
@@ -187,7 +201,7 @@ static PyObject *make_stream(PyObject *module, PyObject *arguments)
         free(self);
         return PyErr_NoMemory();
     }
-    *self = (struct stream){ table, conveyor, Py_NewRef(callback), { 0 } };
+    *self = (struct stream){ table, conveyor, Py_NewRef(callback), { 0 }, false };
     *stream = (struct swl_arrow_stream){ get_schema, get_next, get_last_error, release, self };
     return capsule;
 }

@@ -154,6 +154,39 @@ def test_ctrl_c_raises_from_the_consumers_own_call():
             raise SystemExit("nothing was raised")
         except KeyboardInterrupt:
             assert len(results[1]) == 0, "it read on"
+        try:
+            reader.read_all()
+            raise SystemExit("the rest of the stream seems to be empty")
+        except OSError as failure:
+            assert "cut this stream short" in str(failure)
+    """)
+
+
+def test_ctrl_c_leaves_duckdb_no_part_of_a_table():
+    """Without pyarrow it reads on the thread that gets signals. Each look raises in turn."""
+    flat_out(400_000)
+    python("""
+        import contextlib, signal, sys
+        sys.modules["pyarrow"] = None
+        import duckdb
+        spans, base = swimlane.read("a.swl").spans(), duckdb.connect(config={"threads": 1})
+        whole = base.sql("select count(*) from spans").fetchall()
+        def look(*unused):
+            global left
+            left -= 1
+            if not left:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                raise KeyboardInterrupt
+        for turn in range(1, 40):
+            with contextlib.suppress(KeyboardInterrupt, RuntimeError, duckdb.Error):
+                left = turn
+                signal.signal(signal.SIGALRM, look)
+                signal.setitimer(signal.ITIMER_REAL, 2e-4, 2e-4)
+                base.execute(f"create table t{turn} as select count(*) from spans")
+                left = 0
+            signal.setitimer(signal.ITIMER_REAL, 0)
+        for (name,) in base.sql("show tables").fetchall():
+            assert base.table(name).fetchall() == whole
     """)
 
 
