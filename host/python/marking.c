@@ -1,8 +1,9 @@
-/* span(), instant() and count(). */
+/* span(), instant(), count(), and requests to the runner. */
 #include "python/frames.h"
 #include "python/request.h"
 
 #include "base/array.h"
+#include "swimlane_host.h"
 
 #define NO_ENTRY SIZE_MAX
 
@@ -22,6 +23,7 @@ struct span {
 };
 
 static PyTypeObject *span_type;
+static struct span *spare; /* the memory of the last one freed, since the next is soon made */
 
 static struct entry *entry_at(struct span *span, size_t place)
 {
@@ -42,7 +44,8 @@ static PyObject *make_span(PyObject *module, PyObject *const *values, Py_ssize_t
     (void)module;
     if (count == 1 && !keywords && !PyUnicode_CheckExact(*values) && PyCallable_Check(*values))
         return call_marking("decorate", Py_None, *values);
-    struct span *span = PyObject_Malloc(sizeof *span);
+    struct span *span = spare ? spare : PyObject_Malloc(sizeof *span);
+    spare = NULL;
     if (!span)
         return PyErr_NoMemory();
     PyObject_Init(&span->base, span_type);
@@ -69,7 +72,9 @@ static void free_span(PyObject *self)
     swl_request_free(&span->request);
     if (span->later.items)
         free(span->later.items);
-    PyObject_Free(span);
+    if (spare)
+        PyObject_Free(spare);
+    spare = span;
     Py_DECREF((PyObject *)span_type);
 }
 
@@ -85,7 +90,7 @@ static PyObject *enter(PyObject *self, PyObject *unused)
     }
     /* These two may run Python, and so let other threads in. What follows them does not. */
     struct swl_caller caller = swl_find_caller();
-    swl_lanes_own();
+    struct swl_lane *lane = swl_lanes_own();
     if (!swl_request_name(request, &names))
         return NULL;
     if (!swl_array_reserve(&span->later, span->entry_count))
@@ -94,7 +99,7 @@ static PyObject *enter(PyObject *self, PyObject *unused)
     entry->frame = caller.frame;
     entry->opening = swl_lanes_begin(names.own, request->has_task ? &request->task : NULL,
                                      span->overlaps || caller.suspends);
-    swl_request_write_arguments(request, &names);
+    swl_request_write_arguments(request, &names, lane);
     return Py_NewRef(self);
 }
 
@@ -143,25 +148,11 @@ static PyObject *reduce(PyObject *self, PyObject *unused)
 static PyObject *copy(PyObject *self, PyObject *unused)
 {
     const struct span *span = (struct span *)self;
-    size_t bytes = span->request.argument_count * sizeof *span->request.arguments;
     (void)unused;
     struct span *twin = (struct span *)make_span(NULL, &span->request.text, 1, NULL);
-    if (!twin)
-        return NULL;
-    struct swl_python_argument *arguments = bytes ? PyMem_Malloc(bytes) : NULL;
-    if (bytes && !arguments) {
-        Py_DECREF(&twin->base);
-        return PyErr_NoMemory();
-    }
-    Py_DECREF(twin->request.category);
-    twin->request = span->request;
-    twin->request.arguments = arguments;
-    Py_INCREF(twin->request.category);
-    for (size_t i = 0; arguments && i < span->request.argument_count; i++) {
-        arguments[i] = span->request.arguments[i];
-        Py_INCREF(arguments[i].text);
-    }
-    return &twin->base;
+    if (twin && !swl_request_copy(&twin->request, &span->request))
+        Py_CLEAR(twin);
+    return (PyObject *)twin;
 }
 
 static PyObject *decorate(PyObject *self, PyObject *arguments, PyObject *keywords)
@@ -186,7 +177,7 @@ static bool write_instant(const struct swl_request *request)
     if (!swl_request_name(request, &names))
         return false;
     swl_instant(lane, names.own);
-    swl_request_write_arguments(request, &names);
+    swl_request_write_arguments(request, &names, lane);
     return true;
 }
 
@@ -223,6 +214,21 @@ static PyObject *is_recording(PyObject *module, PyObject *unused)
     return PyBool_FromLong(swl_lanes_on);
 }
 
+static PyObject *trigger(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    swl_host_trigger();
+    Py_RETURN_NONE;
+}
+
+/* It waits with the GIL, or another thread's record() could unmap what it waits on. */
+static PyObject *resume(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    swl_host_resume();
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef span_methods[] = {
     { "__enter__", enter, METH_NOARGS, NULL },
     { "__exit__", SWL_PYTHON_FUNCTION(leave), METH_FASTCALL, NULL },
@@ -254,6 +260,8 @@ static PyMethodDef functions[] = {
       "instant(name, category='python', **arguments)\n--\n\nMarks this moment." },
     { "count", sample, METH_VARARGS, NULL },
     { "is_recording", is_recording, METH_NOARGS, "Whether markers are being recorded." },
+    { "trigger", trigger, METH_NOARGS, "Under `record --trigger`, saves a window around now." },
+    { "resume", resume, METH_NOARGS, "Under `record --paused`, starts the capture here." },
     { 0 },
 };
 

@@ -1,5 +1,7 @@
 #include "python/request.h"
 
+#include "base/array.h"
+
 #include <math.h>
 
 static PyObject *default_category, *category_keyword, *task_keyword;
@@ -13,10 +15,8 @@ int swl_requests_start(void)
 }
 
 /* Also of a float with nothing after its point, as 1e9. */
-static PyObject *integer_of(PyObject *what, PyObject *number)
+static __attribute__((noinline)) PyObject *convert(PyObject *what, PyObject *number)
 {
-    if (PyLong_CheckExact(number))
-        return Py_NewRef(number);
     if (PyIndex_Check(number))
         return PyNumber_Index(number);
     double real = PyFloat_Check(number) ? PyFloat_AsDouble(number) : NAN;
@@ -26,6 +26,11 @@ static PyObject *integer_of(PyObject *what, PyObject *number)
                         "%S: a capture holds whole numbers, and %R is none; round it, scale it, or "
                         "put it in the name",
                         what, number);
+}
+
+static PyObject *integer_of(PyObject *what, PyObject *number)
+{
+    return PyLong_CheckExact(number) ? Py_NewRef(number) : convert(what, number);
 }
 
 bool swl_read_whole(PyObject *what, PyObject *number, int64_t *value)
@@ -71,15 +76,20 @@ static bool read_text(const char *what, PyObject *text, PyObject **to)
     return true;
 }
 
-static bool add_argument(struct swl_request *request, PyObject *text, PyObject *number, size_t most)
+static bool make_room(struct swl_request *request, size_t count)
+{
+    if (count <= SWL_COUNT(request->few))
+        return true;
+    if ((request->arguments = PyMem_Malloc(count * sizeof *request->arguments)))
+        return true;
+    PyErr_NoMemory();
+    return false;
+}
+
+static bool add_argument(struct swl_request *request, PyObject *text, PyObject *number)
 {
     if (request->argument_count == SWL_MOST_ARGUMENTS) {
         PyErr_Format(PyExc_TypeError, "a marker takes at most %d arguments", SWL_MOST_ARGUMENTS);
-        return false;
-    }
-    if (!request->arguments &&
-        !(request->arguments = PyMem_Malloc(most * sizeof *request->arguments))) {
-        PyErr_NoMemory();
         return false;
     }
     struct swl_python_argument *argument = &request->arguments[request->argument_count++];
@@ -88,40 +98,70 @@ static bool add_argument(struct swl_request *request, PyObject *text, PyObject *
 }
 
 /* Keywords in source are interned; those of a ** need not be. */
-static bool is_word(PyObject *keyword, Py_ssize_t length, PyObject *word, Py_ssize_t word_length)
+static PyObject *interned(PyObject *keyword)
 {
-    return keyword == word || (length == word_length && !PyUnicode_Compare(keyword, word));
+    if (keyword == category_keyword || keyword == task_keyword)
+        return keyword;
+    Py_ssize_t length = PyUnicode_GetLength(keyword);
+    PyObject *word = length == sizeof "task" - 1       ? task_keyword
+                     : length == sizeof "category" - 1 ? category_keyword
+                                                       : NULL;
+    return word && !PyUnicode_Compare(keyword, word) ? word : keyword;
 }
 
-static bool read_keyword(struct swl_request *request, PyObject *keyword, PyObject *value,
-                         size_t keyword_count)
+static bool read_keyword(struct swl_request *request, PyObject *keyword, PyObject *value)
 {
-    Py_ssize_t length = PyUnicode_GetLength(keyword);
-    if (is_word(keyword, length, category_keyword, sizeof "category" - 1))
+    if (keyword == category_keyword)
         return read_text("category", value, &request->category);
-    if (is_word(keyword, length, task_keyword, sizeof "task" - 1))
+    if (keyword == task_keyword)
         return read_task(request, value);
     if (!request->text && !PyUnicode_CompareWithASCIIString(keyword, "name"))
         return read_text("name", value, &request->text);
-    return add_argument(request, keyword, value, keyword_count);
+    return add_argument(request, keyword, value);
+}
+
+static void start_request(struct swl_request *request, PyObject *category)
+{
+    request->text = NULL;
+    request->category = Py_NewRef(category);
+    request->task = request->argument_count = 0;
+    request->has_task = false;
+    request->arguments = request->few;
 }
 
 bool swl_request_read(struct swl_request *request, PyObject *const *values, Py_ssize_t count,
                       PyObject *keywords)
 {
-    *request = (struct swl_request){ .category = Py_NewRef(default_category) };
+    start_request(request, default_category);
     if ((count > 0 && !read_text("name", values[0], &request->text)) ||
         (count > 1 && !read_text("category", values[1], &request->category)))
         return false;
-    Py_ssize_t keyword_count = keywords ? PyTuple_Size(keywords) : 0;
+    Py_ssize_t keyword_count = keywords ? Py_SIZE(keywords) : 0;
+    if (!make_room(request, (size_t)keyword_count))
+        return false;
     for (Py_ssize_t i = 0; i < keyword_count; i++)
-        if (!read_keyword(request, PyTuple_GetItem(keywords, i), values[count + i],
-                          (size_t)keyword_count))
+        if (!read_keyword(request, interned(PyTuple_GetItem(keywords, i)), values[count + i]))
             return false;
     if (request->text && count <= 2)
         return true;
     PyErr_SetString(PyExc_TypeError, "give a name, perhaps a category, and then only keywords");
     return false;
+}
+
+bool swl_request_copy(struct swl_request *to, const struct swl_request *from)
+{
+    swl_request_free(to);
+    start_request(to, from->category);
+    to->text = Py_NewRef(from->text);
+    to->task = from->task;
+    to->has_task = from->has_task;
+    if (!make_room(to, from->argument_count))
+        return false;
+    for (size_t i = 0; i < from->argument_count; i++) {
+        to->arguments[to->argument_count++] = from->arguments[i];
+        Py_INCREF(from->arguments[i].text);
+    }
+    return true;
 }
 
 bool swl_request_name(const struct swl_request *request, struct swl_request_names *names)
@@ -147,17 +187,17 @@ PyObject *swl_request_describe(const struct swl_request *request)
 }
 
 void swl_request_write_arguments(const struct swl_request *request,
-                                 const struct swl_request_names *names)
+                                 const struct swl_request_names *names, struct swl_lane *lane)
 {
     for (size_t i = 0; i < request->argument_count; i++)
-        swl_arg(swl_lanes_own(), names->own, names->arguments[i], request->arguments[i].value);
+        swl_arg(lane, names->own, names->arguments[i], request->arguments[i].value);
 }
 
 void swl_request_free(struct swl_request *request)
 {
     for (size_t i = 0; i < request->argument_count; i++)
         Py_DECREF(request->arguments[i].text);
-    if (request->arguments)
+    if (request->arguments != request->few)
         PyMem_Free(request->arguments);
     Py_XDECREF(request->text);
     Py_XDECREF(request->category);

@@ -11,13 +11,14 @@ struct swl_python_argument {
     int64_t value;
 };
 
-/* It owns its objects and its array. */
+/* It owns its objects and its array, and cannot be moved. */
 struct swl_request {
     PyObject *text, *category;
     uint64_t task;
     bool has_task;
     size_t argument_count;
-    struct swl_python_argument *arguments;
+    struct swl_python_argument *arguments; /* `few`, if they fit there */
+    struct swl_python_argument few[4];
 };
 
 /* The names of a request in the present recording. */
@@ -30,6 +31,7 @@ int swl_requests_start(void);
 /* Each of these is false with an exception set. Free a request also then. */
 bool swl_request_read(struct swl_request *request, PyObject *const *values, Py_ssize_t count,
                       PyObject *keywords);
+bool swl_request_copy(struct swl_request *to, const struct swl_request *from); /* over a read one */
 bool swl_request_name(const struct swl_request *request, struct swl_request_names *names);
 bool swl_read_whole(PyObject *what, PyObject *number, int64_t *value);
 
@@ -37,7 +39,7 @@ bool swl_read_whole(PyObject *what, PyObject *number, int64_t *value);
 PyObject *swl_request_describe(const struct swl_request *request);
 
 void swl_request_write_arguments(const struct swl_request *request,
-                                 const struct swl_request_names *names);
+                                 const struct swl_request_names *names, struct swl_lane *lane);
 void swl_request_free(struct swl_request *request);
 
 #endif

@@ -315,3 +315,48 @@ def test_any_buffer_is_a_devices_memory():
     rows = spans("a.swl")
     assert {row["device"] for row in rows} == {"0", "1"} and named(rows, "host")[0]["device"] == "1"
     assert not Path("b.swl").exists()
+
+
+def test_resume_starts_the_capture_and_trigger_saves_a_window():
+    job = """
+        with swimlane.span("warm-up"): pass
+        swimlane.resume()
+        with swimlane.span("work"): pass
+        swimlane.trigger()
+    """
+    assert story(recorded(job, "--paused", "--trigger", "call")) == "+work -work"
+    assert named(spans("a.trigger1.swl"), "work")
+    python(job)
+
+
+@pytest.mark.parametrize("count", [1, 4, 5, 64])
+def test_arguments_reach_a_span_and_its_copy(count):
+    arguments = {f"a{i}": -i for i in range(count)}
+    rows = recorded(f"""
+        import copy
+        marker = swimlane.span("a", **{arguments})
+        twin = copy.copy(marker)
+        with marker: pass
+        del marker
+        with swimlane.span("b", other=1, **{{"".join(["ta", "sk"]): 7}}), twin: pass
+    """)
+    assert [json.loads(row["args"]) for row in rows] == [arguments, {"other": 1}, arguments]
+    assert rows[1]["task"] == "7"
+
+
+def test_options_that_the_command_would_misread_are_refused_in_pythons_words():
+    recorded("""
+        for _ in range(4):
+            with swimlane.step(), swimlane.span("a"), swimlane.span("b"): pass
+    """)
+    said = python("""
+        capture = swimlane.read("a.swl")
+        capture.export("a.csv", name=["a"], steps=range(1, 3))
+        for options in {"name": ["a", "b"]}, {"steps": range(0, 4, 2)}, {}:
+            try:
+                capture.export("a.csv", **options)
+            except swimlane.Error as failure:
+                print(failure)
+    """).stdout.splitlines()
+    assert "one glob" in said[0] and "stride" in said[1] and "force=True" in said[2]
+    assert len(Path("a.csv").read_text().splitlines()) == 3

@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ._command import CaptureWarning
-from ._core import Error, Span, UsageError, instant, is_recording, span
+from ._core import Error, Span, UsageError, instant, is_recording, resume, span, trigger
 from ._core import version as __version__
 from ._marking import count, launch, step
 from ._reading import Capture, Table, diff, read
@@ -33,8 +33,10 @@ __all__ = [
     "launch",
     "read",
     "record",
+    "resume",
     "span",
     "step",
+    "trigger",
 ]
 
 # These import large packages, so they load on first use.

@@ -1,6 +1,7 @@
 """Runs the command that the package carries, and turns what it says into Python's terms."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
@@ -30,6 +31,10 @@ def warn(messages: Iterable[str]) -> None:
         warnings.warn(message, CaptureWarning, stacklevel=level)
 
 
+def in_our_words(message: str) -> str:
+    return re.sub(r"(?<=\s)--(force|block)\b", r"\1=True", message)
+
+
 def run(arguments: Sequence[str]) -> bytes:
     """Returns the command's output, unless its status says that it failed."""
     import subprocess  # here, since a job that only marks should start quickly
@@ -41,5 +46,6 @@ def run(arguments: Sequence[str]) -> bytes:
     if done.returncode < 0 or done.returncode in (_FAILED, _USAGE):
         causes = [line for line in said if not line.startswith(_WARNING)] or lines
         kind = UsageError if done.returncode == _USAGE else Error
-        raise kind("\n".join(causes) or f"{arguments[0]} ended with status {done.returncode}")
+        said_why = in_our_words("\n".join(causes))
+        raise kind(said_why or f"{arguments[0]} ended with status {done.returncode}")
     return done.stdout

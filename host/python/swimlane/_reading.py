@@ -11,17 +11,23 @@ Path = str | os.PathLike[str]
 Report = dict[str, Any]
 
 _SYNONYMS = {"from_": "from", "start": "from", "end": "to"}
+_GLOBS = ("name", "category")
 _TIMES = ("from", "to", "stuck-after", "floor")
 
 
 def _value(option: str, value: object) -> str:
-    """As one would type it. A number of seconds would be a guess, so times need their unit."""
+    """As one would type it."""
     if isinstance(value, slice) or (isinstance(value, range) and option == "steps"):
+        if value.step not in (None, 1):
+            raise UsageError(f"{option}: {value!r} has a stride; select all, and filter the table")
         return ":".join("" if edge is None else str(edge) for edge in (value.start, value.stop))
     if option in _TIMES and hasattr(value, "total_seconds"):
         return f"{value.total_seconds():.6f}s"
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return ",".join(map(str, value))
+        items = list(map(str, value))
+        if option in _GLOBS and len(items) != 1:
+            raise UsageError(f"{option} takes one glob, as 'mat*'; for several, filter the table")
+        return ",".join(items)
     return str(value)
 
 

@@ -3,12 +3,11 @@
 import atexit
 import contextlib
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from . import _core
-from ._command import warn
+from ._command import in_our_words, warn
 from ._core import Error, UsageError
 from ._marking import steps
 
@@ -62,10 +61,6 @@ def _announce(region: str | None) -> None:
     _core.follow_environment()
 
 
-def _in_our_words(message: str) -> str:
-    return re.sub(r"(?<=\s)--(force|block)\b", r"\1=True", message)
-
-
 class Recording:
     """A recording under way. Leaving its `with`, `stop()` or the program's end completes it."""
 
@@ -101,7 +96,7 @@ class Recording:
                         last_words.callback(pin.finish)
         finally:
             self._pins.clear()
-            warn(map(_in_our_words, _core.recorder_warnings(recorder)))
+            warn(map(in_our_words, _core.recorder_warnings(recorder)))
 
     def __enter__(self) -> "Recording":
         return self
@@ -149,7 +144,7 @@ def record(
             recorder, pins, lambda: _core.recorder_start(recorder, wanted, lanes, ring_bytes)
         )
     except Error as failure:
-        raise type(failure)(_in_our_words(str(failure))) from None
+        raise type(failure)(in_our_words(str(failure))) from None
 
 
 def _is_buffer(thing: Any) -> bool:
