@@ -93,14 +93,14 @@ static enum swl_region_look describe_foreign(const struct swl_transport *transpo
         snprintf(hex + 3 * i, 4, "%02x ", bytes[i]);
         text[i] = isprint(bytes[i]) ? (char)bytes[i] : '.';
     }
-    swl_error_set(
-        why, SWL_ERROR_FORMAT,
-        "%s: no Swimlane region: found %s(\"%s\") where the magic \"SWLN\" should be; "
-        "%s",
-        transport->name, hex, text,
-        !memcmp(bytes, "\177ELF", 4)
-            ? "a core dump needs no recording: name it to `status`, `summary` or `export`"
-            : "check the path and offset=, or name a memory dump to `status` or `summary`");
+    swl_error_set(why, SWL_ERROR_FORMAT,
+                  "%s: no Swimlane region: found %s(\"%s\") where the magic \"SWLN\" should be; "
+                  "%s",
+                  transport->name, hex, text,
+                  !memcmp(bytes, "\177ELF", 4)
+                      ? "a core dump needs no recording: name it to `status`, `summary` or `export`"
+                      : "check the path and offset= (over gdb:, address=), or name a memory dump "
+                        "to `status` or `summary`");
     return SWL_LOOKS_FOREIGN;
 }
 
@@ -141,7 +141,7 @@ enum swl_region_look swl_geometry_read(struct swl_transport *transport,
     if (magic != header->magic || is_blank(header))
         return found(transport, SWL_LOOKS_BLANK,
                      "found only zeros where a region should start; start the producer, or check "
-                     "offset=",
+                     "offset= (over gdb:, address=)",
                      why);
     if (magic == UINT32_MAX)
         return found(

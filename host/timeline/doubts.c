@@ -88,9 +88,9 @@ static void doubt_device(struct swl_model *model, const struct swl_timeline_devi
         doubt_handover(model, epoch);
         if (epoch->meta.untraced_blocks)
             swl_find_in_device(model, SWL_FINDING_LOSS, device,
-                               "ran %s block%s, or groups of warps, untraced: outside a sample, or "
-                               "in a launch that was not read; for larger samples, raise the "
-                               "kernel's `buffer_bytes`",
+                               "ran %s block%s, or groups of warps, untraced: outside a sample or "
+                               "the declared grid, or in a launch that was not read; raise the "
+                               "kernel's `buffer_bytes`, or declare its whole grid",
                                swl_show_count(epoch->meta.untraced_blocks).text,
                                swl_plural(epoch->meta.untraced_blocks));
         else if (epoch->meta.untraced)

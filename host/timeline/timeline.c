@@ -1,6 +1,7 @@
 #include "timeline/cycles.h"
 #include "timeline/findings.h"
 #include "timeline/links.h"
+#include "timeline/step.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -114,6 +115,17 @@ static int walk_ranks(struct swl_model *model, const struct swl_visitor *visitor
     return 0;
 }
 
+static void note_unmet(struct swl_model *model, const char *option, const char *name)
+{
+    size_t i = 0;
+    while (name && i < model->labels.all.count && !swl_names_step(model->labels.all.items[i], name))
+        i++;
+    if (name && i == model->labels.all.count)
+        swl_find(model, SWL_FINDING_NOTE,
+                 "%s: no span in the selection is named '%s'; `swimlane summary` lists the names",
+                 option, name);
+}
+
 static void note_unmatched(struct swl_model *model)
 {
     const struct swl_selection *selection = &model->shown.selection;
@@ -126,6 +138,8 @@ static void note_unmatched(struct swl_model *model)
         swl_find(model, SWL_FINDING_NOTE,
                  "no name in the selection matches '%s'; `swimlane summary` lists the names",
                  selection->name_glob);
+    note_unmet(model, "--step", selection->step);
+    note_unmet(model, "--barrier", model->options.barrier);
     if (selection->by && !model->labels.variant_count && model->labels.any_matches)
         swl_find(model, SWL_FINDING_NOTE,
                  "--by: no span in the selection has the argument '%s'; `swimlane summary --all` "

@@ -280,3 +280,11 @@ def test_long_names_are_shortened_so_that_they_differ(tail):
              if line.startswith("  kernel<")]
     assert len(set(shown)) == 2
     assert all(name in swimlane("summary", "a.json", "--all").stdout for name in names)
+
+
+@pytest.mark.parametrize("option", ["--step", "--barrier"])
+def test_mistyped_name_of_a_step_or_barrier_draws_a_warning(option):
+    swimlane("record", "-d", "sim:lanes=2,tasks=20", "-o", "a.swl")
+    name = report("summary", "a.swl")["names"][0]["name"]
+    assert f"{option}: no span" in swimlane("summary", "a.swl", option, name + "x").stderr
+    assert option not in swimlane("summary", "a.swl", option, name).stderr
