@@ -90,7 +90,8 @@ def run_system_test(item: pytest.Item) -> NoReturn:
 def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
     for path in (ROOT / name.removeprefix("build/obj/").replace(".o", ".c") for name in OBJECTS["unit"]):
         for suite, name in re.findall(r"^(?:Parameterized)?Test\((?:[^,]*\*[^,]*,\s*)?(\w+),\s*(\w+)", path.read_text(), re.M):
-            yield Judge(f"{suite}/{name}", ("unit",), partial(execute, "unit", "-j1", "--filter", f"{suite}/{name}"))
+            yield Judge(f"{suite}/{name}", ("unit",), partial(execute, "unit", "-j1", "--filter", f"{suite}/{name}"),
+                        path.read_text())
     model = "".join(path.read_text() for path in sorted(ROOT.glob("tests/script/*.[ch]")))
     for first in range(0, SEEDS, SEEDS_AT_ONCE):
         yield Judge(f"programs check {first}", ("programs",),

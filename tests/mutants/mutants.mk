@@ -7,10 +7,11 @@ mutant_objects.swimlane = $(cli_sources:%.c=build/obj/%.o)
 
 build/obj/tests/%: host_flags += -Itests
 
-# The library once more, noting each block that it enters.
+# The library once more, noting each block that it enters. Given DWARF 5, objdump takes some
+# headers' lines for the source's.
 build/mutants/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(host_flags) -O0 -g1 -fsanitize-coverage=trace-pc -MMD -MP -c $< -o $@
+	$(CC) $(host_flags) -O0 -g1 -gdwarf-4 -fsanitize-coverage=trace-pc -MMD -MP -c $< -o $@
 
 build/mutants/traced.o: build/obj/tests/mutants/trace.o \
 		$(patsubst %.c,build/mutants/%.o,$(filter host/%,$(library_sources)))

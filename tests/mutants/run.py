@@ -124,7 +124,7 @@ def catcher(mutation: Mutation, reach: Reach, tests: list[Trace], options: argpa
     kept = RESULTS / hashlib.sha256(str(mutation).encode()).hexdigest()
     results: dict[str, bool] = json.loads(kept.read_text()) if kept.exists() else {}
     chosen = [test for test in reaching
-              if test.key not in results and re.search(options.only, f"{mutation.path} {test.judge.name}")]
+              if test.key not in results and re.search(options.only, f"{mutation.path}:{mutation.line()} {test.judge.name}")]
     if not kept.exists() or (chosen and not any(results.get(test.key) for test in reaching)):
         if not judged(mutation, reach, chosen, results, options.seconds):
             return None
@@ -182,7 +182,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=math.inf, help="of tests for each mutant, in this run")
-    parser.add_argument("--only", default="", help="run a test on a mutant only if 'FILE TEST' holds this pattern")
+    parser.add_argument("--only", default="", help="run a test on a mutant only if 'FILE:LINE TEST' holds this pattern")
     options = parser.parse_args()
     shutil.rmtree(WORKERS, ignore_errors=True)
     TRACES.mkdir(exist_ok=True)

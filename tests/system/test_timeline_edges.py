@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from handmade import begin, capture, end, exact_facts, in_turn, loss, marker, span
-from harness import ROOT, length_ns, named, spans, swimlane
+from harness import ROOT, length_ns, named, report, spans, swimlane
 from script import MS, SECOND, US, Script, stamps
 from test_timeline import ORIGIN, barriers, edit, joined, markers, meta, other_host, rank, said
 
@@ -198,3 +198,74 @@ def test_chrome_export_tells_a_spans_time_of_day():
     trace = json.loads(swimlane("export", path, "-f", "chrome", "-o", "-").stdout)
     (task,) = named(trace["traceEvents"], "task")
     assert abs(trace["baseTimeNanoseconds"] + round(task["ts"] * US) - WALL_S * SECOND - 5 * MS) < US
+
+
+def test_links_beyond_the_limit_are_counted_and_a_window_keeps_those_just_before_it():
+    script = Script(ring=1 << 18)
+    script.span(0, "start", 0, US)
+    script.link(0, (0, 7), (0, 8))
+    idle_link = script.steps.pop()[1]
+    script.steps += [(ms * MS, "\n".join([idle_link] * 2000)) for ms in range(1, 133)]
+    script.link(99 * MS + US, (0, 1), (0, 2))
+    script.span(0, "first", 140 * MS, 141 * MS, 1)
+    script.span(0, "second", 142 * MS, 143 * MS, 2)
+    assert script.play() == []
+    whole = said("export", "a.swl", "-f", "chrome", "-o", "-").replace(",", "")
+    assert "first 262144 links are followed" in whole and f" {132 * 2000 + 1 - 262144} more are left out" in whole
+    window = swimlane("export", "a.swl", "--from", "100ms", "-f", "chrome", "-o", "-")
+    assert not window.stderr and [event["ph"] for event in json.loads(window.stdout)["traceEvents"]].count("f") == 1
+
+
+def test_loss_is_as_long_through_a_window_that_skips_its_start():
+    script = Script(ring=512)
+    for ns in [0, *range(SECOND, SECOND + 200), 4 * SECOND, 5 * SECOND]:
+        script.step(ns, "instant", lane=0, name="tick")
+    assert script.play()
+    for window in [], ["--from", "3.9s"]:
+        events = json.loads(swimlane("export", "a.swl", *window, "-f", "chrome", "-o", "-").stdout)["traceEvents"]
+        assert [round(event["dur"] / 1000) for event in events if event["ph"] == "X" and "lost" in event["name"]] == [3000]
+
+
+def test_device_is_called_as_its_user_named_it():
+    Path("region").write_bytes((ROOT / "tests/golden/v1/dropping.region").read_bytes())
+    assert [row["path"] for row in report("status", "-d", "shm:region", "--stuck-after", "1ms", status=None)["ranks"]] == ["shm:region"]
+
+
+def test_idle_lane_adds_nothing_to_a_capture():
+    def chunks_after(seconds):
+        script = Script()
+        script.span(0, "task", 0, MS)
+        script.play(f"{seconds}.swl", until=seconds * SECOND)
+        form = json.loads(swimlane("export", f"{seconds}.swl", "-f", "json", "-o", "-").stdout)
+        return [chunk["type"] for chunk in form["captures"][0]["chunks"]].count("markers")
+
+    assert chunks_after(2) == chunks_after(10)
+
+
+def test_keyed_spans_that_a_chunk_has_no_room_to_restate_outlast_a_missing_chunk():
+    script = Script()
+    for key in range(300):
+        script.keyed(0, "copy", key * US, 3 * SECOND + key * US, key)
+    for ms in range(100, 3000, 200):
+        script.step(ms * MS, "instant", lane=0, name="tick")
+    script.play()
+    swimlane("export", "a.swl", "-f", "json", "-o", "a.json")
+    edit("a.json", lambda chunks: chunks.remove([chunk for chunk in chunks if chunk.get("markers")][2]))
+    assert sorted(map(stamps, named(spans("a.json"), "copy")), key=lambda ends: ends[0] or 0) == [
+        (key * US, 3 * SECOND + key * US) for key in range(300)]
+
+
+def test_relaunch_parts_spans_of_one_key_and_keeps_later_ones_across_chunks():
+    script = Script()
+    script.keyed(0, "copy", 0, None, 1)
+    script.relaunch(MS, 0)
+    script.keyed(0, "copy", 2 * MS, 3 * SECOND, 2)
+    script.step(3 * MS, "end_keyed", lane=0, name="copy", task=1)
+    for ms in range(100, 3000, 200):
+        script.step(ms * MS, "instant", lane=0, name="tick")
+    script.play()
+    swimlane("export", "a.swl", "-f", "json", "-o", "a.json")
+    chunks = [chunk for chunk in json.loads(Path("a.json").read_text())["captures"][0]["chunks"] if chunk.get("markers")]
+    assert [stamps(row) for row in named(spans("a.swl"), "copy")] == [(0, None), (None, 3 * MS), (2 * MS, 3 * SECOND)]
+    first, second = (entry["task"] for entry in chunks[0]["entries"] if entry["kind"] == "context" and "task" in entry)
+    assert chunks[-1]["entries"][0]["task"] == second != first

@@ -247,3 +247,31 @@ Test(clock_wraps, sightings_bound_a_narrow_counter_as_they_do_a_wide_one)
     }
     cr_assert_eq(errors_ns[0], errors_ns[1]);
 }
+
+Test(clock_wraps, rate_is_found_though_it_wraps_between_every_two_facts)
+{
+    for (unsigned seed = 0; seed < 20; seed++) {
+        struct lane lane = lane_open(seed);
+        for (int i = 0; i < 30; i++)
+            world_add_fact(&lane.world, (3 * i + world_between(&lane.world, 0, 1)) * PERIOD_NS, US);
+        cr_assert(fabs(solve(&lane)->measured_hz / 1e9 - 1) < 1e-6, "seed %u", seed);
+        drain(&lane, 10 * SECOND - MS, 10 * SECOND + MS);
+        cr_assert(stamp(&lane, 10 * SECOND) && lane.placed.error_ns < 100000, "seed %u", seed);
+        world_close(&lane.world);
+    }
+}
+
+/* Its rate is not trusted beyond the last fact, but not even 10 GHz would wrap it in 5 ms. */
+Test(clock_wraps, counter_that_often_halts_is_sure_just_after_its_last_fact)
+{
+    struct lane lane = lane_open(1);
+    for (int ms = 100; ms < 900; ms += 200) {
+        world_set_rate(&lane.world, (ms + 1) * MS, 0);
+        world_set_rate(&lane.world, (ms + 9) * MS, 1);
+    }
+    world_add_facts(&lane.world, 0, SECOND, 10 * MS, US);
+    solve(&lane);
+    drain(&lane, SECOND, SECOND + 5 * MS);
+    cr_assert(stamp(&lane, SECOND + 500 * US));
+    world_close(&lane.world);
+}
