@@ -21,7 +21,7 @@ struct swl_conveyor {
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
-    struct swl_page *full, *empty;
+    struct swl_arrow_page *full, *empty;
     bool done;
 };
 
@@ -129,7 +129,7 @@ static int start(struct swl_conveyor *self, struct swl_error *error)
 static void prepare_page(struct swl_conveyor *self)
 {
     pthread_mutex_unlock(&self->lock);
-    struct swl_page *page = swl_page_new(self->table->columns, LATER_ROWS);
+    struct swl_arrow_page *page = swl_page_new(self->table->columns, LATER_ROWS);
     if (page)
         swl_page_touch(page);
     pthread_mutex_lock(&self->lock);
@@ -145,7 +145,8 @@ static void wait_a_moment(struct swl_conveyor *self)
     pthread_cond_timedwait(&self->changed, &self->lock, &until);
 }
 
-int swl_conveyor_next(struct swl_conveyor *self, struct swl_page **page, struct swl_error *error)
+int swl_conveyor_next(struct swl_conveyor *self, struct swl_arrow_page **page,
+                      struct swl_error *error)
 {
     int rc = self->started ? 0 : start(self, error);
     if (rc < 0)

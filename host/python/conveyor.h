@@ -19,7 +19,7 @@ struct swl_conveyor *swl_conveyor_new(struct swl_python_reading *reading,
                                       const struct swl_table *table);
 
 /* Starts the walk if need be, and waits a moment. Returns an enum swl_delivery, or a code. */
-int swl_conveyor_next(struct swl_conveyor *conveyor, struct swl_page **page,
+int swl_conveyor_next(struct swl_conveyor *conveyor, struct swl_arrow_page **page,
                       struct swl_error *error);
 
 /* Once all is delivered. */

@@ -112,7 +112,7 @@ static void finish(struct stream *self)
 static int get_next(struct swl_arrow_stream *stream, struct swl_arrow_array *out)
 {
     struct stream *self = stream->owner;
-    struct swl_page *page;
+    struct swl_arrow_page *page;
     out->release = NULL;
     if (self->interrupted)
         swl_error_set(&self->error, SWL_ERROR_REFUSED,

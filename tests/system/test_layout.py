@@ -3,6 +3,7 @@
 import graphlib
 import re
 import subprocess
+from collections import Counter
 
 from harness import BUILD, ROOT
 
@@ -40,3 +41,9 @@ def test_no_files_call_each_other_in_a_circle():
         if kind == "U" and name in homes:
             calls.add(file, homes[name])
     assert len(list(calls.static_order())) > 100  # a circle raises, and is named
+
+
+def test_each_shared_struct_is_defined_once():
+    names = Counter(name for text in SOURCES.values()
+                    for name in re.findall(r"^struct (swl_\w+) \{", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []

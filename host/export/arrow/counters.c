@@ -30,7 +30,7 @@ static int take_sample(void *context, const struct swl_sample *sample)
     int rc = swl_pager_make_room(pager, 1);
     if (rc < 0)
         return rc;
-    struct swl_page *page = pager->page;
+    struct swl_arrow_page *page = pager->page;
     swl_put_track(page, RANK, 1, sample->track);
     swl_put_names(page, CATEGORY, 1, sample->label->category);
     swl_put_names(page, NAME, 1, sample->label->text);

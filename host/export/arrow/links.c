@@ -45,7 +45,7 @@ struct filling {
     struct swl_map places;          /* by the link's id */
 };
 
-static void put_side(struct swl_page *page, size_t column, const struct side *side)
+static void put_side(struct swl_arrow_page *page, size_t column, const struct side *side)
 {
     swl_put_numbers(page, column + SIDE_DEVICE, 1, (int32_t)side->track->lane->meta.device);
     swl_put_numbers(page, column + SIDE_LANE, 1, (int32_t)side->track->lane->meta.lane);
@@ -61,7 +61,7 @@ static int put_link(struct swl_pager *pager, const struct swl_link_end *end, con
     int rc = swl_pager_make_room(pager, 1);
     if (rc < 0)
         return rc;
-    struct swl_page *page = pager->page;
+    struct swl_arrow_page *page = pager->page;
     int32_t rank = own->track->lane->device->rank->meta.rank;
     swl_put_numbers(page, RANK, 1, rank);
     swl_page_set_null(page, RANK, page->count, rank < 0);

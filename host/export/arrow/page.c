@@ -12,7 +12,7 @@
 /* Room for a text column's last offset. It also keeps the columns off each other's cache sets. */
 #define GAP_BYTES 192u
 
-static size_t value_bytes(const struct swl_page *page, size_t column)
+static size_t value_bytes(const struct swl_arrow_page *page, size_t column)
 {
     static const uint8_t widths[] = {
         [SWL_COLUMN_I32] = 4,  [SWL_COLUMN_I64] = 8,  [SWL_COLUMN_U64] = 8,
@@ -22,7 +22,7 @@ static size_t value_bytes(const struct swl_page *page, size_t column)
 }
 
 /* Faults on small pages would cost more than all else that is done for a row. */
-static bool map_memory(struct swl_page *page, size_t bytes, char **start)
+static bool map_memory(struct swl_arrow_page *page, size_t bytes, char **start)
 {
     size_t slack = bytes >= HUGE_BYTES ? HUGE_BYTES : 0;
     void *memory =
@@ -37,9 +37,9 @@ static bool map_memory(struct swl_page *page, size_t bytes, char **start)
     return true;
 }
 
-struct swl_page *swl_page_new(struct swl_columns layout, size_t capacity)
+struct swl_arrow_page *swl_page_new(struct swl_columns layout, size_t capacity)
 {
-    struct swl_page *page = calloc(1, sizeof *page);
+    struct swl_arrow_page *page = calloc(1, sizeof *page);
     size_t bytes = 0;
     char *at;
     if (!page)
@@ -60,7 +60,7 @@ struct swl_page *swl_page_new(struct swl_columns layout, size_t capacity)
     return page;
 }
 
-void swl_page_touch(struct swl_page *page)
+void swl_page_touch(struct swl_arrow_page *page)
 {
     for (size_t i = 0; i < page->layout.count; i++)
         for (size_t at = 0; at < value_bytes(page, i); at += SMALL_BYTES)
@@ -80,7 +80,7 @@ static bool add_entry(struct swl_page_column *column, const char *text, XXH128_h
     return true;
 }
 
-int32_t swl_page_intern(struct swl_page *page, size_t column, const char *text)
+int32_t swl_page_intern(struct swl_arrow_page *page, size_t column, const char *text)
 {
     struct swl_page_column *self = &page->columns[column];
     XXH128_hash_t hash = XXH3_128bits(text, strlen(text));
@@ -93,7 +93,7 @@ int32_t swl_page_intern(struct swl_page *page, size_t column, const char *text)
     return page->failed ? 0 : (int32_t)self->places.count - 1;
 }
 
-void swl_page_free(struct swl_page *page)
+void swl_page_free(struct swl_arrow_page *page)
 {
     if (!page)
         return;
@@ -109,7 +109,7 @@ void swl_page_free(struct swl_page *page)
 /* A consumer may move a child out, and release it after its parent. */
 static void release(struct swl_arrow_array *array)
 {
-    struct swl_page *page = array->owner;
+    struct swl_arrow_page *page = array->owner;
     for (int64_t i = 0; i < array->child_count; i++)
         if (array->children[i]->release)
             array->children[i]->release(array->children[i]);
@@ -120,8 +120,8 @@ static void release(struct swl_arrow_array *array)
         swl_page_free(page);
 }
 
-static struct swl_arrow_array member(struct swl_page *page, size_t length, const void **buffers,
-                                     int64_t buffer_count)
+static struct swl_arrow_array member(struct swl_arrow_page *page, size_t length,
+                                     const void **buffers, int64_t buffer_count)
 {
     page->members++;
     return (struct swl_arrow_array){ .length = (int64_t)length,
@@ -139,7 +139,7 @@ static int64_t count_nulls(const uint64_t *valid, size_t rows)
     return nulls;
 }
 
-static void export_column(struct swl_page *page, struct swl_page_column *column,
+static void export_column(struct swl_arrow_page *page, struct swl_page_column *column,
                           enum swl_column_type type)
 {
     static const int32_t nothing[1];
@@ -158,7 +158,7 @@ static void export_column(struct swl_page *page, struct swl_page_column *column,
     swl_map_free(&column->places);
 }
 
-void swl_page_export(struct swl_page *page, struct swl_arrow_array *out)
+void swl_page_export(struct swl_arrow_page *page, struct swl_arrow_array *out)
 {
     static const void *no_nulls[1];
     for (size_t i = 0; i < page->layout.count; i++) {

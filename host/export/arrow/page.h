@@ -20,7 +20,7 @@ struct swl_page_column {
     const void *buffers[3], *dictionary_buffers[3];
 };
 
-struct swl_page {
+struct swl_arrow_page {
     struct swl_columns layout;
     size_t count, capacity;
     bool failed; /* for want of memory */
@@ -33,22 +33,23 @@ struct swl_page {
 };
 
 /* `capacity` is a multiple of 512. NULL when memory is out. */
-struct swl_page *swl_page_new(struct swl_columns layout, size_t capacity);
+struct swl_arrow_page *swl_page_new(struct swl_columns layout, size_t capacity);
 
 /* Makes the kernel supply its memory now. */
-void swl_page_touch(struct swl_page *page);
+void swl_page_touch(struct swl_arrow_page *page);
 
 /* The place of `text` in that column's dictionary, to which it is added if it is new. */
-int32_t swl_page_intern(struct swl_page *page, size_t column, const char *text);
+int32_t swl_page_intern(struct swl_arrow_page *page, size_t column, const char *text);
 
-static inline void swl_page_set_null(struct swl_page *page, size_t column, size_t row, bool null)
+static inline void swl_page_set_null(struct swl_arrow_page *page, size_t column, size_t row,
+                                     bool null)
 {
     page->columns[column].valid[row / 64] &= ~((uint64_t)null << row % 64);
 }
 
 /* The array takes over the page. */
-void swl_page_export(struct swl_page *page, struct swl_arrow_array *out);
+void swl_page_export(struct swl_arrow_page *page, struct swl_arrow_array *out);
 
-void swl_page_free(struct swl_page *page);
+void swl_page_free(struct swl_arrow_page *page);
 
 #endif

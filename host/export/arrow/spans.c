@@ -1,8 +1,8 @@
 /* Spans, or instants, in the columns of the CSV export. */
 #include "export/arrow/table.h"
 
-#include "json/writer.h"
 #include "timeline/on_core.h"
+#include "json/writer.h"
 
 #include <stdlib.h>
 
@@ -47,13 +47,13 @@ struct filling {
 struct run {
     const struct swl_batch *batch;
     size_t first, count;
-    struct swl_page *page;
+    struct swl_arrow_page *page;
 };
 
 #define COLUMN(type, run, column) ((type *)(run)->page->columns[column].values + (run)->page->count)
 
 /* So that the numbers of the enums are places in the dictionaries. */
-static void list_words(struct swl_page *page)
+static void list_words(struct swl_arrow_page *page)
 {
     for (enum swl_span_state state = 0; state <= SWL_SPAN_AMBIGUOUS; state++)
         swl_page_intern(page, STATE, swl_span_state_name(state));

@@ -3,7 +3,7 @@
 /* Offsets into a page's text have 31 bits. */
 #define MOST_TEXT_BYTES (16u << 20)
 
-static bool is_full(const struct swl_page *page, size_t rows)
+static bool is_full(const struct swl_arrow_page *page, size_t rows)
 {
     return page->count + rows > page->capacity ||
            page->columns[page->layout.count - 1].text.count > MOST_TEXT_BYTES;
@@ -22,7 +22,7 @@ int swl_pager_make_room(struct swl_pager *pager, size_t rows)
     return rc;
 }
 
-void swl_put_numbers(struct swl_page *page, size_t column, size_t rows, int32_t number)
+void swl_put_numbers(struct swl_arrow_page *page, size_t column, size_t rows, int32_t number)
 {
     typedef int32_t quad __attribute__((vector_size(16), aligned(4)));
     int32_t *to = (int32_t *)page->columns[column].values + page->count;
@@ -30,7 +30,7 @@ void swl_put_numbers(struct swl_page *page, size_t column, size_t rows, int32_t 
         *(quad *)(to + i) = (quad){ number, number, number, number };
 }
 
-void swl_put_nulls(struct swl_page *page, size_t column, size_t rows)
+void swl_put_nulls(struct swl_arrow_page *page, size_t column, size_t rows)
 {
     for (size_t row = page->count, end = row + rows; row < end; row = (row | 63) + 1) {
         uint64_t from_here = ~0ull << row % 64;
@@ -39,14 +39,15 @@ void swl_put_nulls(struct swl_page *page, size_t column, size_t rows)
     }
 }
 
-void swl_put_names(struct swl_page *page, size_t column, size_t rows, const char *text)
+void swl_put_names(struct swl_arrow_page *page, size_t column, size_t rows, const char *text)
 {
     swl_put_numbers(page, column, rows, swl_page_intern(page, column, text ? text : ""));
     if (!text)
         swl_put_nulls(page, column, rows);
 }
 
-void swl_put_track(struct swl_page *page, size_t column, size_t rows, const struct swl_track *track)
+void swl_put_track(struct swl_arrow_page *page, size_t column, size_t rows,
+                   const struct swl_track *track)
 {
     int32_t rank = track->lane->device->rank->meta.rank;
     swl_put_numbers(page, column, rows, rank);

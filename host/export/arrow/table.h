@@ -7,7 +7,7 @@
 
 /* Where a table's rows go. */
 struct swl_pager {
-    struct swl_page *page; /* the one being filled, or NULL */
+    struct swl_arrow_page *page; /* the one being filled, or NULL */
     uint32_t turns;
     /* Takes over `page`, and puts an empty one there. Returns 0, or a code that ends the walk. */
     int (*turn)(struct swl_pager *pager);
@@ -28,16 +28,17 @@ extern const struct swl_table swl_span_table, swl_instant_table, swl_counter_tab
 int swl_pager_make_room(struct swl_pager *pager, size_t rows);
 
 /* These set a column in `rows` rows from the page's count on. A NULL text is null. */
-void swl_put_numbers(struct swl_page *page, size_t column, size_t rows, int32_t number);
-void swl_put_names(struct swl_page *page, size_t column, size_t rows, const char *text);
-void swl_put_nulls(struct swl_page *page, size_t column, size_t rows);
+void swl_put_numbers(struct swl_arrow_page *page, size_t column, size_t rows, int32_t number);
+void swl_put_names(struct swl_arrow_page *page, size_t column, size_t rows, const char *text);
+void swl_put_nulls(struct swl_arrow_page *page, size_t column, size_t rows);
 
 /* Rank, device, epoch and lane, in four columns from `column` on. */
-void swl_put_track(struct swl_page *page, size_t column, size_t rows,
+void swl_put_track(struct swl_arrow_page *page, size_t column, size_t rows,
                    const struct swl_track *track);
 
 /* The same for one row. */
-static inline void swl_put_wide(struct swl_page *page, size_t column, bool known, uint64_t value)
+static inline void swl_put_wide(struct swl_arrow_page *page, size_t column, bool known,
+                                uint64_t value)
 {
     ((uint64_t *)page->columns[column].values)[page->count] = value;
     swl_page_set_null(page, column, page->count, !known);
