@@ -146,6 +146,9 @@ static void note_retained(struct swl_model *model, const struct swl_track *track
         trail->retained_ns = SWL_MAX(
             trail->retained_ns,
             SWL_MIN(swl_scale_host_ns(&trail->scale, catalog->first_clocks.raw), track->until_ns));
+    /* Spans that are open reach into what is retained, even if they are known no further. */
+    if (trail->has_open)
+        trail->retained_ns = SWL_MIN(trail->retained_ns, track->until_ns - 1);
 }
 
 /* Starts each unplaced clock at zero, and gives a track without stamps a place among its like. */

@@ -22,6 +22,7 @@ build/lint/tests/script/%: lint_flags += $(script_port)
 
 test-programs: build/script/programs-asan
 	timeout 600 $< check 0 200
+	timeout 600 $< check 1827 1
 	timeout 600 $< damage
 
 test-programs-long: build/script/programs
