@@ -24,11 +24,10 @@ static json_t *change_json(const struct swl_diff *diff, const struct swl_change 
     const struct swl_change_side *old = &shown->sides[SWL_OLD], *new = &shown->sides[SWL_NEW];
     char *title = swl_change_title(diff, change);
     /* clang-format off */
-    json_t *row = json_pack("{so ss so sb sb s[oo] s[II] so ss so so}",
+    json_t *row = json_pack("{so ss so sb s[oo] s[II] so ss so so}",
         "title", title ? swl_page_short_text(title) : NULL,
         "verdict", swl_change_words[change->verdict],
         "phrase", swl_json_bytes(swl_change_phrase(diff, change).text),
-        "doubtful", swl_change_is_doubtful(change, diff->gated),
         "of_a_part", change->decisive != NULL,
         "values_ns", swl_json_number(old->ns), swl_json_number(new->ns),
         "counts", (json_int_t)old->count, (json_int_t)new->count,
@@ -47,6 +46,7 @@ static void write_report(const struct swl_diff *diff, const char *sentence,
     struct swl_document document = { .output = output };
     swl_document_member(&document, "heading", swl_json_bytes(swl_diff_heading(diff).text));
     swl_document_member(&document, "sentence", swl_json_bytes(sentence));
+    swl_document_member(&document, "unsure", json_boolean(diff->outcome == SWL_DIFF_CANNOT_TELL));
     swl_document_member(&document, "doubts", json_incref(diff->doubts) ?: json_array());
     swl_document_member(&document, "warnings", json_incref(diff->warnings) ?: json_object());
     swl_document_member(&document, "name_count", json_integer((json_int_t)diff->changes.count));

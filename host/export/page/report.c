@@ -7,6 +7,7 @@
 #include "report/causes/json.h"
 #include "report/info/inventory.h"
 #include "report/summary/json.h"
+#include "timeline/step.h"
 
 #include <stdlib.h>
 
@@ -38,8 +39,10 @@ static void write_names(struct swl_page *page, struct swl_document *document)
         const struct swl_page_name *name = &page->names.items[i];
         if (name->label)
             swl_document_row(
-                document, json_pack("[Ioob]", (json_int_t)i, swl_page_short_text(name->label->text),
-                                    swl_page_short_text(name->label->category), name->waits));
+                document,
+                json_pack("[Ioobb]", (json_int_t)i, swl_page_short_text(name->label->text),
+                          swl_page_short_text(name->label->category), name->waits,
+                          swl_names_step(name->label, page->chart.timeline->selection.step)));
     }
 }
 

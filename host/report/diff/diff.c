@@ -222,6 +222,9 @@ static int worst_first(const void *a, const void *b)
     int order = SWL_ORDER(one->verdict != SWL_CHANGE_SLOWER, other->verdict != SWL_CHANGE_SLOWER);
     if (!order && one->verdict == SWL_CHANGE_SLOWER)
         order = SWL_ORDER(one->waits, other->waits);
+    /* The outcome's sentence names the first, so those in doubt even without a gate lead. */
+    if (!order)
+        order = SWL_ORDER(swl_change_is_doubtful(other, false), swl_change_is_doubtful(one, false));
     if (!order)
         order = SWL_ORDER(swl_change_is_doubtful(other, true), swl_change_is_doubtful(one, true));
     if (!order)

@@ -6,7 +6,6 @@
  * @property {string} title
  * @property {string} verdict
  * @property {string} phrase
- * @property {boolean} doubtful
  * @property {boolean} of_a_part
  * @property {(number | null)[]} values_ns
  * @property {number[]} counts
@@ -15,7 +14,7 @@
  * @property {number | null} noise_ns
  * @property {(Histogram | null)[]} histograms
  *
- * @typedef {{heading: string, sentence: string, doubts: string[], warnings: object, name_count: number, names: Change[]}} Diff
+ * @typedef {{heading: string, sentence: string, unsure: boolean, doubts: string[], warnings: object, name_count: number, names: Change[]}} Diff
  */
 
 /** @param {number | null} ns */
@@ -37,8 +36,8 @@ function changeDetails(change) {
 }
 
 /** @param {Diff} diff */
-function outcomeCards({ sentence, doubts, warnings, names: [worst] }) {
-  const slower = worst && worst.verdict === "slower", unsure = doubts.length > 0 || (worst && worst.doubtful);
+function outcomeCards({ sentence, unsure, doubts, warnings, names: [worst] }) {
+  const slower = worst && worst.verdict === "slower";
   return [
     sentence !== "" && findingCard(slower ? "" : unsure ? "unsure" : "calm", slower ? worst.change : unsure ? "Unsure" : "Fine", "", sentence, null),
     ...doubts.map((doubt) => findingCard("unsure", "Unsure", "", `Cannot tell: ${doubt}.`, null)),

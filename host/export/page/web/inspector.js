@@ -9,6 +9,7 @@ const STATE_NOTES = {
   uncertain: "its halves may not belong together",
   ambiguous: "more than one wrap of the counter fits",
 };
+const STATES_WITH_A_BEGIN = ["closed", "open", "cut"];
 const MOST_LINKS_LISTED = 12;
 
 /** @param {Model} model @param {Spot} spot */
@@ -81,14 +82,17 @@ function measureBetween(model, one, other) {
   const names = `From ${spotName(model, first.spot)} to ${spotName(model, second.spot)}`;
   if (counter !== otherCounter && (axis === null || axis !== otherAxis))
     return { range: null, text: `${names}: cannot tell, because their clocks are not joined.` };
+  if ([first, second].some(({ state }) => !STATES_WITH_A_BEGIN.includes(state)))
+    return { range: null, text: `${names}: cannot tell, because a span's ends are in doubt.` };
   const stated = [one, other].some(({ row }) => model.report.ranks[row.strip.capture].stated_times);
   const bound = counter === otherCounter ? step : Math.max(first.error, 0) + Math.max(second.error, 0);
   const show = (/** @type {number} */ ns) =>
     showTime(ns) + (stated ? "" : ` ±${showTime(bound)}${Math.abs(ns) <= bound ? " (unresolved)" : ""}`);
   const gap = second.begin - first.end, basis = stated ? "imported times have no known bound" : counter === otherCounter ? "one clock" : "across clocks";
+  const hasGap = gap >= 0 && first.state === "closed"; // or else its end only stands in
   return {
-    range: gap >= 0 ? [first.end, second.begin] : [first.begin, second.begin],
-    text: `${names}: ${gap >= 0 ? `gap ${show(gap)}, ` : ""}start to start ${show(second.begin - first.begin)}; ${basis}.`,
+    range: hasGap ? [first.end, second.begin] : [first.begin, second.begin],
+    text: `${names}: ${hasGap ? `gap ${show(gap)}, ` : ""}start to start ${show(second.begin - first.begin)}; ${basis}.`,
   };
 }
 

@@ -150,9 +150,10 @@ function setUpLead(timeline) {
     view.changed();
   }), factsOf(model)]);
   if (!about.merged) return;
+  const isEvidenceExact = model.report.evidence.every((own) => !own || own.exact);
   byId("merging").hidden = false;
   byId("merging-note").textContent = `To fit, ${showCount(about.merged)} narrow events are merged in stretches under ${showTime(about.grain_ns)}. ` +
-    "Figures, outliers and evidence are exact. This view in full:";
+    `Figures${isEvidenceExact ? ", outliers and evidence" : " and outliers"} are exact. This view in full:`;
   byId("copy").addEventListener("click", () => {
     /** @type {Selection} */ (getSelection()).selectAllChildren(byId("window-command"));
     document.execCommand("copy"); // the clipboard's newer interface is closed to frames and plain HTTP

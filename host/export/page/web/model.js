@@ -36,7 +36,7 @@
  * @property {{strip: number, cells: (StepCell | null)[]}[]} step_map
  * @property {number} name_count
  * @property {NameRow[]} names
- * @property {[index: number, text: string, category: string, waits: boolean][]} labels
+ * @property {[index: number, text: string, category: string, waits: boolean, isStep: boolean][]} labels
  * @property {{capture: number, rank: number | null, title: string, stated_times: boolean}[]} ranks
  * @property {{capture: number, device: number, title: string}[]} groups
  * @property {[group: number, lane: number, title: string][]} strips
@@ -102,13 +102,12 @@ class Model {
 
   /** The names with most time get the first colours. Waits are grey, and steps violet. */
   nameLabels() {
-    for (const [index, text, category, waits] of this.report.labels)
-      this.labels[index] = { text, category, colour: waits ? WAIT_COLOUR : index % NAME_COLOURS.length };
+    for (const [index, text, category, waits, isStep] of this.report.labels)
+      this.labels[index] = { text, category, colour: waits ? WAIT_COLOUR : isStep ? OTHER_COLOUR : index % NAME_COLOURS.length };
     let next = 0;
     for (const name of [...this.report.names].sort((one, other) => other.total_ns - one.total_ns)) {
       const label = this.labels[name.label];
-      if (label.colour === WAIT_COLOUR) continue;
-      label.colour = /^(step$|ProfilerStep#)/.test(label.text) ? OTHER_COLOUR : next++ % NAME_COLOURS.length;
+      if (label.colour < NAME_COLOURS.length) label.colour = next++ % NAME_COLOURS.length;
     }
     this.labels.forEach((label, index) => { this.colours[index] = label.colour; });
   }
