@@ -179,14 +179,15 @@ def test_large_run_is_merged_but_for_evidence_and_gives_a_command_for_the_rest(s
     assert not part.find("#merging").is_displayed() and int(part.text("#matches").split()[0]) > 2
 
 
-def test_outlier_survives_merging(show):
-    record("sim:lanes=1,tasks=1500000,task_ns=0", "--block")
-    longest_ns = report("summary", "a.swl")["names"][0]["max_ns"]
-    page = show("a.swl")
+def test_outliers_survive_merging(show):
+    """A quarter of the slow rank's spans are outliers, and they are narrower than the grain."""
+    Path("ranks").mkdir()
+    subprocess.run([BUILD / "bench/lock_step", "ranks", "64", "8000", "37"], check=True)
+    page = show("ranks")
     page.click("#names tbody tr")
+    assert 1000 < int(page.text("#matches").split()[0].replace(",", "")) < 3000
     page.click("#names .detail button")
-    assert page.find("#merging").is_displayed()
-    assert re.match(rf"task #\d+ outlier .* length {shown(longest_ns)}", page.text("#inspector"))
+    assert re.match(r"compute outlier .* rank 37, .* length 1.55 ms", page.text("#inspector"))
 
 
 def test_notebook_shows_a_capture_as_the_page(driver):
