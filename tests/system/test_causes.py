@@ -288,3 +288,10 @@ def test_mistyped_name_of_a_step_or_barrier_draws_a_warning(option):
     name = report("summary", "a.swl")["names"][0]["name"]
     assert f"{option}: no span" in swimlane("summary", "a.swl", option, name + "x").stderr
     assert option not in swimlane("summary", "a.swl", option, name).stderr
+
+
+def test_lane_that_goes_on_beside_a_hung_one_is_not_blamed():
+    swimlane("record", "-d", "sim:lanes=2,task_ns=2ms,hang_at=20", "--duration", "500ms", "-o", "a.swl")
+    summary = report("summary", "a.swl")
+    assert [cause for cause in summary["causes"] if cause["code"] == "uneven_work"] == []
+    assert "spans that did not close" in summary["finding"]

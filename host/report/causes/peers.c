@@ -35,8 +35,10 @@ static bool takes_part(const struct swl_usage *usage, const struct swl_peer *lan
 
 static struct swl_peer lane_peer(const struct swl_usage *usage, const struct swl_lane_summary *lane)
 {
+    /* A lane that hangs in a span is not short of work: like a hole, that time is not known. */
     struct swl_peer peer = { lane, lane, 1, .lost = (double)lane->lost,
-                             .hole_ns = (double)usage->lanes[lane->lane->index].hole_ns };
+                             .hole_ns = (double)usage->lanes[lane->lane->index].hole_ns +
+                                        (double)lane->time.unfinished_ns };
     for (const struct swl_use *end, *use = uses_of(usage, &peer, &end); use < end; use++) {
         double ns = (double)use->self_ns;
         if (!takes_part(usage, &peer, use))

@@ -229,7 +229,7 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_usa
         [SWL_HINDRANCE_NONE] = "Nothing stands out.",
         [SWL_HINDRANCE_NOISE] = "Nothing stands out from the noise; a longer run might tell.",
         [SWL_HINDRANCE_LOSS] =
-            "No cause can be told: markers that were lost could explain what differs.",
+            "No cause can be told: lost markers or unfinished spans could explain what differs.",
     };
     if (!summary->combined.names.count)
         return say(finding, "There is no span to summarize.");
