@@ -252,12 +252,18 @@ size_t model_spans(const struct script *played, struct expected *spans)
     for (const struct step *step = script->steps; step < stop(); step++) {
         if (step->verb == BEGIN && step->fate == DROPPED)
             count += expect_dropped(step, &spans[count]);
-        if (step->verb > ARG || step->fate != KEPT)
+        if (step->verb > ARG || step->fate == DROPPED)
             continue;
+        /* A wait may be published without the marker that waited. */
         if (step->ticks != step->came_ticks)
-            spans[count++] =
-                (struct expected){ WAITING, step, step, CLOSED, .depth = depth_at(step) };
-        count += expect(step, &spans[count]);
+            spans[count++] = (struct expected){ WAITING,
+                                                step,
+                                                step,
+                                                CLOSED,
+                                                .depth = depth_at(step),
+                                                .optional = step->fate == UNPUBLISHED };
+        if (step->fate == KEPT)
+            count += expect(step, &spans[count]);
     }
     return count;
 }
