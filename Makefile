@@ -13,7 +13,7 @@ host_libs := -pthread -ljansson -lyajl -lxxhash -lelf -lz -lm
 pci_libs := $(if $(filter no,$(LIBPCI)),,-lpci)
 
 collector_sources := $(wildcard firmware/*.c)
-cli_sources := $(wildcard host/cli/*.c host/runner/*.c)
+cli_sources := $(wildcard host/cli/*.c host/cli/*/*.c host/runner/*.c)
 library_sources := $(filter-out $(cli_sources) host/python/% host/nvtx/%,\
 	$(wildcard host/*/*.c host/*/*/*.c)) $(collector_sources)
 library_objects := $(library_sources:%.c=build/obj/%.o)

@@ -1,7 +1,7 @@
 /* `swimlane check`: whether captures are whole and trustworthy. */
 #include "base/quantity.h"
 #include "cli/selection.h"
-#include "cli/table.h"
+#include "cli/text/table.h"
 #include "report/info/inventory.h"
 
 static const char help[] =

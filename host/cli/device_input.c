@@ -3,7 +3,7 @@
 #include "base/temporary.h"
 #include "cli/cli.h"
 #include "cli/expand.h"
-#include "record/launcher.h"
+#include "record/launcher/launcher.h"
 #include "runner/runner.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* `swimlane devices`: the PCI devices, and whether each could hold a region. */
 #include "base/quantity.h"
 #include "cli/cli.h"
-#include "cli/table.h"
+#include "cli/text/table.h"
 #include "runner/pci.h"
 #include "json/value.h"
 

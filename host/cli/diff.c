@@ -1,9 +1,9 @@
 /* `swimlane diff`: what changed between two runs, or two sets of runs. */
 #include "report/diff/diff.h"
 
-#include "cli/diff_text.h"
 #include "cli/report.h"
 #include "cli/selection.h"
+#include "cli/text/diff.h"
 #include "export/page/diff_page.h"
 #include "report/place.h"
 

@@ -1,7 +1,7 @@
 #include "cli/expand.h"
 
 #include "cli/cli.h"
-#include "record/expand.h"
+#include "record/launcher/expand.h"
 
 char *cli_expand(const char *option, const char *pattern, int32_t rank, int32_t local_rank)
 {

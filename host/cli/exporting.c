@@ -1,7 +1,7 @@
 #include "cli/exporting.h"
 
 #include "base/array.h"
-#include "cli/words.h"
+#include "cli/text/words.h"
 #include "export/export.h"
 
 #include <limits.h>

@@ -2,7 +2,7 @@
 #include "base/quantity.h"
 #include "capture/format.h"
 #include "cli/selection.h"
-#include "cli/table.h"
+#include "cli/text/table.h"
 #include "clock/clock.h"
 #include "report/info/inventory.h"
 #include "report/place.h"

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/device_input.h"
-#include "cli/table.h"
+#include "cli/text/table.h"
 
 static const char help[] =
     "Usage: swimlane probe [OPTION...] -d DEVICE\n"

@@ -4,9 +4,9 @@
 #include "cli/expand.h"
 #include "cli/recording.h"
 #include "cli/trigger_options.h"
-#include "record/expand.h"
-#include "record/labels.h"
-#include "record/launcher.h"
+#include "record/launcher/expand.h"
+#include "record/launcher/labels.h"
+#include "record/launcher/launcher.h"
 #include "runner/device.h"
 #include "runner/nvtx.h"
 

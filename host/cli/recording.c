@@ -3,9 +3,9 @@
 #include "base/host_clock.h"
 #include "base/quantity.h"
 #include "cli/cli.h"
-#include "cli/live.h"
 #include "cli/selection.h"
 #include "cli/status.h"
+#include "cli/text/live.h"
 #include "report/info/inventory.h"
 #include "runner/job.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/quantity.h"
-#include "timeline/choices.h"
+#include "timeline/selection/choices.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "cli/device_input.h"
 #include "cli/report.h"
 #include "cli/selection.h"
-#include "cli/status_text.h"
-#include "cli/status_watch.h"
+#include "cli/text/status.h"
+#include "cli/text/watch.h"
 
 #include <poll.h>
 #include <time.h>

@@ -1,8 +1,8 @@
 /* `swimlane summary`: where the time went. */
+#include "cli/text/summary.h"
 #include "cli/report.h"
 #include "cli/selection.h"
-#include "cli/summary_text.h"
-#include "cli/words.h"
+#include "cli/text/words.h"
 #include "report/summary/json.h"
 
 static const char help[] =

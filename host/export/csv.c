@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "export/label_cache.h"
-#include "timeline/on_core.h"
+#include "timeline/cores/on_core.h"
 #include "json/writer.h"
 
 #include <stdio.h>

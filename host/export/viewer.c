@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
-#include "timeline/on_core.h"
+#include "timeline/cores/on_core.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -8,8 +8,8 @@
 
 #include "gpu/device.h"
 #include "gpu/slot.h"
+#include "record/facts/sampler.h"
 #include "record/feed.h"
-#include "record/sampler.h"
 #include "swimlane_gpu.h"
 
 #include <pthread.h>

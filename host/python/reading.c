@@ -1,7 +1,7 @@
 #include "python/reading.h"
 
 #include "base/array.h"
-#include "timeline/choices.h"
+#include "timeline/selection/choices.h"
 
 #include <stdatomic.h>
 

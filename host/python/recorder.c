@@ -6,8 +6,8 @@
 #include "job/environment.h"
 #include "job/host_region.h"
 #include "record/embedded.h"
-#include "record/expand.h"
-#include "record/launcher.h"
+#include "record/launcher/expand.h"
+#include "record/launcher/launcher.h"
 
 #include <unistd.h>
 

@@ -3,8 +3,8 @@
 
 #include "base/sized.h"
 #include "capture/format.h"
-#include "record/labels.h"
-#include "record/launcher.h"
+#include "record/launcher/labels.h"
+#include "record/launcher/launcher.h"
 #include "transport/callbacks.h"
 
 #include <pthread.h>

@@ -2,8 +2,8 @@
 #include "record/recorder.h"
 
 #include "base/host_clock.h"
-#include "record/attempt.h"
 #include "record/file.h"
+#include "record/launcher/attempt.h"
 #include "record/source.h"
 #include "spans/silence.h"
 

@@ -6,12 +6,12 @@
 #define SWL_RECORD_SOURCE_H
 
 #include "base/list.h"
-#include "record/decode.h"
-#include "record/evidence.h"
-#include "record/laps.h"
+#include "record/facts/evidence.h"
+#include "record/facts/sampler.h"
 #include "record/parts.h"
 #include "record/recorder.h"
-#include "record/sampler.h"
+#include "record/ring/decode.h"
+#include "record/ring/laps.h"
 
 /* Returned, beside 0 and the negative codes, when the region is not the one that was attached. */
 #define SWL_REGION_GONE 1

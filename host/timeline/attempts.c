@@ -1,6 +1,6 @@
 #include "timeline/attempts.h"
 
-#include "timeline/findings.h"
+#include "timeline/doubts/findings.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 
 #include "swl_region.h"
 #include "timeline/chunks.h"
-#include "timeline/findings.h"
-#include "timeline/oddities.h"
+#include "timeline/doubts/findings.h"
+#include "timeline/doubts/oddities.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Which of the inputs make up the run, in what order, and which ranks it lacks. */
 #include "base/text_map.h"
 #include "timeline/attempts.h"
-#include "timeline/findings.h"
+#include "timeline/doubts/findings.h"
 #include "timeline/survey.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 
 #include "base/order.h"
 #include "capture/format.h"
-#include "timeline/findings.h"
+#include "timeline/doubts/findings.h"
 
 struct gathering {
     struct swl_halves *shared;

@@ -1,7 +1,7 @@
-#include "timeline/cycles.h"
-#include "timeline/findings.h"
-#include "timeline/links.h"
-#include "timeline/step.h"
+#include "timeline/axis/cycles.h"
+#include "timeline/doubts/findings.h"
+#include "timeline/links/links.h"
+#include "timeline/selection/step.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -55,7 +55,7 @@ def mutations_of(path: Path) -> Iterator[Mutation]:
 
 
 def shuffled(seed: int) -> list[Mutation]:
-    every = [mutation for folder in FOLDERS for path in sorted((ROOT / folder).glob("*.[ch]"))
+    every = [mutation for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.[ch]"))
              for mutation in mutations_of(path)]
     random.Random(seed).shuffle(every)
     return every

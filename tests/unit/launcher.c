@@ -1,4 +1,4 @@
-#include "record/launcher.h"
+#include "record/launcher/launcher.h"
 
 #include "base/array.h"
 

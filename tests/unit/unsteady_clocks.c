@@ -2,7 +2,7 @@
  * Counters that sleep, halt, stop, vary or are declared wrongly, each followed by a made-up runner
  * through the real sampler, solver and unwrapper. No stamp may lie outside its bound.
  */
-#include "record/sampler.h"
+#include "record/facts/sampler.h"
 #include "synthetic.h"
 
 #include <criterion/criterion.h>

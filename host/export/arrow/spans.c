@@ -1,7 +1,7 @@
 /* Spans, or instants, in the columns of the CSV export. */
 #include "export/arrow/table.h"
 
-#include "timeline/on_core.h"
+#include "timeline/cores/on_core.h"
 #include "json/writer.h"
 
 #include <stdlib.h>

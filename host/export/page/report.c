@@ -7,7 +7,7 @@
 #include "report/causes/json.h"
 #include "report/info/inventory.h"
 #include "report/summary/json.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "report/causes/contrast.h"
 
 #include "swl_region.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/order.h"
 #include "swl_region.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 #include <math.h>
 

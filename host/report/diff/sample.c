@@ -1,6 +1,6 @@
 #include "report/diff/sample.h"
 
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 #include <stdlib.h>
 

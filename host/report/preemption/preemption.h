@@ -3,7 +3,7 @@
 #define SWL_REPORT_PREEMPTION_PREEMPTION_H
 
 #include "base/map.h"
-#include "timeline/cores.h"
+#include "timeline/cores/cores.h"
 #include "json/value.h"
 
 struct swl_holder {

@@ -5,7 +5,7 @@
 #include "report/place.h"
 #include "report/usage/owners.h"
 #include "swl_region.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 #define MOST_HAPPENINGS (1u << 19) /* lanes may reach us out of step by half as many */
 

@@ -3,7 +3,7 @@
 #include "base/order.h"
 #include "report/place.h"
 #include "swl_region.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 bool swl_steps_add(struct swl_steps *steps, const struct swl_span *span, uint64_t number)
 {

@@ -3,7 +3,7 @@
 #include "base/order.h"
 #include "report/summary/summary.h"
 #include "swl_region.h"
-#include "timeline/step.h"
+#include "timeline/selection/step.h"
 
 _Static_assert(SWL_SPAN_NESTED == 0 && SWL_SPAN_KEYED == 1, "a kind is a part of a slot");
 
