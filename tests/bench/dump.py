@@ -25,16 +25,22 @@ def print_search(folder: Path) -> None:
         reads.append(run("dd", f"if={folder}/dump", "of=/dev/null", "bs=128K"))
         searches.append(run(SWIMLANE, "status", folder / "dump"))
     read, search = (min(each.cpu_seconds for each in runs) for runs in (reads, searches))
-    figure("dump_search_ratio", search / read, f"of the {read:.2f} s of CPU that dd takes to read it")
+    figure(
+        "dump_search_ratio", search / read, f"of the {read:.2f} s of CPU that dd takes to read it"
+    )
     figure("dump_peak_mib", searches[0].peak_mib, "for 4 GiB")
 
 
 def print_cost(folder: Path) -> None:
     dropping = instructions("main", FIRMWARE, folder / "a", 1, 16 << 20, 64, TASKS, "batched")
-    overwriting = instructions("main", FIRMWARE, folder / "b", 1, 16 << 10, 64, TASKS, "batched",
-                               "overwrite")
-    figure("overwrite_extra_instructions", (overwriting - dropping) / (6 * TASKS),
-           "a marker, in a ring of 16 KiB, over one that never fills")
+    overwriting = instructions(
+        "main", FIRMWARE, folder / "b", 1, 16 << 10, 64, TASKS, "batched", "overwrite"
+    )
+    figure(
+        "overwrite_extra_instructions",
+        (overwriting - dropping) / (6 * TASKS),
+        "a marker, in a ring of 16 KiB, over one that never fills",
+    )
 
 
 with scratch() as work:

@@ -18,7 +18,7 @@ US = 1000
 
 
 def size(chance: random.Random) -> float:
-    return float(10 * US * 100**chance.random())
+    return float(10 * US * 100 ** chance.random())
 
 
 # Each with its spans' noise. All have an outlier in 50, and 0.5% between runs.
@@ -34,16 +34,28 @@ SHAPES: dict[str, tuple[Callable[[random.Random], Work], float]] = {
 def write(folder: Path, shape: str, work: Work, chance: random.Random, scale: float) -> Path:
     """`scale` slows the last rank."""
     run, noise = chance.gauss(1, 0.005), SHAPES[shape][1]
-    lengths = [[int(ns * run * (scale if rank == len(work) - 1 else 1) * chance.gauss(1, noise)
-                    * (4 if chance.random() < 0.02 else 1)) for _, ns in spans]
-               for rank, spans in enumerate(work)]
+    lengths = [
+        [
+            int(
+                ns
+                * run
+                * (scale if rank == len(work) - 1 else 1)
+                * chance.gauss(1, noise)
+                * (4 if chance.random() < 0.02 else 1)
+            )
+            for _, ns in spans
+        ]
+        for rank, spans in enumerate(work)
+    ]
     for rank, spans in enumerate(work):
         entries, at = [], 0
         for task, (name, _) in enumerate(spans):
             done = at + lengths[rank][task]
             entries.append(handmade.span(name, at, done, task))
             if shape == "lock_step":
-                met = at + max(own[task] for own in lengths) + int(100 * US * chance.gauss(1, noise))
+                met = (
+                    at + max(own[task] for own in lengths) + int(100 * US * chance.gauss(1, noise))
+                )
                 entries.append(handmade.span("exchange", done, met, task))
                 done = met
             at = done + US
@@ -56,10 +68,18 @@ def trial(shape: str, seed: int) -> tuple[int, int]:
     chance = random.Random(f"{shape} {seed}")
     work = SHAPES[shape][0](chance)
     with tempfile.TemporaryDirectory() as folder:
-        old, *others = (write(Path(folder, str(side)), shape, work, chance, scale)
-                        for side, scale in enumerate((1, 1, 1.2)))
-        same, slow = (subprocess.run([ROOT / "build/swimlane", "diff", old, new, "--fail-above", "5"],
-                                     capture_output=True, check=False).returncode for new in others)
+        old, *others = (
+            write(Path(folder, str(side)), shape, work, chance, scale)
+            for side, scale in enumerate((1, 1, 1.2))
+        )
+        same, slow = (
+            subprocess.run(
+                [ROOT / "build/swimlane", "diff", old, new, "--fail-above", "5"],
+                capture_output=True,
+                check=False,
+            ).returncode
+            for new in others
+        )
     return same, slow
 
 
@@ -68,13 +88,18 @@ def main(trials: int = 200, first_seed: int = 9000) -> None:
     slow: Counter[int] = Counter()
     for shape in SHAPES:
         results = [trial(shape, seed) for seed in range(first_seed, first_seed + trials)]
-        own_same, own_slow = (Counter(side) for side in zip(*results))
-        print(f"diff_equal_pass_percent_{shape} {100 * own_same[0] / trials:.1f} of {trials}; exit "
-              f"statuses {dict(own_same)}, and a fifth slower {dict(own_slow)}", flush=True)
+        own_same, own_slow = (Counter(side) for side in zip(*results, strict=False))
+        print(
+            f"diff_equal_pass_percent_{shape} {100 * own_same[0] / trials:.1f} of {trials}; exit "
+            f"statuses {dict(own_same)}, and a fifth slower {dict(own_slow)}",
+            flush=True,
+        )
         same, slow = same + own_same, slow + own_slow
     print(f"diff_equal_pass_percent {100 * same[0] / same.total():.1f} of {same.total()}")
     print(f"diff_equal_called_slower {same[4]}")
-    print(f"diff_slower_caught_percent {100 * slow[4] / slow.total():.1f} a fifth slower, on one rank")
+    print(
+        f"diff_slower_caught_percent {100 * slow[4] / slow.total():.1f} a fifth slower, on one rank"
+    )
     print(f"diff_slower_passed {slow[0]}")
 
 

@@ -74,13 +74,19 @@ def lock_step(dice: Dice) -> Workload:
         begins, plans = list(now), []
         for unit in range(width):
             own, plan = unit == dice.culprit, list[tuple[str, float, float]]()
-            factor = (dice.times("slow_rank", own and step >= since) * dice.times("slow_lane", own and step >= since)
-                      * dice.times("slow_steps", step in slow) * dice.times("slowdown", step >= since))
+            factor = (
+                dice.times("slow_rank", own and step >= since)
+                * dice.times("slow_lane", own and step >= since)
+                * dice.times("slow_steps", step in slow)
+                * dice.times("slowdown", step >= since)
+            )
             plan.append(("load", now[unit], now[unit] + dice.noisy((unit, "load"), 0.15)))
             at = plan[-1][2]
             for _ in range(round(tiles * dice.times("uneven_work", own))):
                 length = dice.noisy((unit, step), 1 / tiles) * factor
-                plan += [("layer", at, at + length + 200)] * nested + [("gemm", at + 100, at + 100 + length)]
+                plan += [("layer", at, at + length + 200)] * nested + [
+                    ("gemm", at + 100, at + 100 + length)
+                ]
                 at += length + 200
             plans.append(plan)
             now[unit] = at
@@ -108,28 +114,44 @@ def pool(dice: Dice) -> Workload:
     each = shape.randint(30, 80)
     sizes: list[float] = shape.choice([[1.0], [1.0], [0.5, 1.0, 1.5]])
     names, nested = shape.choice([["gemm"], ["gemm", "gemm", "norm"]]), shape.random() < 0.5
-    free = [(START_NS + (dice.times("late_start", unit == dice.culprit) - 1) * each * dice.unit_ns, unit)
-            for unit in range(width)]
+    free = [
+        (
+            START_NS + (dice.times("late_start", unit == dice.culprit) - 1) * each * dice.unit_ns,
+            unit,
+        )
+        for unit in range(width)
+    ]
     heapq.heapify(free)
     done, task, end = [0] * width, 0, 0.0
     while free and not (shared and task == each * width):
         at, unit = heapq.heappop(free)
         own, turn = unit == dice.culprit, task if shared else done[unit]
         name = names[turn % len(names)]
-        length = dice.noisy(task if shared else unit, sizes[turn // len(names) % len(sizes)] if name == "gemm" else 0.3)
+        length = dice.noisy(
+            task if shared else unit,
+            sizes[turn // len(names) % len(sizes)] if name == "gemm" else 0.3,
+        )
         length *= dice.times("slow_lane", own and name == "gemm")
         if nested:
             lanes[unit].span("tile", at, at + length + 200, task)
-        end = max(end, lanes[unit].span(name, at + 100, at + 100 + length, None if nested else task))
+        end = max(
+            end, lanes[unit].span(name, at + 100, at + 100 + length, None if nested else task)
+        )
         done[unit], task = done[unit] + 1, task + 1
         if shared or done[unit] < round(each * dice.times("uneven_work", own)):
             heapq.heappush(free, (at + length + 300, unit))
     for unit in range(shape.choice([0, 2, 4])):
         other, at = rank.lane(f"aiv {unit}"), START_NS
         for _ in range(5):
-            at, task = other.span("gemm", at, at + dice.noisy(("aiv", unit), each / 12), task), task + 1
-    return Workload([rank], end - START_NS, expected={"lane": dice.culprit, **(
-        {"name": "gemm"} if dice.code == "slow_lane" else {})})
+            at, task = (
+                other.span("gemm", at, at + dice.noisy(("aiv", unit), each / 12), task),
+                task + 1,
+            )
+    return Workload(
+        [rank],
+        end - START_NS,
+        expected={"lane": dice.culprit, **({"name": "gemm"} if dice.code == "slow_lane" else {})},
+    )
 
 
 def fed(dice: Dice) -> Workload:
@@ -137,11 +159,19 @@ def fed(dice: Dice) -> Workload:
     shape, rank = dice.shape, Rank()
     width = shape.choice([1, 1, 2, 4]) if dice.code == "host_bound" else dice.width
     lanes = [rank.lane(f"core {unit}") for unit in range(width)]
-    traced = {code: dice.code == code or shape.random() < 0.4
-              for code in ("host_bound", "transfer_bound", "scheduler_bound")}
-    feeders = {code: rank.lane(name, role) for code, name, role in (
-        ("host_bound", "python 41", "host_thread"), ("transfer_bound", "dma 0", "transfer"),
-        ("scheduler_bound", "scheduler", "scheduler")) if traced[code]}
+    traced = {
+        code: dice.code == code or shape.random() < 0.4
+        for code in ("host_bound", "transfer_bound", "scheduler_bound")
+    }
+    feeders = {
+        code: rank.lane(name, role)
+        for code, name, role in (
+            ("host_bound", "python 41", "host_thread"),
+            ("transfer_bound", "dma 0", "transfer"),
+            ("scheduler_bound", "scheduler", "scheduler"),
+        )
+        if traced[code]
+    }
     linked, keyed = shape.random() < 0.5, shape.random() < 0.5
     ease = shape.uniform(0.3, 0.7)
     clocks, free = dict.fromkeys(feeders, START_NS), [(START_NS, unit) for unit in range(width)]
@@ -179,7 +209,9 @@ def graph(dice: Dice) -> Workload:
     has_tail = shape.random() < 0.5 or width / dice.strength < 1
     chains = 2 * width if strength == 1 or has_tail else int(width / strength)
     tail = min(tasks, round((strength - 1) * 40 * width / (width - 1))) * has_tail
-    ready: list[tuple[float, int, tuple[int, int] | None]] = [(START_NS, -chain, None) for chain in range(chains)]
+    ready: list[tuple[float, int, tuple[int, int] | None]] = [
+        (START_NS, -chain, None) for chain in range(chains)
+    ]
     heapq.heapify(ready)
     free, end = [START_NS] * width, 0.0
     for task in range(tasks):
@@ -198,21 +230,37 @@ def graph(dice: Dice) -> Workload:
 
 
 SHAPES: dict[str | None, list[Callable[[Dice], Workload]]] = {
-    "slow_rank": [lock_step], "slow_lane": [pool, pool, lock_step], "uneven_work": [pool, lock_step],
-    "late_start": [pool, lock_step], "host_bound": [fed], "scheduler_bound": [fed], "transfer_bound": [fed],
-    "serial_chain": [graph], "slow_steps": [lock_step], "slowdown": [lock_step],
-    None: [lock_step, lock_step, pool, fed, graph]}
+    "slow_rank": [lock_step],
+    "slow_lane": [pool, pool, lock_step],
+    "uneven_work": [pool, lock_step],
+    "late_start": [pool, lock_step],
+    "host_bound": [fed],
+    "scheduler_bound": [fed],
+    "transfer_bound": [fed],
+    "serial_chain": [graph],
+    "slow_steps": [lock_step],
+    "slowdown": [lock_step],
+    None: [lock_step, lock_step, pool, fed, graph],
+}
 CODES = [*SHAPES, None]
 
 
 def lose_markers(workload: Workload, chance: random.Random) -> None:
-    lanes: list[Lane] = [lane for rank in workload.ranks for lanes in rank.lanes.values() for lane in lanes
-                         if len(lane.events) > 40]
+    lanes: list[Lane] = [
+        lane
+        for rank in workload.ranks
+        for lanes in rank.lanes.values()
+        for lane in lanes
+        if len(lane.events) > 40
+    ]
     for lane in chance.sample(lanes, min(len(lanes), chance.randint(1, 3))):
         stamps = sorted(key[0] for key, _ in lane.events)
         first = int(len(stamps) * chance.uniform(0.1, 0.6))
         # A workload without a cause loses more, since loss must never make one up.
-        lane.lost = stamps[first], stamps[first + int(len(stamps) * chance.uniform(0.01, 0.06 if workload.code else 0.3))]
+        lane.lost = (
+            stamps[first],
+            stamps[first + int(len(stamps) * chance.uniform(0.01, 0.06 if workload.code else 0.3))],
+        )
 
 
 def generate(seed: int) -> Workload:
@@ -228,6 +276,8 @@ def generate(seed: int) -> Workload:
             break
     if dice.lossy:
         lose_markers(workload, chance)
-    workload.words = (f"{build.__name__}, {dice.width} wide, {dice.strength:.2f} times, noise {dice.spread}"
-                      + ", with loss" * dice.lossy)
+    workload.words = (
+        f"{build.__name__}, {dice.width} wide, {dice.strength:.2f} times, noise {dice.spread}"
+        + ", with loss" * dice.lossy
+    )
     return workload

@@ -30,18 +30,35 @@ def command(step: str, workload: str, markers: int, folder: Path) -> list[object
     capture = folder / f"{workload}-{markers}.swl"
     device = f"shm:{folder}/region,lanes={4 if workload == 'mixed' else 1},ring=4M"
     steps: dict[str, list[object]] = {
-        "drain": ["record", "-d", device, "--block", "--force", "-o", capture,
-                  "--", BUILD / "bench/job", workload, markers],
+        "drain": [
+            "record",
+            "-d",
+            device,
+            "--block",
+            "--force",
+            "-o",
+            capture,
+            "--",
+            BUILD / "bench/job",
+            workload,
+            markers,
+        ],
         "summary": ["summary", capture],
         "export": ["export", capture, "-f", "perfetto", "-o", "/dev/null"],
-        "check": ["check", capture, "--json"]}
+        "check": ["check", capture, "--json"],
+    }
     return [options.swimlane, *steps[step]]
 
 
 def counted(step: str, workload: str, markers: int, folder: Path) -> int:
     """Callgrind leaves the job alone, so the stamps are as close as on the bare machine."""
     counts = (options.profiles or folder) / f"{step}-{workload}-{markers}.callgrind"
-    run("valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}", *command(step, workload, markers, folder))
+    run(
+        "valgrind",
+        "--tool=callgrind",
+        f"--callgrind-out-file={counts}",
+        *command(step, workload, markers, folder),
+    )
     return int(re.findall(r"^totals: (\d+)", counts.read_text(), re.M)[0])
 
 
@@ -61,7 +78,11 @@ def measure_instructions(step: str, workload: str, folder: Path) -> None:
     for markers in FEW, MANY:
         record(workload, markers, folder)
     extra = counted(step, workload, MANY, folder) - counted(step, workload, FEW, folder)
-    figure(f"{step}_instructions_{workload}", extra / (MANY - FEW), "a marker" + target(f"{step}_{workload}"))
+    figure(
+        f"{step}_instructions_{workload}",
+        extra / (MANY - FEW),
+        "a marker" + target(f"{step}_{workload}"),
+    )
 
 
 def measure_memory(workload: str, millions: int, folder: Path) -> None:
@@ -69,13 +90,20 @@ def measure_memory(workload: str, millions: int, folder: Path) -> None:
     peaks = {"drain": record(workload, markers, folder)}
     peaks |= {step: run(*command(step, workload, markers, folder)).peak_mib for step in STEPS[1:]}
     for step, peak_mib in peaks.items():
-        figure(f"{step}_peak_mib_{workload}_{millions}m", peak_mib, "target: flat in the number of markers")
+        figure(
+            f"{step}_peak_mib_{workload}_{millions}m",
+            peak_mib,
+            "target: flat in the number of markers",
+        )
 
 
 def measure(workload: str, folder: Path) -> None:
     record(workload, MANY, folder)
-    figure(f"disk_bytes_{workload}", (folder / f"{workload}-{MANY}.swl").stat().st_size / MANY,
-           "a marker" + target(f"disk_{workload}"))
+    figure(
+        f"disk_bytes_{workload}",
+        (folder / f"{workload}-{MANY}.swl").stat().st_size / MANY,
+        "a marker" + target(f"disk_{workload}"),
+    )
     for step in chosen(*STEPS, "memory"):
         if step != "memory":
             measure_instructions(step, workload, folder)

@@ -21,8 +21,9 @@ def gpu(tmp_path, monkeypatch):
 
 def run(test):
     """The figures that a test's kernels print."""
-    done = subprocess.run([KERNELS, "a.swl", test], stdout=subprocess.PIPE, text=True, check=True,
-                          timeout=120)
+    done = subprocess.run(
+        [KERNELS, "a.swl", test], stdout=subprocess.PIPE, text=True, check=True, timeout=120
+    )
     swimlane("check", "a.swl")
     return {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
 

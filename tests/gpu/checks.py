@@ -53,16 +53,27 @@ class Rig:
     warned: str = ""
 
     def run(self, words: str, newest: bool = False) -> None:
-        done = subprocess.run([self.program + "-newest" * newest, "a.swl", *words.split()],
-                              capture_output=True, text=True, timeout=300, check=False)
+        done = subprocess.run(
+            [self.program + "-newest" * newest, "a.swl", *words.split()],
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
         assert done.returncode == 0, done.stderr
         self.said, self.warned = done.stdout, done.stderr
 
     def lines(self, key: str) -> list[list[int]]:
-        return [list(map(int, line.split()[1:])) for line in self.said.splitlines() if line.split()[0] == key]
+        return [
+            list(map(int, line.split()[1:]))
+            for line in self.said.splitlines()
+            if line.split()[0] == key
+        ]
 
     def swimlane(self, *words: str) -> "subprocess.CompletedProcess[str]":
-        return subprocess.run([self.command, *words], capture_output=True, text=True, timeout=300, check=False)
+        return subprocess.run(
+            [self.command, *words], capture_output=True, text=True, timeout=300, check=False
+        )
 
     def report(self, *words: str) -> Any:
         return json.loads(self.swimlane(*words, "a.swl", "--json").stdout or "{}")
@@ -109,8 +120,11 @@ def blocks_of(rows: list[Row]) -> list[Span]:
 
 def shape(span: Span) -> tuple[Any, ...]:
     """All but the times, which must nest and be in order."""
-    ticks = [span["begin_ticks"], *(child[end] for child in span.children for end in ("begin_ticks", "end_ticks")),
-             span["end_ticks"]]
+    ticks = [
+        span["begin_ticks"],
+        *(child[end] for child in span.children for end in ("begin_ticks", "end_ticks")),
+        span["end_ticks"],
+    ]
     state = span.row["state"] if ticks == sorted(ticks) else "disordered"
     return span.name, span.row["task"], state, [shape(child) for child in span.children]
 
@@ -123,43 +137,70 @@ def size(tree: tuple[Any, ...]) -> int:
     return 1 + sum(map(size, tree[3]))
 
 
-def compare(found: dict[Any, tuple[Any, ...]], expected: dict[Any, tuple[Any, ...]]) -> tuple[int, int]:
+def compare(
+    found: dict[Any, tuple[Any, ...]], expected: dict[Any, tuple[Any, ...]]
+) -> tuple[int, int]:
     """How many spans there should be, and how many are in trees that are wrong, missing or extra."""
-    wrong = sum(size(expected.get(key) or found[key]) for key in found.keys() | expected.keys()
-                if found.get(key) != expected.get(key))
+    wrong = sum(
+        size(expected.get(key) or found[key])
+        for key in found.keys() | expected.keys()
+        if found.get(key) != expected.get(key)
+    )
     return sum(map(size, expected.values())), wrong
 
 
 def compare_product(rig: Rig, blocks: list[Span], n: int) -> tuple[int, int]:
     steps = [tree for k in range(0, n, TILE_SIDE) for tree in (closed("load", k), closed("mma"))]
-    expected = {block: closed("multiply", FIRST_LAUNCH, [closed("tile", block, steps)])
-                for block in range((n // TILE_SIDE) ** 2)}
-    assert rig.lines("wrong_products") == [[0]] and len({span.arguments["block"] for span in blocks}) == len(blocks)
+    expected = {
+        block: closed("multiply", FIRST_LAUNCH, [closed("tile", block, steps)])
+        for block in range((n // TILE_SIDE) ** 2)
+    }
+    assert rig.lines("wrong_products") == [[0]] and len(
+        {span.arguments["block"] for span in blocks}
+    ) == len(blocks)
     return compare({span.arguments["block"]: shape(span) for span in blocks}, expected)
 
 
 def compare_queue(rig: Rig, blocks: list[Span], launch: int) -> tuple[int, int]:
     outcomes = rig.lines("item")
-    taken: dict[tuple[int, int], list[Any]] = {(block, warp): [] for block in range(4) for warp in range(2)}
+    taken: dict[tuple[int, int], list[Any]] = {
+        (block, warp): [] for block in range(4) for warp in range(2)
+    }
     for item, (block, warp, _) in enumerate(outcomes):
         taken[block, warp].append(closed("item", FIRST_ITEM + item, [closed("follow")]))
     assert outcomes[26][2] == 111  # the well-known sequence of 27
     form = rig.form()
     assert Counter(int(sample["value"]) for sample in find(form, "counter")) == Counter(
-        -steps for _, _, steps in outcomes)
-    assert len(list(find(form, "instant"))) == sum(steps > LONG_STEPS for _, _, steps in outcomes) > 0
-    found = {(span.arguments["block"], int(span.row["lane_name"].split()[-1])): shape(span) for span in blocks}
-    return compare(found, {key: closed("work_queue", launch, items) for key, items in taken.items()})
+        -steps for _, _, steps in outcomes
+    )
+    assert (
+        len(list(find(form, "instant"))) == sum(steps > LONG_STEPS for _, _, steps in outcomes) > 0
+    )
+    found = {
+        (span.arguments["block"], int(span.row["lane_name"].split()[-1])): shape(span)
+        for span in blocks
+    }
+    return compare(
+        found, {key: closed("work_queue", launch, items) for key, items in taken.items()}
+    )
 
 
 def assert_timed(rig: Rig, launches: list[list[Span]]) -> None:
     """Each launch lies, to its bound, between the host's readings around it, and within the runtime's time."""
     brackets = rig.lines("profiled") or [line[:2] for line in rig.lines("ran")]
-    for spans, (after_ns, by_ns), (_, _, timed_ns) in zip(launches, brackets, rig.lines("ran"), strict=True):
+    for spans, (after_ns, by_ns), (_, _, timed_ns) in zip(
+        launches, brackets, rig.lines("ran"), strict=True
+    ):
         first = min(spans, key=lambda span: span["begin_ticks"])
         last = max(spans, key=lambda span: span["end_ticks"])
-        assert first["begin_ns"] + first["error_ns"] >= after_ns and last["end_ns"] - last["error_ns"] <= by_ns
-        assert last["end_ns"] - first["begin_ns"] - first["error_ns"] - last["error_ns"] <= timed_ns * 1.001 + 2000
+        assert (
+            first["begin_ns"] + first["error_ns"] >= after_ns
+            and last["end_ns"] - last["error_ns"] <= by_ns
+        )
+        assert (
+            last["end_ns"] - first["begin_ns"] - first["error_ns"] - last["error_ns"]
+            <= timed_ns * 1.001 + 2000
+        )
 
 
 def measure_workloads(rig: Rig) -> tuple[int, int]:
@@ -168,8 +209,12 @@ def measure_workloads(rig: Rig) -> tuple[int, int]:
     rig.run(f"n={n} multiply items=17000 work_queue")
     assert rig.swimlane("check", "a.swl").returncode == 0 and not rig.warned, rig.warned
     blocks = blocks_of(rig.rows())
-    product, queue = ([span for span in blocks if span.name == name] for name in ("multiply", "work_queue"))
-    assert len(product) + len(queue) == len(blocks) and all(span.row["lane_name"].startswith("SM ") for span in blocks)
+    product, queue = (
+        [span for span in blocks if span.name == name] for name in ("multiply", "work_queue")
+    )
+    assert len(product) + len(queue) == len(blocks) and all(
+        span.row["lane_name"].startswith("SM ") for span in blocks
+    )
     assert_timed(rig, [product, queue])
     counts = compare_product(rig, product, n), compare_queue(rig, queue, FIRST_LAUNCH + 1)
     return counts[0][0] + counts[1][0], counts[0][1] + counts[1][1]
@@ -188,7 +233,9 @@ def check_spans_are_placed_within_their_bound(rig: Rig) -> None:
     for span, ticks in zip(blocks, (10_000, 1_000_000, 30_000_000), strict=True):
         assert span.children[0]["end_ticks"] - span.children[0]["begin_ticks"] >= ticks
     long = blocks[-1]
-    step_ns = step_ticks * (long["end_ns"] - long["begin_ns"]) / (long["end_ticks"] - long["begin_ticks"])
+    step_ns = (
+        step_ticks * (long["end_ns"] - long["begin_ns"]) / (long["end_ticks"] - long["begin_ticks"])
+    )
     assert all(span["error_ns"] >= step_ns / 2 > 0 for span in blocks)
 
 
@@ -198,8 +245,12 @@ def check_a_full_slot_keeps_its_first_markers_and_counts_the_rest(rig: Rig) -> N
         first = span.arguments["block"] * TASKS_APART
         assert span.row["state"] == "closed"
         assert [(child["task"], child.row["state"]) for child in span.children] == [
-            (first + task, "closed" if task < 10 else "partial") for task in range(11)]
-    assert rig.report("check")["markers"]["lost"] == 3 * 79 and "slots that were full: 3;" in rig.warned
+            (first + task, "closed" if task < 10 else "partial") for task in range(11)
+        ]
+    assert (
+        rig.report("check")["markers"]["lost"] == 3 * 79
+        and "slots that were full: 3;" in rig.warned
+    )
     checked = rig.swimlane("check", "a.swl")
     assert checked.returncode == 3 and "raise the kernel's `markers`" in checked.stderr
 
@@ -207,8 +258,11 @@ def check_a_full_slot_keeps_its_first_markers_and_counts_the_rest(rig: Rig) -> N
 def check_a_full_slot_keeps_its_newest_markers_if_asked(rig: Rig) -> None:
     rig.run("blocks=3 tasks=50 markers=21 odd=1 odd_tasks=4 spin", newest=True)
     assert {span.arguments["block"]: shape(span) for span in blocks_of(rig.rows())} == {
-        block: closed("spin", FIRST_LAUNCH, [closed("item", block * TASKS_APART + task) for task in tasks])
-        for block, tasks in enumerate([range(40, 50), range(4), range(40, 50)])}
+        block: closed(
+            "spin", FIRST_LAUNCH, [closed("item", block * TASKS_APART + task) for task in tasks]
+        )
+        for block, tasks in enumerate([range(40, 50), range(4), range(40, 50)])
+    }
     assert rig.report("check")["markers"]["lost"] == 2 * 80
 
 
@@ -221,13 +275,17 @@ def check_launches_on_many_streams_and_gpus_each_have_their_host_span(rig: Rig) 
         if span.name.startswith("stream"):
             launched[span["device"], span["task"]].append(span)
     for stream in range(4):
-        hosts = sorted((span for span in spans if span.name == f"launch stream {stream}"),
-                       key=lambda span: span["begin_ns"])
+        hosts = sorted(
+            (span for span in spans if span.name == f"launch stream {stream}"),
+            key=lambda span: span["begin_ns"],
+        )
         assert len(hosts) == 500
         for k, host in enumerate(hosts):
             blocks = launched.pop((stream % 2, host.arguments["launch"]))
             assert host.arguments["device"] == stream % 2
-            assert [(span.name, len(span.children)) for span in blocks] == [(f"stream {stream}", 1 + k % 5)] * 3
+            assert [(span.name, len(span.children)) for span in blocks] == [
+                (f"stream {stream}", 1 + k % 5)
+            ] * 3
             assert all(span["begin_ns"] + span["error_ns"] >= host["begin_ns"] for span in blocks)
     assert not launched
 
@@ -243,8 +301,12 @@ def check_each_replay_of_a_graph_is_a_launch(rig: Rig) -> None:
     rig.run("blocks=2 tasks=3 launches=100 replays")
     blocks = blocks_of(rig.rows())
     assert Counter((span["task"], len(span.children)) for span in blocks) == {
-        (FIRST_LAUNCH + k, 3): 2 for k in range(100)}
-    times = [sorted(span["begin_ticks"] for span in blocks if span["task"] == FIRST_LAUNCH + k) for k in range(100)]
+        (FIRST_LAUNCH + k, 3): 2 for k in range(100)
+    }
+    times = [
+        sorted(span["begin_ticks"] for span in blocks if span["task"] == FIRST_LAUNCH + k)
+        for k in range(100)
+    ]
     assert all(one[-1] < other[0] for one, other in itertools.pairwise(times))
 
 
@@ -252,17 +314,30 @@ def check_a_million_blocks_are_sampled_evenly_and_counted(rig: Rig) -> None:
     rig.run("blocks=1024 rows=1000 markers=4 buffer_bytes=131072 spin")
     blocks = blocks_of(rig.rows())
     numbers = sorted(span.arguments["block"] for span in blocks)
-    assert [number // 1024 for number in numbers] == list(range(1000)) and len({n % 1024 for n in numbers}) > 500
-    assert all(span.children[0]["task"] == span.arguments["block"] % 1024 * TASKS_APART for span in blocks)
-    assert rig.untraced() == 1_023_000 and "1,023,000 blocks" in rig.swimlane("check", "a.swl").stderr
+    assert [number // 1024 for number in numbers] == list(range(1000)) and len(
+        {n % 1024 for n in numbers}
+    ) > 500
+    assert all(
+        span.children[0]["task"] == span.arguments["block"] % 1024 * TASKS_APART for span in blocks
+    )
+    assert (
+        rig.untraced() == 1_023_000 and "1,023,000 blocks" in rig.swimlane("check", "a.swl").stderr
+    )
 
 
 def hang(rig: Rig, answer: str) -> None:
     def stuck() -> list[tuple[str, str]]:
-        return [(span["name"], span["task"]) for span in rig.report("status", "--stuck-after", "1ms").get("open", [])]
+        return [
+            (span["name"], span["task"])
+            for span in rig.report("status", "--stuck-after", "1ms").get("open", [])
+        ]
 
-    with subprocess.Popen([rig.program + "-newest", "a.swl", "blocks=4", "odd=3", "markers=16", "hang"],
-                          stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as job:
+    with subprocess.Popen(
+        [rig.program + "-newest", "a.swl", "blocks=4", "odd=3", "markers=16", "hang"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as job:
         try:
             deadline = time.monotonic() + 120
             while stuck() != [("load", "1077")]:
@@ -272,7 +347,10 @@ def hang(rig: Rig, answer: str) -> None:
         finally:
             rig.warned = job.communicate(answer)[1]
     assert job.returncode == 0, rig.warned
-    assert any("block 3 on SM" in line and "stuck" in line and "load #1077" in line for line in rig.said.splitlines())
+    assert any(
+        "block 3 on SM" in line and "stuck" in line and "load #1077" in line
+        for line in rig.said.splitlines()
+    )
 
 
 def check_status_names_the_block_and_span_of_a_hang_and_takes_it_back(rig: Rig) -> None:
@@ -284,19 +362,25 @@ def check_status_names_the_block_and_span_of_a_hang_and_takes_it_back(rig: Rig) 
 
 def check_a_recording_stops_around_a_kernel_that_hangs(rig: Rig) -> None:
     hang(rig, "")
-    assert [(span["name"], span["task"]) for span in rig.report("status")["open"]] == [("load", "1077")]
+    assert [(span["name"], span["task"]) for span in rig.report("status")["open"]] == [
+        ("load", "1077")
+    ]
     assert "unfinished at the stop: 1;" in rig.warned and rig.untraced() == 4
 
 
 def check_categories_and_keep_hold_for_kernels(rig: Rig) -> None:
     rig.run(f"categories=memory keep_bytes=10000000 n={2 * TILE_SIDE} multiply")
     assert [shape(span) for span in blocks_of(rig.rows())] == [
-        closed("multiply", FIRST_LAUNCH, [closed("load", 0), closed("load", TILE_SIDE)])] * 4
+        closed("multiply", FIRST_LAUNCH, [closed("load", 0), closed("load", TILE_SIDE)])
+    ] * 4
     assert not rig.warned
 
 
 CHECKS: dict[str, Callable[[Rig], None]] = {
-    name.removeprefix("check_"): check for name, check in dict(globals()).items() if name.startswith("check_")}
+    name.removeprefix("check_"): check
+    for name, check in dict(globals()).items()
+    if name.startswith("check_")
+}
 
 
 def main() -> None:

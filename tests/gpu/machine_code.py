@@ -10,8 +10,17 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 NVCC = os.environ.get("NVCC", "nvcc")
-INCLUDES = [f"-I{HERE.parents[1] / folder}"
-            for folder in ("shared", "firmware", "firmware/include", "firmware/ports", "host/include", "tests/gpu")]
+INCLUDES = [
+    f"-I{HERE.parents[1] / folder}"
+    for folder in (
+        "shared",
+        "firmware",
+        "firmware/include",
+        "firmware/ports",
+        "host/include",
+        "tests/gpu",
+    )
+]
 KINDS = ("begin", "begin_task", "end", "instant", "count")
 INSTRUCTION_BYTES = 16
 NOP = 0x918  # the low 12 bits of an instruction are its operation
@@ -38,31 +47,70 @@ class Build:
 
     @property
     def fences_and_atomics(self) -> int:
-        return len(re.findall(r"^\s*(?:@\S+\s+)?(?:membar|fence|atom|red)\.|\.(?:acquire|release)\.", self.ptx, re.M))
+        return len(
+            re.findall(
+                r"^\s*(?:@\S+\s+)?(?:membar|fence|atom|red)\.|\.(?:acquire|release)\.",
+                self.ptx,
+                re.M,
+            )
+        )
 
 
 def sections(elf: bytes) -> dict[str, bytes]:
     (table,) = struct.unpack_from("<Q", elf, 40)
     stride, count, names = struct.unpack_from("<HHH", elf, 58)
     entries = [struct.unpack_from("<I20xQQ", elf, table + i * stride) for i in range(count)]
-    return {elf[entries[names][1] + name:].split(b"\0", 1)[0].decode(): elf[at:at + size] for name, at, size in entries}
+    return {
+        elf[entries[names][1] + name :].split(b"\0", 1)[0].decode(): elf[at : at + size]
+        for name, at, size in entries
+    }
 
 
 def build(*flags: str, source: Path = HERE / "costs.cu", architecture: str = "sm_90") -> Build:
     with tempfile.TemporaryDirectory() as folder:
-        done = subprocess.run([NVCC, f"-arch={architecture}", "-cubin", "-Xptxas", "-v", "-Werror", "all-warnings",
-                               "--keep", *INCLUDES, *flags, str(source), "-o", "out.cubin"],
-                              cwd=folder, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [
+                NVCC,
+                f"-arch={architecture}",
+                "-cubin",
+                "-Xptxas",
+                "-v",
+                "-Werror",
+                "all-warnings",
+                "--keep",
+                *INCLUDES,
+                *flags,
+                str(source),
+                "-o",
+                "out.cubin",
+            ],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         code = sections(Path(folder, "out.cubin").read_bytes())
         ptx = next(Path(folder).glob("*.ptx")).read_text()
-    found = re.findall(r"entry function '(\w+)'.*?(\d+) bytes stack frame.*?Used (\d+) registers", done.stderr, re.S)
-    return Build({name: Kernel(code[f".text.{name}"], int(registers), int(stack)) for name, stack, registers in found},
-                 ptx, done.stderr)
+    found = re.findall(
+        r"entry function '(\w+)'.*?(\d+) bytes stack frame.*?Used (\d+) registers",
+        done.stderr,
+        re.S,
+    )
+    return Build(
+        {
+            name: Kernel(code[f".text.{name}"], int(registers), int(stack))
+            for name, stack, registers in found
+        },
+        ptx,
+        done.stderr,
+    )
 
 
 def extra_registers(marked: Build, plain: Build) -> int:
-    return max(kernel.registers - plain.kernels[name].registers for name, kernel in marked.kernels.items())
+    return max(
+        kernel.registers - plain.kernels[name].registers for name, kernel in marked.kernels.items()
+    )
 
 
 def stack_bytes(marked: Build) -> int:

@@ -32,6 +32,7 @@ def run(*command, status=0):
 
 def record_and_read(command, job):
     """Records a simulated device and a job that forks, and reads both as the ordinary build does."""
+
     def rows(path):
         exported = run(*command, "export", path, "-f", "csv", "-o", "-").stdout
         assert list(csv.DictReader(exported.splitlines())) == spans(path)
@@ -41,7 +42,10 @@ def record_and_read(command, job):
     assert len(assert_truth_holds(rows("sim.swl"))) == 100
     run(*command, "record", "-d", "host", "-o", "job.swl", "--", *job, "keep-lane")
     assert Counter(row["name"] for row in rows("job.swl")) == {
-        "parent": 1000, "child": 1000, "great-grandchild": 1000}
+        "parent": 1000,
+        "child": 1000,
+        "great-grandchild": 1000,
+    }
 
 
 @pytest.mark.parametrize("program", ["swimlane", "swimlane-no-libpci", "job"])
@@ -56,14 +60,21 @@ def test_old_glibc_build_records():
 
 def test_old_glibc_build_finds_a_cards_driver():
     (add_card() / "driver").symlink_to("../../drivers/npu")
-    assert json.loads(run(OLD / "swimlane", "devices", "--json").stdout)["devices"][0]["driver"] == "npu"
+    assert (
+        json.loads(run(OLD / "swimlane", "devices", "--json").stdout)["devices"][0]["driver"]
+        == "npu"
+    )
 
 
-@pytest.mark.parametrize("command", ["devices", "record -d pci:1af4:1110 -o a.swl", "probe -d pci:1af4:1110"])
+@pytest.mark.parametrize(
+    "command", ["devices", "record -d pci:1af4:1110 -o a.swl", "probe -d pci:1af4:1110"]
+)
 def test_old_glibc_build_without_libpci_says_so(command):
     add_card()
     assert "libpci" not in run("readelf", "-d", OLD / "swimlane-no-libpci").stdout
-    assert "built without libpci" in run(OLD / "swimlane-no-libpci", *command.split(), status=1).stderr
+    assert (
+        "built without libpci" in run(OLD / "swimlane-no-libpci", *command.split(), status=1).stderr
+    )
     assert not Path("a.swl").exists()
 
 

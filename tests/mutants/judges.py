@@ -24,14 +24,20 @@ from mutations import ROOT
 WORK = ROOT / "build/mutants"
 WORKERS = WORK / "workers"
 COMPILE, LIBRARIES = (shlex.split(os.environ[key]) for key in ("COMPILE", "LIBRARIES"))
-OBJECTS = {program: os.environ[program.upper()].split() for program in ("programs", "play", "unit", "swimlane")}
+OBJECTS = {
+    program: os.environ[program.upper()].split()
+    for program in ("programs", "play", "unit", "swimlane")
+}
 MEMORY_BYTES = 4 << 30
 SEEDS, SEEDS_AT_ONCE = 300, 5
 
 # Those that read captures, and need no compiler, server or installed package.
-SYSTEM_FILES = [f"tests/system/test_{name}.py" for name in """
+SYSTEM_FILES = [
+    f"tests/system/test_{name}.py"
+    for name in """
     spans timeline timeline_edges summary causes diff verdict status merge time clock_faults export folded golden
-    chrome_input simpler launchers processes typing terminal limits preemption""".split()]
+    chrome_input simpler launchers processes typing terminal limits preemption""".split()
+]
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,11 @@ class Judge:
 
     def sanitizers(self) -> list[str]:
         """As in `make test`, though only the mutated code is checked."""
-        return [] if "swimlane" in self.programs else ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        return (
+            []
+            if "swimlane" in self.programs
+            else ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+        )
 
 
 def own_folder() -> Path:
@@ -53,12 +63,16 @@ def own_folder() -> Path:
 def start_worker() -> None:
     """Points this process's tests at programs and files of its own."""
     folder = WORKERS / str(os.getpid())
-    os.environ.update(WORKER=str(folder), TMPDIR=str(folder), REACHED=str(folder / "reached"),
-                      SWIMLANE=str(folder / "swimlane"))
-    setattr(sys.modules["script"], "BUILD", folder)
+    os.environ.update(
+        WORKER=str(folder),
+        TMPDIR=str(folder),
+        REACHED=str(folder / "reached"),
+        SWIMLANE=str(folder / "swimlane"),
+    )
+    sys.modules["script"].BUILD = folder
     for module in list(sys.modules.values()):
         if "SWIMLANE" in vars(module):
-            setattr(module, "SWIMLANE", os.environ["SWIMLANE"])
+            module.SWIMLANE = os.environ["SWIMLANE"]
     empty_own_folder()
 
 
@@ -72,8 +86,21 @@ def link(program: str, objects: list[str]) -> None:
     path = own_folder() / ("script/play" if program == "play" else program)
     if not path.exists():
         wrap = ["-Wl,--wrap=clock_gettime"] * (program in ("programs", "play"))
-        if subprocess.run([COMPILE[0], "-s", "-fuse-ld=lld", "-Wl,--threads=1", *wrap, *objects, *OBJECTS[program],
-                           *LIBRARIES, "-o", str(path)], cwd=ROOT).returncode:
+        if subprocess.run(
+            [
+                COMPILE[0],
+                "-s",
+                "-fuse-ld=lld",
+                "-Wl,--threads=1",
+                *wrap,
+                *objects,
+                *OBJECTS[program],
+                *LIBRARIES,
+                "-o",
+                str(path),
+            ],
+            cwd=ROOT,
+        ).returncode:
             raise RuntimeError(f"{program} does not link")
 
 
@@ -83,30 +110,52 @@ def execute(program: str, *arguments: str) -> NoReturn:
 
 def run_system_test(item: pytest.Item) -> NoReturn:
     item.config.option.tbstyle = "native"
-    setattr(getattr(item.config, "_tmp_path_factory"), "_given_basetemp", own_folder() / "test")
+    item.config._tmp_path_factory._given_basetemp = own_folder() / "test"
     os._exit(not all(report.passed for report in runtestprotocol(item, log=False)))
 
 
 def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
-    for path in (ROOT / name.removeprefix("build/obj/").replace(".o", ".c") for name in OBJECTS["unit"]):
-        for suite, name in re.findall(r"^(?:Parameterized)?Test\((?:[^,]*\*[^,]*,\s*)?(\w+),\s*(\w+)", path.read_text(), re.M):
-            yield Judge(f"{suite}/{name}", ("unit",), partial(execute, "unit", "-j1", "--filter", f"{suite}/{name}"),
-                        path.read_text())
+    for path in (
+        ROOT / name.removeprefix("build/obj/").replace(".o", ".c") for name in OBJECTS["unit"]
+    ):
+        for suite, name in re.findall(
+            r"^(?:Parameterized)?Test\((?:[^,]*\*[^,]*,\s*)?(\w+),\s*(\w+)", path.read_text(), re.M
+        ):
+            yield Judge(
+                f"{suite}/{name}",
+                ("unit",),
+                partial(execute, "unit", "-j1", "--filter", f"{suite}/{name}"),
+                path.read_text(),
+            )
     model = "".join(path.read_text() for path in sorted(ROOT.glob("tests/script/*.[ch]")))
     for first in range(0, SEEDS, SEEDS_AT_ONCE):
-        yield Judge(f"programs check {first}", ("programs",),
-                    partial(execute, "programs", "check", str(first), str(SEEDS_AT_ONCE)), model)
+        yield Judge(
+            f"programs check {first}",
+            ("programs",),
+            partial(execute, "programs", "check", str(first), str(SEEDS_AT_ONCE)),
+            model,
+        )
     yield Judge("programs damage", ("programs",), partial(execute, "programs", "damage"), model)
     for item in items:
         assert isinstance(item, pytest.Function)
-        yield Judge(item.nodeid.split("/", 2)[-1], ("swimlane", "play"), partial(run_system_test, item),
-                    inspect.getsource(item.function))
+        yield Judge(
+            item.nodeid.split("/", 2)[-1],
+            ("swimlane", "play"),
+            partial(run_system_test, item),
+            inspect.getsource(item.function),
+        )
 
 
 def enter_child(judge: Judge, cpu_s: int, wall_s: int) -> None:
     os.setpgid(0, 0)
-    os.environ["ASAN_OPTIONS"] = f"abort_on_error=1:detect_leaks=0:symbolize=0:hard_rss_limit_mb={MEMORY_BYTES >> 20}"
-    limits = {resource.RLIMIT_CPU: cpu_s, resource.RLIMIT_FSIZE: MEMORY_BYTES // 16, resource.RLIMIT_CORE: 0}
+    os.environ["ASAN_OPTIONS"] = (
+        f"abort_on_error=1:detect_leaks=0:symbolize=0:hard_rss_limit_mb={MEMORY_BYTES >> 20}"
+    )
+    limits = {
+        resource.RLIMIT_CPU: cpu_s,
+        resource.RLIMIT_FSIZE: MEMORY_BYTES // 16,
+        resource.RLIMIT_CORE: 0,
+    }
     if not judge.sanitizers():
         limits[resource.RLIMIT_AS] = MEMORY_BYTES
     for kind, most in limits.items():

@@ -9,16 +9,39 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = "host/spans", "host/timeline", "host/clock"
 
-SWAPS = [(" < ", " <= "), (" <= ", " < "), (" > ", " >= "), (" >= ", " > "),
-         (" < ", " >= "), (" <= ", " > "), (" > ", " <= "), (" >= ", " < "), (" == ", " != "), (" != ", " == "),
-         (" && ", " || "), (" || ", " && "), (" + ", " - "), (" - ", " + "), (" += ", " -= "), (" -= ", " += "),
-         (" |= ", " &= "), ("SWL_MIN(", "SWL_MAX("), ("SWL_MAX(", "SWL_MIN(")]
-RULES = [*((re.escape(old), new) for old, new in SWAPS),
-         (r"\btrue\b", "false"), (r"\bfalse\b", "true"), (r"!(?=[\w(])", ""),
-         (r"(?<=    )[a-z]\w*(?:->|\.)[\w.>\[\]-]+(?: [-+|]?= [^;]+|\+\+|--);$", ";")]
+SWAPS = [
+    (" < ", " <= "),
+    (" <= ", " < "),
+    (" > ", " >= "),
+    (" >= ", " > "),
+    (" < ", " >= "),
+    (" <= ", " > "),
+    (" > ", " <= "),
+    (" >= ", " < "),
+    (" == ", " != "),
+    (" != ", " == "),
+    (" && ", " || "),
+    (" || ", " && "),
+    (" + ", " - "),
+    (" - ", " + "),
+    (" += ", " -= "),
+    (" -= ", " += "),
+    (" |= ", " &= "),
+    ("SWL_MIN(", "SWL_MAX("),
+    ("SWL_MAX(", "SWL_MIN("),
+]
+RULES = [
+    *((re.escape(old), new) for old, new in SWAPS),
+    (r"\btrue\b", "false"),
+    (r"\bfalse\b", "true"),
+    (r"!(?=[\w(])", ""),
+    (r"(?<=    )[a-z]\w*(?:->|\.)[\w.>\[\]-]+(?: [-+|]?= [^;]+|\+\+|--);$", ";"),
+]
 
 # What only a failed allocation or system call reaches, and what only sizes memory.
-PLUMBING = re.compile(r"\brc\b|swl_fail|alloc\(|swl_array_(reserve|push)|free\(|_Static_assert|^\s*#")
+PLUMBING = re.compile(
+    r"\brc\b|swl_fail|alloc\(|swl_array_(reserve|push)|free\(|_Static_assert|^\s*#"
+)
 NO_CODE = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\])*"', re.S)
 
 
@@ -31,7 +54,7 @@ class Mutation:
 
     def source(self) -> str:
         text = (ROOT / self.path).read_text()
-        return text[:self.start] + self.new + text[self.end:]
+        return text[: self.start] + self.new + text[self.end :]
 
     def line(self) -> int:
         return (ROOT / self.path).read_text().count("\n", 0, self.start) + 1
@@ -39,7 +62,7 @@ class Mutation:
     def __str__(self) -> str:
         text = (ROOT / self.path).read_text()
         first, last = text.rfind("\n", 0, self.start) + 1, text.find("\n", self.end)
-        change = f"{text[first:self.start]}[{text[self.start:self.end].strip()} => {self.new.strip()}]{text[self.end:last]}"
+        change = f"{text[first : self.start]}[{text[self.start : self.end].strip()} => {self.new.strip()}]{text[self.end : last]}"
         return f"{self.path}:{self.line()}: {' '.join(change.split())}"
 
 
@@ -50,13 +73,19 @@ def mutations_of(path: Path) -> Iterator[Mutation]:
         plumbing = PLUMBING.search(before + line if line.strip() == "return false;" else line)
         for pattern, new in RULES if line.startswith("    ") and not plumbing else ():
             for found in re.finditer(pattern, line):
-                yield Mutation(str(path.relative_to(ROOT)), start + found.start(), start + found.end(), new)
+                yield Mutation(
+                    str(path.relative_to(ROOT)), start + found.start(), start + found.end(), new
+                )
         start, before = start + len(line) + 1, line
 
 
 def shuffled(seed: int) -> list[Mutation]:
-    every = [mutation for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.[ch]"))
-             for mutation in mutations_of(path)]
+    every = [
+        mutation
+        for folder in FOLDERS
+        for path in sorted((ROOT / folder).rglob("*.[ch]"))
+        for mutation in mutations_of(path)
+    ]
     random.Random(seed).shuffle(every)
     return every
 
@@ -67,5 +96,7 @@ def pinned() -> Iterator[Mutation]:
         path, old, new = entry.strip().split("\n")
         text = (ROOT / path).read_text()
         if text.count(old) != 1:
-            raise SystemExit(f"{path} holds `{old}` {text.count(old)} times; mend tests/mutants/pinned.txt")
+            raise SystemExit(
+                f"{path} holds `{old}` {text.count(old)} times; mend tests/mutants/pinned.txt"
+            )
         yield Mutation(path, text.index(old), text.index(old) + len(old), new)

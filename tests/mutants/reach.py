@@ -16,6 +16,7 @@ Line = tuple[str, int]
 @dataclass
 class Reach:
     """A block is known by the address that its call of the hook returns to."""
+
     blocks: defaultdict[Line, set[int]] = field(default_factory=lambda: defaultdict(set))
     sources: defaultdict[Line, set[str]] = field(default_factory=lambda: defaultdict(set))
     numbers: dict[int, int] = field(default_factory=dict)
@@ -28,7 +29,9 @@ class Reach:
         return int(digits, 2)
 
     def blocks_of(self, path: str) -> int:
-        return self.bits(block for line, blocks in self.blocks.items() if line[0] == path for block in blocks)
+        return self.bits(
+            block for line, blocks in self.blocks.items() if line[0] == path for block in blocks
+        )
 
     def lines_at(self, path: str, number: int) -> list[Line]:
         """The compiler may put a statement's code on any of its lines, so those beside it count."""
@@ -42,11 +45,17 @@ class Reach:
 
 
 def read_reach() -> Reach:
-    placed = re.findall(r"^ \.text +0x(\w+) +0x\w+ build/\w+/(\S+)\.o$", TRACED.with_suffix(".map").read_text(), re.M)
+    placed = re.findall(
+        r"^ \.text +0x(\w+) +0x\w+ build/\w+/(\S+)\.o$",
+        TRACED.with_suffix(".map").read_text(),
+        re.M,
+    )
     starts = [int(start, 16) for start, _ in placed]
     listing = TRACED.with_suffix(".txt").read_text()
     reach, line, block, called = Reach(), ("", 0), 0, False
-    for found in re.finditer(rf"^(?:{re.escape(str(ROOT))}/(\S+):(\d+)| +(\w+):\t|\t+\w+: \w+\t({HOOK}))", listing, re.M):
+    for found in re.finditer(
+        rf"^(?:{re.escape(str(ROOT))}/(\S+):(\d+)| +(\w+):\t|\t+\w+: \w+\t({HOOK}))", listing, re.M
+    ):
         if found[1]:
             line = found[1], int(found[2])
         elif found[4]:

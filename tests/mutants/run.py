@@ -19,8 +19,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pytest
-from judges import (COMPILE, SYSTEM_FILES, WORK, WORKERS, Judge, cost_s, empty_own_folder, every_judge, link,
-                    own_folder, start_worker)
+from judges import (
+    COMPILE,
+    SYSTEM_FILES,
+    WORK,
+    WORKERS,
+    Judge,
+    cost_s,
+    empty_own_folder,
+    every_judge,
+    link,
+    own_folder,
+    start_worker,
+)
 from mutations import ROOT, Mutation, pinned, shuffled
 from reach import TRACED, Reach, read_reach
 
@@ -71,12 +82,29 @@ def compiled(mutation: Mutation, sources: set[str], flags: list[str]) -> list[st
     folder = own_folder()
     (folder / mutation.path).parent.mkdir(parents=True, exist_ok=True)
     (folder / mutation.path).write_text(mutation.source())
-    objects = {source: folder / f"{number}{''.join(flags)}.o" for number, source in enumerate(sorted(sources))}
+    objects = {
+        source: folder / f"{number}{''.join(flags)}.o"
+        for number, source in enumerate(sorted(sources))
+    }
     for source, path in objects.items():
         if not path.exists():
-            subprocess.run([COMPILE[0], f"-I{folder}/host", *COMPILE[1:], *flags, "-Dalways_inline=unused", "-pipe", "-w",
-                            "-c", "-o", path, folder / source if source == mutation.path else source],
-                           cwd=ROOT, capture_output=True).check_returncode()
+            subprocess.run(
+                [
+                    COMPILE[0],
+                    f"-I{folder}/host",
+                    *COMPILE[1:],
+                    *flags,
+                    "-Dalways_inline=unused",
+                    "-pipe",
+                    "-w",
+                    "-c",
+                    "-o",
+                    path,
+                    folder / source if source == mutation.path else source,
+                ],
+                cwd=ROOT,
+                capture_output=True,
+            ).check_returncode()
     return [*flags, *map(str, objects.values())]
 
 
@@ -94,14 +122,23 @@ def in_order(tests: list[Trace], near: int) -> Iterator[Trace]:
     while left:
         if not any(blocks & lacking for _, blocks in left.values()):
             lacking = near
-        test, blocks = max(left.values(), key=lambda one: (one[1] & lacking).bit_count() / (one[0].cpu_s + one[0].wall_s / 50))
+        test, blocks = max(
+            left.values(),
+            key=lambda one: (one[1] & lacking).bit_count() / (one[0].cpu_s + one[0].wall_s / 50),
+        )
         lacking &= ~blocks
         yield left.pop(test.key)[0]
 
 
-def judged(mutation: Mutation, reach: Reach, tests: list[Trace], results: dict[str, bool], most_s: float) -> bool:
+def judged(
+    mutation: Mutation, reach: Reach, tests: list[Trace], results: dict[str, bool], most_s: float
+) -> bool:
     """Adds to `results` whether each test fails, up to the first that does. False if it does not compile."""
-    users = {source for line in reach.lines_at(mutation.path, mutation.line()) for source in reach.sources[line]}
+    users = {
+        source
+        for line in reach.lines_at(mutation.path, mutation.line())
+        for source in reach.sources[line]
+    }
     sources = {mutation.path} if mutation.path.endswith(".c") else users
     empty_own_folder()
     try:
@@ -116,22 +153,31 @@ def judged(mutation: Mutation, reach: Reach, tests: list[Trace], results: dict[s
     return True
 
 
-def catcher(mutation: Mutation, reach: Reach, tests: list[Trace], options: argparse.Namespace) -> str | None:
+def catcher(
+    mutation: Mutation, reach: Reach, tests: list[Trace], options: argparse.Namespace
+) -> str | None:
     """The test that caught it; "" if none did; None if it does not compile. Goes on where the last run stopped."""
     lines = reach.lines_at(mutation.path, mutation.line())
     blocks = reach.bits(block for line in lines for block in reach.blocks[line])
     reaching = [test for test in tests if not lines or test.blocks & blocks]
     kept = RESULTS / hashlib.sha256(str(mutation).encode()).hexdigest()
     results: dict[str, bool] = json.loads(kept.read_text()) if kept.exists() else {}
-    chosen = [test for test in reaching
-              if test.key not in results and re.search(options.only, f"{mutation.path}:{mutation.line()} {test.judge.name}")]
+    chosen = [
+        test
+        for test in reaching
+        if test.key not in results
+        and re.search(options.only, f"{mutation.path}:{mutation.line()} {test.judge.name}")
+    ]
     if not kept.exists() or (chosen and not any(results.get(test.key) for test in reaching)):
         if not judged(mutation, reach, chosen, results, options.seconds):
             return None
         kept.write_text(json.dumps(results))
     caught_by = next((test.judge.name for test in reaching if results.get(test.key)), "")
     tried = f"{sum(test.key in results for test in reaching)} of the {len(reaching)} tests that reach it"
-    os.write(1, f"{'caught' if caught_by else 'SURVIVED':9} {mutation}  ({caught_by or tried})\n".encode())
+    os.write(
+        1,
+        f"{'caught' if caught_by else 'SURVIVED':9} {mutation}  ({caught_by or tried})\n".encode(),
+    )
     return caught_by
 
 
@@ -150,14 +196,19 @@ def do_job(number: int) -> Any:
 @dataclass(eq=False)
 class Run:
     """A plugin of pytest, which thus imports and collects once for all mutants."""
+
     candidates: list[Mutation]
     options: argparse.Namespace
     verdicts: dict[Mutation, str] = field(default_factory=dict)
 
     def judge(self, reach: Reach, tests: list[Trace]) -> None:
         done = 0
-        with workers(lambda i: (self.candidates[i], catcher(self.candidates[i], reach, tests, self.options))) as do:
-            while batch := range(done, min(done + self.options.count - len(self.verdicts), len(self.candidates))):
+        with workers(
+            lambda i: (self.candidates[i], catcher(self.candidates[i], reach, tests, self.options))
+        ) as do:
+            while batch := range(
+                done, min(done + self.options.count - len(self.verdicts), len(self.candidates))
+            ):
                 self.verdicts |= {mutation: by for mutation, by in do(batch) if by is not None}
                 done = batch.stop
 
@@ -166,7 +217,10 @@ class Run:
             pytest.exit("a file of tests does not load", 2)
         for schema in ROOT.glob("schema/*.json"):
             sys.modules["harness"].validator(schema.stem)
-        judges, library = list(every_judge(session.items)), hashlib.sha256(TRACED.read_bytes()).digest()
+        judges, library = (
+            list(every_judge(session.items)),
+            hashlib.sha256(TRACED.read_bytes()).digest(),
+        )
         gc.freeze()  # a collection in a child would copy every page
         with workers(lambda i: trace(judges[i], library)) as do:
             list(do(range(len(judges))))
@@ -181,8 +235,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--seconds", type=float, default=math.inf, help="of tests for each mutant, in this run")
-    parser.add_argument("--only", default="", help="run a test on a mutant only if 'FILE:LINE TEST' holds this pattern")
+    parser.add_argument(
+        "--seconds", type=float, default=math.inf, help="of tests for each mutant, in this run"
+    )
+    parser.add_argument(
+        "--only",
+        default="",
+        help="run a test on a mutant only if 'FILE:LINE TEST' holds this pattern",
+    )
     options = parser.parse_args()
     shutil.rmtree(WORKERS, ignore_errors=True)
     TRACES.mkdir(exist_ok=True)
@@ -191,8 +251,13 @@ def main() -> int:
     run = Run([*pinned(), *shuffled(options.seed)], options)
     if pytest.main(["-qqs", "-p", "no:cacheprovider", "--assert=plain", *SYSTEM_FILES], [run]):
         return 2
-    survivors, tried = sorted(str(mutation) for mutation, by in run.verdicts.items() if not by), len(run.verdicts)
-    print(f"\n{tried - len(survivors)} of {tried} were caught. These survived:", *survivors, sep="\n")
+    survivors, tried = (
+        sorted(str(mutation) for mutation, by in run.verdicts.items() if not by),
+        len(run.verdicts),
+    )
+    print(
+        f"\n{tried - len(survivors)} of {tried} were caught. These survived:", *survivors, sep="\n"
+    )
     return len(survivors) * 10 > tried
 
 

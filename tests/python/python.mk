@@ -24,7 +24,7 @@ test-python: all wheel build/tests/programs/every_marker $(conda)/ready $(other_
 		-p no:cacheprovider -n 2 tests/python $(PYTEST)
 
 typed_python := host/python/swimlane host/python/backend docs/examples/to_parquet.py
-linted_python := $(typed_python) tests/python tests/page $(wildcard tests/system/*python*.py)
+linted_python := host tests docs/examples
 
 lint-python: $(conda)/ready
 	$(conda)/bin/ruff check -q $(linted_python)

@@ -9,7 +9,9 @@ PROGRAM = PROGRAMS / "black_box"
 
 
 def firmware(*words, path="ram", lanes=1, ring=4096, bits=64, tasks=10_000, status=0):
-    done = subprocess.run(list(map(str, [PROGRAM, path, lanes, ring, bits, tasks, *words])), timeout=120)
+    done = subprocess.run(
+        list(map(str, [PROGRAM, path, lanes, ring, bits, tasks, *words])), timeout=120
+    )
     assert done.returncode == status
 
 

@@ -28,23 +28,29 @@ class Server:
     def access(self, packet):
         address, count = (int(word, 16) for word in packet[1:].split(":")[0].split(","))
         at = address - BASE
-        if len(packet) + 4 > self.packet_bytes or 2 * count + 4 > self.packet_bytes or (at | count) % 4:
+        if (
+            len(packet) + 4 > self.packet_bytes
+            or 2 * count + 4 > self.packet_bytes
+            or (at | count) % 4
+        ):
             self.faults.append(packet)
         if not 0 <= at <= len(self.memory) - count:
             return "E0e"
         if packet[0] == "M":
-            self.memory[at:at + count] = bytes.fromhex(packet.split(":")[1])
+            self.memory[at : at + count] = bytes.fromhex(packet.split(":")[1])
             return "OK"
         if self.running and self.habit == "zeros":
             return "00" * count
-        return self.memory[at:at + min(count, 64)].hex()
+        return self.memory[at : at + min(count, 64)].hex()
 
     def take(self, packet):
         if self.running and self.habit == "queues":
             self.queued.append(packet)
         elif packet == "qSupported":
             self.send("O" + b"hello\n".hex())
-            self.send(f"PacketSize={self.packet_bytes:x}" + ";QNonStop+" * (self.habit == "non_stop"))
+            self.send(
+                f"PacketSize={self.packet_bytes:x}" + ";QNonStop+" * (self.habit == "non_stop")
+            )
         elif packet[0] in "mM":
             self.send(self.access(packet))
         else:
@@ -60,7 +66,7 @@ class Server:
             while data := self.client.recv(65536):
                 pending += data.decode()
                 while not self.mute and (found := re.search(r"\x03|\$([^#]*)#..", pending)):
-                    pending = pending[found.end():]
+                    pending = pending[found.end() :]
                     if found[1]:
                         self.client.sendall(b"+")
                         self.take(found[1])

@@ -23,8 +23,17 @@ class Script:
         for key in "name", "owner":
             if "/" not in fields.get(key, "/"):
                 fields[key] = f"work/{fields[key]}"
-        self.steps.append((ns, " ".join([verb, *(f"{key}={value}" for key, value in fields.items()
-                                                 if value is not None)])))
+        self.steps.append(
+            (
+                ns,
+                " ".join(
+                    [
+                        verb,
+                        *(f"{key}={value}" for key, value in fields.items() if value is not None),
+                    ]
+                ),
+            )
+        )
 
     def open(self, ns, lane, mode=0):
         self.step(ns, "open", lane=lane, value=mode)
@@ -47,8 +56,16 @@ class Script:
 
     def link(self, ns, source, target, lane=0):
         """Each end is a lane and a task."""
-        self.step(ns, "link", lane=lane, name="feeds", task=source[1], to=target[0], target=target[1],
-                  **{"from": source[0]})
+        self.step(
+            ns,
+            "link",
+            lane=lane,
+            name="feeds",
+            task=source[1],
+            to=target[0],
+            target=target[1],
+            **{"from": source[0]},
+        )
 
     def play(self, path="a.swl", until=0, undrained=(0, 0)):
         """The runner drains in each pause of 100 us or more, except within `undrained`. Returns
@@ -63,12 +80,21 @@ class Script:
                 lines.append(f"wait value={pause}")
                 now += pause
             lines.append(text)
-        done = subprocess.run([BUILD / "script/play", path], input="\n".join([*lines, ""]), text=True,
-                              capture_output=True, timeout=120)
+        done = subprocess.run(
+            [BUILD / "script/play", path],
+            input="\n".join([*lines, ""]),
+            text=True,
+            capture_output=True,
+            timeout=120,
+        )
         assert done.returncode == 0, done.stderr
-        return [line.split(" #")[0] for line in done.stdout.splitlines() if line.endswith(" dropped")]
+        return [
+            line.split(" #")[0] for line in done.stdout.splitlines() if line.endswith(" dropped")
+        ]
 
 
 def stamps(row):
     """A CSV row's begin and end in a script's time; None for one that is missing."""
-    return tuple(int(row[key]) - START_TICKS if row[key] else None for key in ("begin_ticks", "end_ticks"))
+    return tuple(
+        int(row[key]) - START_TICKS if row[key] else None for key in ("begin_ticks", "end_ticks")
+    )

@@ -52,10 +52,16 @@ def test_bar_that_starts_inside_a_page_is_refused(keys):
 
 def test_only_the_region_and_the_counter_are_mapped():
     bar, offset = add_card(bar_bytes=1 << 20) / "resource2", 65536 + 64
-    with scripted(f"format {bar} {offset} 4096", "tasks 3", "hang", "read"), \
-            recording(f"pci:{CARD},offset={offset},counter={(1 << 19) + 4},counter_bits=32") as runner:
+    with (
+        scripted(f"format {bar} {offset} 4096", "tasks 3", "hang", "read"),
+        recording(f"pci:{CARD},offset={offset},counter={(1 << 19) + 4},counter_bits=32") as runner,
+    ):
         wait_until(lambda: open_spans("a.swl"))
-        maps = re.findall(r"(\w+)-(\w+) (\S+) (\w+) .*resource2", Path(f"/proc/{runner.pid}/maps").read_text())
-    mapped = sorted((int(at, 16), int(end, 16) - int(start, 16), mode) for start, end, mode, at in maps)
+        maps = re.findall(
+            r"(\w+)-(\w+) (\S+) (\w+) .*resource2", Path(f"/proc/{runner.pid}/maps").read_text()
+        )
+    mapped = sorted(
+        (int(at, 16), int(end, 16) - int(start, 16), mode) for start, end, mode, at in maps
+    )
     assert mapped == [(65536, 12288, "rw-s"), (1 << 19, 4096, "r--s")]
     assert report("info", "a.swl")["markers"]["kept"] == 7

@@ -14,8 +14,15 @@ from scenario import Rank, save  # noqa: E402
 MS = 10**6
 
 
-def lock_step(ranks=4, steps=20, compute=lambda rank, step: 1, hosts=False, meeting="xchg", step_name="step",
-              numbered=True):
+def lock_step(
+    ranks=4,
+    steps=20,
+    compute=lambda rank, step: 1,
+    hosts=False,
+    meeting="xchg",
+    step_name="step",
+    numbered=True,
+):
     """Each step is `gemm` within `layer`, and then a meeting that ends 0.1 ms after the last has come."""
     made = [Rank(rank, f"host{rank}" if hosts else "here") for rank in range(ranks)]
     lanes, now = [rank.lane("core 0") for rank in made], MS
@@ -31,8 +38,16 @@ def lock_step(ranks=4, steps=20, compute=lambda rank, step: 1, hosts=False, meet
 
 
 def verdicts(summary):
-    return [(cause["code"], cause["where"]["rank"], cause["where"]["lane"], cause["name"], cause["since_step"])
-            for cause in summary["causes"]]
+    return [
+        (
+            cause["code"],
+            cause["where"]["rank"],
+            cause["where"]["lane"],
+            cause["name"],
+            cause["since_step"],
+        )
+        for cause in summary["causes"]
+    ]
 
 
 def one_slow(rank, step):
@@ -45,9 +60,17 @@ def test_straggler_in_lock_step_is_named_with_its_span_and_price(ranks, hosts):
     assert verdicts(summary) == [("slow_rank", 1, None, "gemm", None)]
     (cause,), lag = summary["causes"], summary["lags"][0]
     assert cause["cost_ns"] == pytest.approx(40 * MS, rel=0.001)
-    assert (summary["finding"], lag["where"]["rank"], lag["reason"]) == (cause["sentence"], 1, "slower_tasks")
-    assert [lane["busy_ns"] for lane in summary["lanes"][:2]] == pytest.approx([20 * MS, 60 * MS], rel=0.001)
-    assert [lane["waiting_ns"] for lane in summary["lanes"][:2]] == pytest.approx([42 * MS, 2 * MS], rel=0.001)
+    assert (summary["finding"], lag["where"]["rank"], lag["reason"]) == (
+        cause["sentence"],
+        1,
+        "slower_tasks",
+    )
+    assert [lane["busy_ns"] for lane in summary["lanes"][:2]] == pytest.approx(
+        [20 * MS, 60 * MS], rel=0.001
+    )
+    assert [lane["waiting_ns"] for lane in summary["lanes"][:2]] == pytest.approx(
+        [42 * MS, 2 * MS], rel=0.001
+    )
 
 
 def test_slow_span_whose_ends_are_steadier_than_its_begins_is_no_wait():
@@ -55,9 +78,13 @@ def test_slow_span_whose_ends_are_steadier_than_its_begins_is_no_wait():
     for rank, lane in enumerate(rank.lane("python", "host_thread") for rank in made):
         for step in range(20):
             begin = (1 + 100 * step) * MS
-            loaded = lane.span("data", begin + rank * (step % 2) * 9 * MS, begin + (80 if rank else 1) * MS)
+            loaded = lane.span(
+                "data", begin + rank * (step % 2) * 9 * MS, begin + (80 if rank else 1) * MS
+            )
             lane.span("wait/all_reduce", loaded, begin + 99 * MS)
-    assert verdicts(report("summary", save("a.json", *made))) == [("slow_rank", 1, None, "data", None)]
+    assert verdicts(report("summary", save("a.json", *made))) == [
+        ("slow_rank", 1, None, "data", None)
+    ]
 
 
 def test_equal_ranks_have_no_cause():
@@ -67,13 +94,27 @@ def test_equal_ranks_have_no_cause():
 
 def test_barrier_option_names_a_wait_that_two_steps_cannot_show():
     run = lock_step(steps=2, compute=one_slow)
-    assert verdicts(report("summary", run, "--barrier", "xchg")) == [("slow_rank", 1, None, "gemm", None)]
+    assert verdicts(report("summary", run, "--barrier", "xchg")) == [
+        ("slow_rank", 1, None, "gemm", None)
+    ]
 
 
-@pytest.mark.parametrize("compute, verdict, cost_ms", [
-    (lambda rank, step: 2 if rank == 2 and step >= 12 else 1, ("slow_rank", 2, None, "gemm", "12"), 8),
-    (lambda rank, step: 2 if step >= 12 else 1, ("slowdown", None, None, "gemm", "12"), 8),
-    (lambda rank, step: 4 if step in (3, 11) else 1, ("slow_steps", None, None, "gemm", None), 6)])
+@pytest.mark.parametrize(
+    "compute, verdict, cost_ms",
+    [
+        (
+            lambda rank, step: 2 if rank == 2 and step >= 12 else 1,
+            ("slow_rank", 2, None, "gemm", "12"),
+            8,
+        ),
+        (lambda rank, step: 2 if step >= 12 else 1, ("slowdown", None, None, "gemm", "12"), 8),
+        (
+            lambda rank, step: 4 if step in (3, 11) else 1,
+            ("slow_steps", None, None, "gemm", None),
+            6,
+        ),
+    ],
+)
 def test_changes_from_step_to_step(compute, verdict, cost_ms):
     summary = report("summary", lock_step(compute=compute))
     assert verdicts(summary) == [verdict]
@@ -82,12 +123,24 @@ def test_changes_from_step_to_step(compute, verdict, cost_ms):
 
 @pytest.mark.parametrize("numbered", [True, False])
 def test_steps_option_leaves_out_the_warm_up(numbered):
-    run = lock_step(compute=lambda rank, step: {0: 9, 7: 1.2}.get(step, 1), step_name="iter", numbered=numbered)
+    run = lock_step(
+        compute=lambda rank, step: {0: 9, 7: 1.2}.get(step, 1), step_name="iter", numbered=numbered
+    )
     whole = report("summary", run, "--step", "iter")
-    assert (whole["steps"]["count"], whole["steps"]["median_ns"]) == (20, pytest.approx(1.1 * MS, abs=9))
-    assert [(slow["step"], slow["name"]) for slow in whole["steps"]["slowest"][:2]] == [("0", "gemm"), ("7", "gemm")]
+    assert (whole["steps"]["count"], whole["steps"]["median_ns"]) == (
+        20,
+        pytest.approx(1.1 * MS, abs=9),
+    )
+    assert [(slow["step"], slow["name"]) for slow in whole["steps"]["slowest"][:2]] == [
+        ("0", "gemm"),
+        ("7", "gemm"),
+    ]
     later = report("summary", run, "--step", "iter", "--steps", "2:10")
-    assert (later["causes"], later["steps"]["count"], later["steps"]["slowest"][0]["step"]) == ([], 8, "7")
+    assert (later["causes"], later["steps"]["count"], later["steps"]["slowest"][0]["step"]) == (
+        [],
+        8,
+        "7",
+    )
     assert report("summary", run)["steps"] is None
     assert "--step" in swimlane("summary", run, "--steps", "2:", status=2).stderr
 
@@ -110,19 +163,28 @@ def test_planted_cause_is_named_and_its_evidence_command_runs(seed):
 
 def in_turn(lane, name, count, length, start=MS):
     for task in range(count):
-        lane.span(name, start + task * length, start + (task + 1) * length, 1000 * lane.number + task)
+        lane.span(
+            name, start + task * length, start + (task + 1) * length, 1000 * lane.number + task
+        )
 
 
 def test_each_kind_of_lane_is_compared_and_counted_with_its_own():
     rank = Rank()
-    for name, role, length in [("aic 0", "worker", MS), ("aic 1", "worker", MS), ("aiv 2", "worker", MS // 4),
-                               ("aiv 3", "worker", MS // 4), ("aiv 4", "worker", MS // 4),
-                               ("scheduler", "scheduler", MS // 10)]:
+    for name, role, length in [
+        ("aic 0", "worker", MS),
+        ("aic 1", "worker", MS),
+        ("aiv 2", "worker", MS // 4),
+        ("aiv 3", "worker", MS // 4),
+        ("aiv 4", "worker", MS // 4),
+        ("scheduler", "scheduler", MS // 10),
+    ]:
         in_turn(rank.lane(name, role), "task", 10, length)
     summary = report("summary", save("a.json", rank))
     assert summary["causes"] == []
-    assert [(kind["kind"], kind["lane_count"], round(kind["utilisation"], 3)) for kind in summary["kinds"]] == [
-        ("aic", 2, 1), ("aiv", 3, 0.25), ("scheduler", 1, 0.1)]
+    assert [
+        (kind["kind"], kind["lane_count"], round(kind["utilisation"], 3))
+        for kind in summary["kinds"]
+    ] == [("aic", 2, 1), ("aiv", 3, 0.25), ("scheduler", 1, 0.1)]
 
 
 def test_last_small_task_is_blamed_on_the_chain_before_it():
@@ -152,7 +214,11 @@ def test_loss_makes_up_no_cause():
 def fed_device():
     """Five 1 ms kernels, 10 ms apart: launched after 2 ms, with data after 5, dispatched after 8."""
     rank = Rank()
-    core, dma, scheduler = rank.lane("core 0"), rank.lane("dma", "transfer"), rank.lane("scheduler", "scheduler")
+    core, dma, scheduler = (
+        rank.lane("core 0"),
+        rank.lane("dma", "transfer"),
+        rank.lane("scheduler", "scheduler"),
+    )
     host = rank.lane("main", "host_thread")
     core.span("kernel", MS, 2 * MS, 99)
     for task in range(5):
@@ -167,9 +233,20 @@ def fed_device():
 
 def test_idle_time_is_divided_among_its_owners():
     (device,) = report("summary", fed_device())["device_time"]
-    keys = ["idle_for_host", "idle_for_transfer", "idle_for_scheduler", "idle_for_input", "idle_unexplained",
-            "transfer", "transfer_hidden", "busy", "launch_latency_median"]
-    assert [device[f"{key}_ns"] / MS for key in keys] == pytest.approx([10, 15, 15, 0, 5, 30, 5, 31, 8], abs=0.01)
+    keys = [
+        "idle_for_host",
+        "idle_for_transfer",
+        "idle_for_scheduler",
+        "idle_for_input",
+        "idle_unexplained",
+        "transfer",
+        "transfer_hidden",
+        "busy",
+        "launch_latency_median",
+    ]
+    assert [device[f"{key}_ns"] / MS for key in keys] == pytest.approx(
+        [10, 15, 15, 0, 5, 30, 5, 31, 8], abs=0.01
+    )
     assert device["launches"] == 5
 
 
@@ -192,15 +269,21 @@ def test_threads_that_take_turns_do_not_start_late():
     def causes(begin_ms):
         rank = Rank()
         for thread in range(12):
-            rank.lane(f"job {thread}", "host_thread").span("work", begin_ms(thread) * MS, (begin_ms(thread) + 9) * MS)
+            rank.lane(f"job {thread}", "host_thread").span(
+                "work", begin_ms(thread) * MS, (begin_ms(thread) + 9) * MS
+            )
         return [cause["code"] for cause in report("summary", save("a.json", rank))["causes"]]
+
     assert causes(lambda thread: 1 + 10 * thread) == []
     assert causes(lambda thread: 1 + 10 * (thread == 7)) == ["late_start"]
 
 
 def test_straggler_that_rotates_shows_as_waiting():
     summary = report("summary", lock_step(compute=lambda rank, step: 3 if step % 4 == rank else 1))
-    assert summary["causes"] == [] and "52% of the lanes' time is in collectives such as `xchg`" in summary["finding"]
+    assert (
+        summary["causes"] == []
+        and "52% of the lanes' time is in collectives such as `xchg`" in summary["finding"]
+    )
     assert "collectives" not in report("summary", lock_step())["finding"]
 
 
@@ -212,11 +295,16 @@ def test_slow_self_time_is_not_told_as_the_whole_length():
             lane.span("layer", ns, ns + (5 if rank.number == 2 else 3) * MS)
             lane.span("gemm", ns, ns + 2 * MS)
             ns += (5 if rank.number == 2 else 3) * MS
-    assert "`layer` in 3.00 ms against 1.00 ms, not counting the spans inside" in report("summary", save("a.json", *ranks))["finding"]
+    assert (
+        "`layer` in 3.00 ms against 1.00 ms, not counting the spans inside"
+        in report("summary", save("a.json", *ranks))["finding"]
+    )
 
 
 def test_launches_get_arrows_in_exports():
-    events = json.loads(swimlane("export", fed_device(), "-f", "chrome", "-o", "-").stdout)["traceEvents"]
+    events = json.loads(swimlane("export", fed_device(), "-f", "chrome", "-o", "-").stdout)[
+        "traceEvents"
+    ]
     starts = {event["id"]: event for event in events if event["ph"] == "s"}
     ends = {event["id"]: event for event in events if event["ph"] == "f"}
     assert len(starts) == 5 and starts.keys() == ends.keys()
@@ -225,9 +313,23 @@ def test_launches_get_arrows_in_exports():
 
 def test_counters_and_arguments_have_statistics():
     summary = report("summary", fed_device())
-    (queue,), (size,) = summary["counters"], [row for row in summary["arguments"] if row["argument"] == "bytes"]
-    assert (queue["count"], queue["min"], queue["max"], queue["mean"]) == (5, 0, 16, pytest.approx(3.5))
-    assert (size["name"], size["min"], size["max"], size["mean"], size["sum"]) == ("copy", 0, 4000, 2000, 10000)
+    (queue,), (size,) = (
+        summary["counters"],
+        [row for row in summary["arguments"] if row["argument"] == "bytes"],
+    )
+    assert (queue["count"], queue["min"], queue["max"], queue["mean"]) == (
+        5,
+        0,
+        16,
+        pytest.approx(3.5),
+    )
+    assert (size["name"], size["min"], size["max"], size["mean"], size["sum"]) == (
+        "copy",
+        0,
+        4000,
+        2000,
+        10000,
+    )
 
 
 def test_lane_of_keyed_spans_is_busy_while_any_is_in_flight():
@@ -237,7 +339,9 @@ def test_lane_of_keyed_spans_is_busy_while_any_is_in_flight():
         dma.span("copy", MS, 9 * MS, key, keyed=True, bytes=10**6)
     summary = report("summary", save("a.json", rank))
     assert summary["lanes"][0]["busy_ns"] == pytest.approx(8 * MS, abs=9)
-    assert [summary["names"][0][key] for key in ("bytes_per_s", "joint_bytes_per_s")] == pytest.approx([125e6, 1e9])
+    assert [
+        summary["names"][0][key] for key in ("bytes_per_s", "joint_bytes_per_s")
+    ] == pytest.approx([125e6, 1e9])
 
 
 @pytest.mark.parametrize("selection", [("--name", "gemm"), ("--category", "mod*")])
@@ -249,14 +353,22 @@ def test_what_is_left_out_is_not_called_idle(selection):
     summary = report("summary", save("a.json", rank), *selection)
     assert [row["name"] for row in summary["names"]] == ["gemm"]
     assert [summary["lanes"][0][f"{key}_ns"] for key in ("busy", "idle", "other")] == pytest.approx(
-        [MS, MS, 4 * MS], abs=9)
+        [MS, MS, 4 * MS], abs=9
+    )
 
 
 def test_ranks_and_devices_are_selected():
     run = lock_step(6, steps=2)
-    assert [lane["rank"] for lane in report("summary", run, "--rank", "0,2-4")["lanes"]] == [0, 2, 3, 4]
+    assert [lane["rank"] for lane in report("summary", run, "--rank", "0,2-4")["lanes"]] == [
+        0,
+        2,
+        3,
+        4,
+    ]
     assert {row["rank"] for row in spans(run, "--rank", 5, command="merge")} == {"5"}
-    assert [lane["lane_name"] for lane in report("summary", fed_device(), "--device", 1)["lanes"]] == ["main"]
+    assert [
+        lane["lane_name"] for lane in report("summary", fed_device(), "--device", 1)["lanes"]
+    ] == ["main"]
     assert "select no lane" in swimlane("summary", run, "--rank", 9).stderr
 
 
@@ -268,7 +380,11 @@ def test_by_groups_a_name_by_an_argument():
     lane.span("gemm", 9 * MS, 10 * MS)
     rows = report("summary", save("a.json", rank), "--by", "size")["names"]
     assert {row.get("by"): (row["count"], round(row["total_ns"], -2)) for row in rows} == {
-        "64": (2, 128_000), "512": (1, 512_000), "-1": (1, 1000), None: (1, MS)}
+        "64": (2, 128_000),
+        "512": (1, 512_000),
+        "-1": (1, 1000),
+        None: (1, MS),
+    }
 
 
 @pytest.mark.parametrize("tail", ["", "x" * 60])
@@ -276,8 +392,11 @@ def test_long_names_are_shortened_so_that_they_differ(tail):
     rank, names = Rank(), [f"kernel<{'T, ' * 130}{kind}>{tail}" for kind in ("half", "float")]
     for name in names:
         in_turn(rank.lane("core"), name, 3, MS)
-    shown = [line.split("  ")[1] for line in swimlane("summary", save("a.json", rank)).stdout.splitlines()
-             if line.startswith("  kernel<")]
+    shown = [
+        line.split("  ")[1]
+        for line in swimlane("summary", save("a.json", rank)).stdout.splitlines()
+        if line.startswith("  kernel<")
+    ]
     assert len(set(shown)) == 2
     assert all(name in swimlane("summary", "a.json", "--all").stdout for name in names)
 
@@ -291,7 +410,9 @@ def test_mistyped_name_of_a_step_or_barrier_draws_a_warning(option):
 
 
 def test_lane_that_goes_on_beside_a_hung_one_is_not_blamed():
-    swimlane("record", "-d", "sim:lanes=2,task_ns=2ms,hang_at=20", "--duration", "500ms", "-o", "a.swl")
+    swimlane(
+        "record", "-d", "sim:lanes=2,task_ns=2ms,hang_at=20", "--duration", "500ms", "-o", "a.swl"
+    )
     summary = report("summary", "a.swl")
     assert [cause for cause in summary["causes"] if cause["code"] == "uneven_work"] == []
     assert "spans that did not close" in summary["finding"]

@@ -38,8 +38,10 @@ def assert_mended(fault):
     assert_truth_holds(spans("a.swl"))
 
 
-@pytest.mark.parametrize("keys", [*(f"sync={sync}" for sync in SYNCS), "sync=passive,publish=batched",
-                                  "sync=passive,bits=32"])
+@pytest.mark.parametrize(
+    "keys",
+    [*(f"sync={sync}" for sync in SYNCS), "sync=passive,publish=batched", "sync=passive,bits=32"],
+)
 def test_counter_that_stops_in_sleep_has_wide_true_bounds(keys):
     simulate(f"lanes=1,tasks=60,task_ns=2ms,sleep_ns=5ms,{keys}")
     assert "sleep" in complaint(3)
@@ -54,8 +56,15 @@ def test_counter_that_runs_on_in_sleep_mends_one_that_stops():
 
 def test_sleep_that_contradicts_no_fact_is_not_taken_for_a_slow_counter():
     """Awake for 2 ms of every 7, and each answer comes at the waking: they lie on one line."""
-    wakings = [{"source": "passive", "ticks": 2 * 10**6 * i, "after_ns": 10**12 + 7 * 10**6 * i - 500,
-                "by_ns": 10**12 + 7 * 10**6 * i + 500} for i in range(51)]
+    wakings = [
+        {
+            "source": "passive",
+            "ticks": 2 * 10**6 * i,
+            "after_ns": 10**12 + 7 * 10**6 * i - 500,
+            "by_ns": 10**12 + 7 * 10**6 * i + 500,
+        }
+        for i in range(51)
+    ]
     capture("a.swl", in_turn("task", [1_900_000] * 50, start=50_000, gap=100_000), facts=wakings)
     for task, row in enumerate(spans("a.swl")):
         true_end_ns = 10**12 + 7 * 10**6 * task + 1_950_000
@@ -63,8 +72,10 @@ def test_sleep_that_contradicts_no_fact_is_not_taken_for_a_slow_counter():
     assert "may stop in sleep" in complaint(3)
 
 
-@pytest.mark.parametrize("keys", ["sync=direct", "sync=passive,tasks=1", "sync=passive,bits=24",
-                                  "hz=0", "lane_offset=5000"])
+@pytest.mark.parametrize(
+    "keys",
+    ["sync=direct", "sync=passive,tasks=1", "sync=passive,bits=24", "hz=0", "lane_offset=5000"],
+)
 def test_counter_that_was_never_started_is_named(keys):
     record(f"sim:lanes=2,task_ns=30ms,stop_at=0,{'' if 'tasks' in keys else 'tasks=4,'}{keys}")
     assert "stands still" in complaint(3)
@@ -122,8 +133,10 @@ def test_polling_mends_wraps_that_pass_in_silence():
 @pytest.mark.parametrize("sync", SYNCS)
 @pytest.mark.parametrize("bits", [22, 64])
 def test_halted_core_keeps_the_truth_inside(bits, sync):
-    simulate(f"lanes=1,tasks=300,task_ns=400us,halt_at=150,halt_ns=300ms,bits={bits},sync={sync}",
-             OR_AMBIGUOUS if bits == 22 else ("closed",))
+    simulate(
+        f"lanes=1,tasks=300,task_ns=400us,halt_at=150,halt_ns=300ms,bits={bits},sync={sync}",
+        OR_AMBIGUOUS if bits == 22 else ("closed",),
+    )
     complaint(3)
 
 
@@ -136,8 +149,9 @@ def test_extending_the_counter_mends_wraps_around_halts():
     assert "wrap" not in swimlane("check", "a.swl", status=None).stderr
 
 
-@pytest.mark.parametrize("board, options", [("cortex_m", ["-icount", "shift=2"]), ("cortex_m", []),
-                                            ("riscv32", [])])
+@pytest.mark.parametrize(
+    "board, options", [("cortex_m", ["-icount", "shift=2"]), ("cortex_m", []), ("riscv32", [])]
+)
 def test_emulated_core_that_is_halted_or_counts_instructions(board, options):
     with rig(board, *options) as device, recording(DEVICE, "--block") as runner:
         device.wait_for_runner()
@@ -153,10 +167,15 @@ def test_emulated_core_that_is_halted_or_counts_instructions(board, options):
     assert len(rounds) == 40 * device.cores
     for row in rounds:
         # QEMU's SysTick stands still at each wrap, for too short a time to contradict a fact.
-        if row["state"] == "closed" and 0xFFFFFF not in (int(row["begin_ticks"]), int(row["end_ticks"])):
+        if row["state"] == "closed" and 0xFFFFFF not in (
+            int(row["begin_ticks"]),
+            int(row["end_ticks"]),
+        ):
             before, after = device.rounds[int(row["task"])]
             error = int(row["error_ns"])
-            assert before - error <= int(row["begin_ns"]) <= int(row["end_ns"]) <= after + error, row
+            assert before - error <= int(row["begin_ns"]) <= int(row["end_ns"]) <= after + error, (
+                row
+            )
     complaint(3)
 
 

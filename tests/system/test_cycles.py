@@ -23,13 +23,21 @@ def test_lengths_are_ticks_whatever_rate_is_declared(hz):
     assert (row["count"], row["total_ns"], row["max_ns"]) == (3, 72_469, 70_001)
     done = swimlane("summary", "a.json", *CYCLES)
     assert "72,469 cycles" in done.stdout and " ns" not in done.stdout and not done.stderr
-    assert swimlane("export", "a.json", *CYCLES, "-f", "folded", "-o", "-").stdout.split() == ["task", "72469"]
+    assert swimlane("export", "a.json", *CYCLES, "-f", "folded", "-o", "-").stdout.split() == [
+        "task",
+        "72469",
+    ]
 
 
-@pytest.mark.parametrize("keys", ["", ",halve_at=20", ",bits=32,start=4294000000", ",lane_offset=999999"])
+@pytest.mark.parametrize(
+    "keys", ["", ",halve_at=20", ",bits=32,start=4294000000", ",lane_offset=999999"]
+)
 def test_placed_counter_gives_the_ticks_of_the_csv(keys):
     record("sim:lanes=2,tasks=40,task_ns=1ms" + keys)
-    lengths = [(int(row["end_ticks"]) - int(row["begin_ticks"])) % 2**32 for row in named(spans("a.swl"), "task")]
+    lengths = [
+        (int(row["end_ticks"]) - int(row["begin_ticks"])) % 2**32
+        for row in named(spans("a.swl"), "task")
+    ]
     row = task_row("a.swl")
     assert (row["count"], row["total_ns"], row["max_ns"]) == (80, sum(lengths), max(lengths))
 
@@ -41,9 +49,15 @@ def test_steps_select_in_cycles():
 
 def test_viewer_gets_a_nanosecond_a_cycle_and_is_told():
     capture("a.json", in_turn("task", [1500]), hz=0)
-    assert "--unit cycles" in swimlane("export", "a.json", "-f", "chrome", "-o", "-", status=1).stderr
+    assert (
+        "--unit cycles" in swimlane("export", "a.json", "-f", "chrome", "-o", "-", status=1).stderr
+    )
     done = swimlane("export", "a.json", *CYCLES, "-f", "chrome", "-o", "-")
-    assert [event["dur"] for event in json.loads(done.stdout)["traceEvents"] if event.get("name") == "task"] == [1.5]
+    assert [
+        event["dur"]
+        for event in json.loads(done.stdout)["traceEvents"]
+        if event.get("name") == "task"
+    ] == [1.5]
     assert "1 ns" in done.stderr
 
 
@@ -80,7 +94,9 @@ def test_assumption_of_a_dump_is_still_stated_as_a_time():
 
 def test_what_has_no_cycles_is_refused():
     capture("a.json", in_turn("task", [100]))
-    Path("trace.json").write_text('[{"ph": "X", "name": "a", "ts": 1, "dur": 2, "pid": 1, "tid": 1}]')
+    Path("trace.json").write_text(
+        '[{"ph": "X", "name": "a", "ts": 1, "dur": 2, "pid": 1, "tid": 1}]'
+    )
     assert "no device's ticks" in swimlane("summary", "trace.json", *CYCLES, status=1).stderr
     assert "--steps" in swimlane("summary", "a.json", *CYCLES, "--from", "1us", status=2).stderr
     assert "only times" in swimlane("export", "a.json", *CYCLES, "-o", "a.svg", status=2).stderr

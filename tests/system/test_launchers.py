@@ -15,12 +15,24 @@ def ranks_folder(own_folder):
 
 def worker(rank, *, agent="a", attempt=0, nodes=1, tasks=2, to="ranks/%r.swl", more=(), status=0):
     """With the variables that torchrun's agent gives a worker of an unnamed run of two."""
-    variables = {"RANK": rank, "LOCAL_RANK": rank // nodes, "WORLD_SIZE": 2, "GROUP_RANK": rank * (nodes - 1),
-                 "GROUP_WORLD_SIZE": nodes, "MASTER_PORT": 29500, "TORCHELASTIC_RUN_ID": "none",
-                 "TORCHELASTIC_RESTART_COUNT": attempt,
-                 "TORCHELASTIC_ERROR_FILE": f"/tmp/torchelastic_{agent}/none_x/attempt_{attempt}/{rank}/error.json"}
-    return record(f"sim:lanes=1,tasks={tasks}", *more, to=to, status=status,
-                  env=os.environ | {name: str(value) for name, value in variables.items()})
+    variables = {
+        "RANK": rank,
+        "LOCAL_RANK": rank // nodes,
+        "WORLD_SIZE": 2,
+        "GROUP_RANK": rank * (nodes - 1),
+        "GROUP_WORLD_SIZE": nodes,
+        "MASTER_PORT": 29500,
+        "TORCHELASTIC_RUN_ID": "none",
+        "TORCHELASTIC_RESTART_COUNT": attempt,
+        "TORCHELASTIC_ERROR_FILE": f"/tmp/torchelastic_{agent}/none_x/attempt_{attempt}/{rank}/error.json",
+    }
+    return record(
+        f"sim:lanes=1,tasks={tasks}",
+        *more,
+        to=to,
+        status=status,
+        env=os.environ | {name: str(value) for name, value in variables.items()},
+    )
 
 
 def merged(*inputs):
@@ -32,8 +44,9 @@ def test_each_attempt_has_a_capture_and_readers_take_the_latest(more):
     for attempt in range(3):
         for rank in range(2):
             worker(rank, attempt=attempt, tasks=3 - attempt, more=more)
-    assert sorted(os.listdir("ranks")) == [f"{rank}{attempt}.swl" for rank in range(2)
-                                           for attempt in (".attempt1", ".attempt2", "")]
+    assert sorted(os.listdir("ranks")) == [
+        f"{rank}{attempt}.swl" for rank in range(2) for attempt in (".attempt1", ".attempt2", "")
+    ]
     assert merged("ranks") == [("0", "0"), ("1", "0")]
     for command in "summary", "status", "check":
         assert "latest attempt (2); 4 captures" in swimlane(command, "ranks").stderr
@@ -64,7 +77,13 @@ def test_unnamed_runs_in_one_folder_are_told_apart(nodes):
     agents = "ab" if nodes == 2 else "aa"
     worker(0, nodes=nodes, agent=agents[0]), worker(1, nodes=nodes, agent=agents[1])
     swimlane("check", "ranks")
-    worker(0, nodes=nodes, agent="c", more=["--force"], to="ranks/0.swl" if nodes == 1 else "ranks/new.swl")
+    worker(
+        0,
+        nodes=nodes,
+        agent="c",
+        more=["--force"],
+        to="ranks/0.swl" if nodes == 1 else "ranks/new.swl",
+    )
     assert "another run" in swimlane("merge", "ranks", "-o", "all.csv", status=1).stderr
 
 
@@ -72,7 +91,9 @@ def test_node_whose_capture_is_an_hour_older_is_of_another_run():
     worker(0, nodes=2), worker(1, nodes=2, agent="b", to="1.swl")
     text = swimlane("export", "1.swl", "-f", "json", "-o", "-").stdout
     wall = text.split('"wall_ns":"')[1][:6]
-    Path("ranks/1.json").write_text(text.replace(f'"wall_ns":"{wall}', f'"wall_ns":"{int(wall) - 2}'))
+    Path("ranks/1.json").write_text(
+        text.replace(f'"wall_ns":"{wall}', f'"wall_ns":"{int(wall) - 2}')
+    )
     assert "ranks/1.json is from another run" in swimlane("check", "ranks", status=3).stderr
 
 
@@ -85,16 +106,35 @@ def test_runs_without_a_log_folder_are_told_apart_by_their_agents():
 
 
 def mpirun(*command, **variables):
-    return subprocess.run(["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", *command], check=True, text=True,
-                          capture_output=True, timeout=120, env=os.environ | variables)
+    return subprocess.run(
+        ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2", *command],
+        check=True,
+        text=True,
+        capture_output=True,
+        timeout=120,
+        env=os.environ | variables,
+    )
 
 
 def places():
-    return [(info["rank"], info["world_size"]) for info in (report("info", path) for path in sorted(Path("ranks").iterdir()))]
+    return [
+        (info["rank"], info["world_size"])
+        for info in (report("info", path) for path in sorted(Path("ranks").iterdir()))
+    ]
 
 
 def test_mpirun_inside_a_pod_gives_the_ranks():
-    done = mpirun(SWIMLANE, "record", "-d", "sim:tasks=1", "-o", "ranks/%r.swl", RANK="0", LOCAL_RANK="0", WORLD_SIZE="8")
+    done = mpirun(
+        SWIMLANE,
+        "record",
+        "-d",
+        "sim:tasks=1",
+        "-o",
+        "ranks/%r.swl",
+        RANK="0",
+        LOCAL_RANK="0",
+        WORLD_SIZE="8",
+    )
     assert places() == [(0, 2), (1, 2)] and "warning" not in done.stderr
 
 
@@ -106,7 +146,14 @@ def test_launcher_inside_mpirun_gives_the_ranks():
 
 
 def test_ranks_that_disagree_with_no_order_are_warned_of():
-    variables = os.environ | {"RANK": "0", "WORLD_SIZE": "2", "OMPI_COMM_WORLD_RANK": "3", "OMPI_COMM_WORLD_SIZE": "4"}
+    variables = os.environ | {
+        "RANK": "0",
+        "WORLD_SIZE": "2",
+        "OMPI_COMM_WORLD_RANK": "3",
+        "OMPI_COMM_WORLD_SIZE": "4",
+    }
     assert "--rank" in record("sim:tasks=1", env=variables, to="ranks/%r.swl").stderr
-    said = record("sim:tasks=1", "--rank", 0, "--world-size", 2, env=variables, to="ranks/%r.swl").stderr
+    said = record(
+        "sim:tasks=1", "--rank", 0, "--world-size", 2, env=variables, to="ranks/%r.swl"
+    ).stderr
     assert places() == [(0, 2), (3, 4)] and "warning" not in said

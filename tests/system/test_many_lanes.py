@@ -23,7 +23,11 @@ def chunks(data):
 
 
 def tasks(*arguments):
-    return sorted((int(row["lane"]), int(row["task"]), row["state"]) for row in spans(*arguments) if row["kind"] != "wait")
+    return sorted(
+        (int(row["lane"]), int(row["task"]), row["state"])
+        for row in spans(*arguments)
+        if row["kind"] != "wait"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +40,9 @@ def sparse(tmp_path_factory):
 
 def test_sparse_lanes_take_under_twenty_bytes_a_marker(sparse):
     assert sparse.stat().st_size < 20 * 2 * LANES * TASKS
-    assert tasks(sparse) == [(lane, task, "closed") for lane in range(LANES) for task in range(TASKS)]
+    assert tasks(sparse) == [
+        (lane, task, "closed") for lane in range(LANES) for task in range(TASKS)
+    ]
     assert report("check", sparse)["markers"]["kept"] == 2 * LANES * TASKS
 
 
@@ -53,7 +59,7 @@ def test_bundles_read_as_their_chunks_do_in_the_json_form(sparse):
 def test_damage_costs_one_bundle_and_a_cut_only_the_rest(sparse):
     data = bytearray(sparse.read_bytes())
     at, _, length = [chunk for chunk in chunks(data) if chunk[1] == BUNDLE][-6]
-    Path("cut.swl").write_bytes(data[:at + 40])
+    Path("cut.swl").write_bytes(data[: at + 40])
     assert "final chunk" in swimlane("check", "cut.swl", status=3).stderr
     assert LANES < len(spans("cut.swl"))
     data[at + 32 + length // 2] ^= 1
@@ -63,7 +69,9 @@ def test_damage_costs_one_bundle_and_a_cut_only_the_rest(sparse):
 
 
 def test_lanes_that_wake_at_random_among_many_lose_nothing():
-    done = record("shm:region,lanes=600,ring=1K", "--block", "--", PROGRAMS / "many_lanes", 600, 20, 5, 10)
+    done = record(
+        "shm:region,lanes=600,ring=1K", "--block", "--", PROGRAMS / "many_lanes", 600, 20, 5, 10
+    )
     rows = spans("a.swl")
     assert 2 * len(rows) - len({row["lane"] for row in rows}) == int(done.stdout) > 1000
     assert report("check", "a.swl")["markers"]["kept"] == int(done.stdout)
@@ -79,7 +87,9 @@ def disk_bytes():
 
 
 def test_keep_holds_on_many_lanes():
-    said = record(f"sim:lanes={LANES},tasks=200,task_ns=0,ring=1024", "--keep", "256K", "--block").stderr
+    said = record(
+        f"sim:lanes={LANES},tasks=200,task_ns=0,ring=1024", "--keep", "256K", "--block"
+    ).stderr
     markers = report("check", "a.swl")["markers"]
     assert disk_bytes() <= 256 << 10 and "warning" not in said
     assert markers["evicted"] and markers["kept"] > 2 * LANES and markers["emitted"] == 400 * LANES
@@ -98,7 +108,10 @@ def test_keep_that_metadata_outgrows_is_warned_of_with_one_that_holds():
     def said(keep):
         job = ["--", PROGRAMS / "scripted_device", "job", "ready", "tasks", "200000", "finish"]
         labels = [word for number in range(30) for word in ("--label", f"{number}={'x' * 1000}")]
-        return record("shm:region,lanes=1,ring=1M", "--force", "--block", "--keep", keep, *labels, *job).stderr
+        return record(
+            "shm:region,lanes=1,ring=1M", "--force", "--block", "--keep", keep, *labels, *job
+        ).stderr
+
     advised = int(re.search(r"--keep (\d+)K", said("64K"))[1])
     assert "outgrow" not in said(f"{advised}K") and disk_bytes() <= advised << 10
 

@@ -16,10 +16,19 @@ from scenario import Rank, save  # noqa: E402
 
 @pytest.mark.parametrize("kind", ["markers", "facts", "meta"])
 def test_chunk_whose_type_is_mangled_is_damage(kind):
-    path = Path(capture("a.json", [span("task", 1000, 2000)], [span("task", 1000, 3000)], facts=exact_facts(0, 4000)))
+    path = Path(
+        capture(
+            "a.json",
+            [span("task", 1000, 2000)],
+            [span("task", 1000, 3000)],
+            facts=exact_facts(0, 4000),
+        )
+    )
     swimlane("check", path)
     document = json.loads(path.read_text())
-    [chunk for chunk in document["captures"][0]["chunks"] if chunk["type"] == kind][-1]["type"] = "mangled"
+    [chunk for chunk in document["captures"][0]["chunks"] if chunk["type"] == kind][-1]["type"] = (
+        "mangled"
+    )
     path.write_text(json.dumps(document))
     assert 'unknown type "mangled"' in swimlane("check", path, status=3).stderr
     assert len(spans(path)) == (1 if kind == "markers" else 2)
@@ -66,6 +75,12 @@ def test_task_that_is_drawn_before_its_launch_is_warned_of():
 @pytest.mark.parametrize("trace", ["a.pftrace", "trace.json"])
 def test_arrows_lead_from_launches_under_a_tight_bound(trace):
     assert swimlane("export", launched(5 * US, 20), "-o", trace).stderr == ""
-    found = perfetto.query(trace, arrows=("a b", "SELECT o.name AS a, i.name AS b FROM flow "
-                                                 "JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"))
+    found = perfetto.query(
+        trace,
+        arrows=(
+            "a b",
+            "SELECT o.name AS a, i.name AS b FROM flow "
+            "JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in",
+        ),
+    )
     assert found["arrows"] == [{"a": "launch", "b": "kernel"}] * 3

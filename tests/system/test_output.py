@@ -7,8 +7,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import (BUILD, PROGRAMS, SWIMLANE, open_spans, record, recording, report, running,
-                     scripted, spans, swimlane, wait_until)
+from harness import (
+    BUILD,
+    PROGRAMS,
+    SWIMLANE,
+    open_spans,
+    record,
+    recording,
+    report,
+    running,
+    scripted,
+    spans,
+    swimlane,
+    wait_until,
+)
 
 HUNG = "sim:lanes=1,tasks=5,hang_at=3"
 
@@ -25,7 +37,9 @@ def scribble(offset, data):
 
 def places():
     """Of the one lane's status line and ring."""
-    slot, _, _, _, tables, _, _, device, _, _, rings = struct.unpack_from("<11I", Path("region").read_bytes(), 20)
+    slot, _, _, _, tables, _, _, device, _, _, rings = struct.unpack_from(
+        "<11I", Path("region").read_bytes(), 20
+    )
     return device + (1 + tables) * slot, rings
 
 
@@ -36,7 +50,12 @@ def test_live_capture_is_not_replaced(keep):
         wait_until(lambda: open_spans("a.swl"))
         said = record("sim", "--force", *keep, "--", "touch", "ran", status=1).stderr
         assert "another runner" in said and "%p" in said and not Path("ran").exists()
-        assert "a runner" in swimlane("export", "other.swl", "-f", "csv", "-o", "a.swl", "--force", status=1).stderr
+        assert (
+            "a runner"
+            in swimlane(
+                "export", "other.swl", "-f", "csv", "-o", "a.swl", "--force", status=1
+            ).stderr
+        )
         record("sim:tasks=1", "--force", to="a.%p.swl")
         first.terminate()
         assert first.wait(60) == 0
@@ -46,8 +65,26 @@ def test_live_capture_is_not_replaced(keep):
 def test_of_ranks_that_start_at_once_on_one_name_one_records():
     Path("a.swl").write_text("old")
     job = ["--", "sh", "-c", "echo started; read line"]
-    ranks = [subprocess.Popen([SWIMLANE, "record", "-d", "sim:tasks=1", "-o", "a.swl", "--force", "--rank", str(rank),
-                               *job], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for rank in range(6)]
+    ranks = [
+        subprocess.Popen(
+            [
+                SWIMLANE,
+                "record",
+                "-d",
+                "sim:tasks=1",
+                "-o",
+                "a.swl",
+                "--force",
+                "--rank",
+                str(rank),
+                *job,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        for rank in range(6)
+    ]
     started = [rank for rank, runner in enumerate(ranks) if runner.stdout.readline()]
     for runner in ranks:
         runner.communicate("\n" if runner.poll() is None else None)
@@ -55,8 +92,15 @@ def test_of_ranks_that_start_at_once_on_one_name_one_records():
     assert started == [report("info", "a.swl")["rank"]]
 
 
-@pytest.mark.parametrize("ruin, words", [("rm a.swl", "deleted"), (": > a.swl", "truncated"),
-                                         ("echo x > b; mv b a.swl", "replaced"), ("echo x >> a.swl", "written to")])
+@pytest.mark.parametrize(
+    "ruin, words",
+    [
+        ("rm a.swl", "deleted"),
+        (": > a.swl", "truncated"),
+        ("echo x > b; mv b a.swl", "replaced"),
+        ("echo x >> a.swl", "written to"),
+    ],
+)
 @pytest.mark.parametrize("keep", [[], ["--keep", "64K"]])
 def test_capture_that_is_lost_under_the_runner_is_a_failure(ruin, words, keep):
     said = record("sim:tasks=100", *keep, "--", "sh", "-c", ruin, status=125).stderr
@@ -71,7 +115,11 @@ def test_capture_that_is_moved_is_followed():
 def test_file_system_without_locks_works_and_still_refuses_a_second_runner():
     def unlocked(device, capture, *more):
         return [PROGRAMS / "no_locks", SWIMLANE, "record", "-d", device, "-o", capture, *more]
-    with scripted("format region 0 4096", "tasks 3", "hang", "read"), running(*unlocked("shm:region", "a.swl")) as first:
+
+    with (
+        scripted("format region 0 4096", "tasks 3", "hang", "read"),
+        running(*unlocked("shm:region", "a.swl")) as first,
+    ):
         wait_until(lambda: open_spans("a.swl"))
         for second in unlocked("shm:region", "b.swl"), unlocked("sim", "a.swl", "--force"):
             done = subprocess.run(second, capture_output=True, text=True, timeout=60)
@@ -82,21 +130,36 @@ def test_file_system_without_locks_works_and_still_refuses_a_second_runner():
     subprocess.run(unlocked("sim:tasks=1", "a.swl", "--force"), check=True)
 
 
-@pytest.mark.parametrize("device", ["sim:lanes=2,tasks=20000,task_ns=0,ring=1024", "sim:lanes=1,tasks=300,halve_at=150",
-                                    "sim:lanes=1,tasks=3,hang_at=2,publish=batched",
-                                    "sim:lanes=1,tasks=3,bits=16,hz=1000000000,task_ns=20000000,sync=passive"])
+@pytest.mark.parametrize(
+    "device",
+    [
+        "sim:lanes=2,tasks=20000,task_ns=0,ring=1024",
+        "sim:lanes=1,tasks=300,halve_at=150",
+        "sim:lanes=1,tasks=3,hang_at=2,publish=batched",
+        "sim:lanes=1,tasks=3,bits=16,hz=1000000000,task_ns=20000000,sync=passive",
+    ],
+)
 def test_record_ends_with_the_findings_of_check(device):
     said = record(device, "--duration", "300ms").stderr
     assert warnings(said) == warnings(swimlane("check", "a.swl", status=None).stderr)
 
 
-@pytest.mark.parametrize("ruin", [
-    lambda status, ring: (ring + 1024, b"\xa5" * 64), lambda status, ring: (status, b"\xa5" * 64),
-    lambda status, ring: (status + 8, b"\xa4" * 8),
-    lambda status, ring: (status + 32, b"\x39\x30\0\0"), lambda status, ring: (status, bytes(64))],
-    ids=["ring", "status line", "context", "count of loss", "zeroed status line"])
+@pytest.mark.parametrize(
+    "ruin",
+    [
+        lambda status, ring: (ring + 1024, b"\xa5" * 64),
+        lambda status, ring: (status, b"\xa5" * 64),
+        lambda status, ring: (status + 8, b"\xa4" * 8),
+        lambda status, ring: (status + 32, b"\x39\x30\0\0"),
+        lambda status, ring: (status, bytes(64)),
+    ],
+    ids=["ring", "status line", "context", "count of loss", "zeroed status line"],
+)
 def test_scribble_is_warned_of_and_totals_are_lower_bounds(ruin):
-    subprocess.run([PROGRAMS / "scripted_device", "format", "region", "0", "8192", "tasks", "200", "hang"], check=True)
+    subprocess.run(
+        [PROGRAMS / "scripted_device", "format", "region", "0", "8192", "tasks", "200", "hang"],
+        check=True,
+    )
     scribble(*ruin(*places()))
     said = record("shm:region", "--duration", "100ms").stderr
     assert "lost at least" in said and "overwritten" in said
@@ -117,7 +180,10 @@ def test_wipe_under_an_open_lane_makes_totals_lower_bounds():
 
 
 def test_scribble_is_warned_of_where_the_capture_goes_down_a_pipe():
-    subprocess.run([PROGRAMS / "scripted_device", "format", "region", "0", "8192", "tasks", "200", "finish"], check=True)
+    subprocess.run(
+        [PROGRAMS / "scripted_device", "format", "region", "0", "8192", "tasks", "200", "finish"],
+        check=True,
+    )
     scribble(places()[1] + 1024, b"\xa5" * 64)
     said = record("shm:region", to="-", errors="replace").stderr
     assert "lost at least" in said and "overwritten" in said
@@ -147,8 +213,13 @@ def test_runner_of_the_next_job_on_a_region_has_not_joined_late():
 def in_namespaces(kinds, script):
     if subprocess.run(["unshare", kinds, "true"], capture_output=True).returncode:
         pytest.skip("user namespaces are not allowed here")
-    return subprocess.run(["unshare", kinds, "sh", "-c", script], capture_output=True, text=True, timeout=60,
-                          env={**os.environ, "PATH": f"{Path(SWIMLANE).parent}:{PROGRAMS}:{os.environ['PATH']}"})
+    return subprocess.run(
+        ["unshare", kinds, "sh", "-c", script],
+        capture_output=True,
+        text=True,
+        timeout=60,
+        env={**os.environ, "PATH": f"{Path(SWIMLANE).parent}:{PROGRAMS}:{os.environ['PATH']}"},
+    )
 
 
 SMALL_SHM = "mkdir shm; mount -t tmpfs -o size=2M none shm; "
@@ -156,20 +227,30 @@ FILL = "cat /dev/zero > shm/filler 2> /dev/null; "
 JOB = "scripted_device job tasks 30000 finish say finished"
 
 
-@pytest.mark.parametrize("before, device", [
-    ("", "shm:shm/r,lanes=1,ring=4M"), (FILL, "shm:shm/r,lanes=1,ring=1M"),
-    ("truncate -s 8M shm/r; " + FILL, "shm:shm/r,lanes=1,ring=1M"),
-    ("scripted_device format r 0 1048576; cp --sparse=always r shm/r; " + FILL, "shm:shm/r")],
-    ids=["too small", "full", "sparse file", "sparse region"])
+@pytest.mark.parametrize(
+    "before, device",
+    [
+        ("", "shm:shm/r,lanes=1,ring=4M"),
+        (FILL, "shm:shm/r,lanes=1,ring=1M"),
+        ("truncate -s 8M shm/r; " + FILL, "shm:shm/r,lanes=1,ring=1M"),
+        ("scripted_device format r 0 1048576; cp --sparse=always r shm/r; " + FILL, "shm:shm/r"),
+    ],
+    ids=["too small", "full", "sparse file", "sparse region"],
+)
 def test_full_shared_memory_is_found_before_the_job_starts(before, device):
-    done = in_namespaces("-rm", f"{SMALL_SHM}{before}swimlane record -d {device} -o a.swl -- touch ran")
+    done = in_namespaces(
+        "-rm", f"{SMALL_SHM}{before}swimlane record -d {device} -o a.swl -- touch ran"
+    )
     assert done.returncode == 1 and "no space" in done.stderr and not Path("ran").exists()
 
 
 @pytest.mark.parametrize("advice", ["mount -o remount,size=16M shm; ring=4M", "ring=256K"])
 def test_room_or_a_smaller_ring_is_enough_even_if_the_job_fills_the_rest(advice):
-    done = in_namespaces("-rm", f"{SMALL_SHM}{advice}; swimlane record -d shm:shm/r,lanes=1,ring=$ring --block -o a.swl"
-                         f" -- sh -c '{FILL}{JOB.replace('job', 'job ready')}'")
+    done = in_namespaces(
+        "-rm",
+        f"{SMALL_SHM}{advice}; swimlane record -d shm:shm/r,lanes=1,ring=$ring --block -o a.swl"
+        f" -- sh -c '{FILL}{JOB.replace('job', 'job ready')}'",
+    )
     assert done.returncode == 0 and done.stdout == "finished\n", done.stderr
     assert report("check", "a.swl")["markers"]["kept"] == 60_000
 
@@ -186,34 +267,70 @@ def test_loss_goes_with_each_remedy_that_record_names():
     def lost(ring, *more, capture):
         device = ["format", capture + ".region", "0", str(ring)]
         subprocess.run([PROGRAMS / "scripted_device", *device], check=True)
-        said = record(f"shm:{capture}.region", *more, "--", PROGRAMS / "scripted_device", "job", "ready", "tasks",
-                      "40000", "finish", to=capture).stderr
+        said = record(
+            f"shm:{capture}.region",
+            *more,
+            "--",
+            PROGRAMS / "scripted_device",
+            "job",
+            "ready",
+            "tasks",
+            "40000",
+            "finish",
+            to=capture,
+        ).stderr
         return said, report("info", capture)["markers"]["lost"]
+
     said, count = lost(512, capture="a.swl")
     assert count and all(remedy in said for remedy in ["larger ring", "--categories", "--block"])
-    assert lost(2 << 20, capture="b.swl")[1] == lost(512, "--categories", "other", capture="c.swl")[1] == 0
+    assert (
+        lost(2 << 20, capture="b.swl")[1]
+        == lost(512, "--categories", "other", capture="c.swl")[1]
+        == 0
+    )
     assert lost(32768, "--block", capture="d.swl")[1] == 0
 
 
 def test_loss_under_block_is_not_told_to_block():
-    subprocess.run([PROGRAMS / "scripted_device", "format", "region", "0", "4096", "tasks", "900", "finish"], check=True)
+    subprocess.run(
+        [PROGRAMS / "scripted_device", "format", "region", "0", "4096", "tasks", "900", "finish"],
+        check=True,
+    )
     said = record("shm:region", "--block").stderr
     assert "start the runner before the device" in said and "with --block" not in said
-    record("shm:early,lanes=1,ring=4096", "--block", "--", PROGRAMS / "scripted_device", "job", "ready", "tasks", "900",
-           "finish", to="b.swl")
+    record(
+        "shm:early,lanes=1,ring=4096",
+        "--block",
+        "--",
+        PROGRAMS / "scripted_device",
+        "job",
+        "ready",
+        "tasks",
+        "900",
+        "finish",
+        to="b.swl",
+    )
     assert report("check", "b.swl")["markers"]["kept"] == 1800
 
 
 def test_undrained_markers_in_another_layout_are_drained_first():
-    subprocess.run([PROGRAMS / "scripted_device", "format", "region", "0", "4096", "tasks", "9", "finish"], check=True)
-    assert "without lanes= first" in record("shm:region,lanes=2,ring=1K", "--", "true", status=1).stderr
+    subprocess.run(
+        [PROGRAMS / "scripted_device", "format", "region", "0", "4096", "tasks", "9", "finish"],
+        check=True,
+    )
+    assert (
+        "without lanes= first"
+        in record("shm:region,lanes=2,ring=1K", "--", "true", status=1).stderr
+    )
     record("shm:region")
     record("shm:region,lanes=2,ring=1K", "--", "true", to="b.swl")
     assert len(spans("a.swl")) == 9
 
 
 def test_full_disk_is_avoided_by_keep():
-    script = SMALL_SHM + "swimlane record -d sim:lanes=1,tasks=1500000,task_ns=0 --block -o shm/a.swl"
+    script = (
+        SMALL_SHM + "swimlane record -d sim:lanes=1,tasks=1500000,task_ns=0 --block -o shm/a.swl"
+    )
     done = in_namespaces("-rm", script)
     assert done.returncode == 1 and "bound it with --keep" in done.stderr
     assert in_namespaces("-rm", script + " --keep 1M").returncode == 0

@@ -29,7 +29,13 @@ def test_ring_that_never_filled_is_exact():
     firmware("overwrite", "close", tasks=20)
     record("shm:ram")
     assert report("check", "a.swl")["markers"] | {"lost_arguments": 0} == {
-        "emitted": 122, "kept": 122, "lost": 0, "evicted": 0, "lost_arguments": 0, "exact": True}
+        "emitted": 122,
+        "kept": 122,
+        "lost": 0,
+        "evicted": 0,
+        "lost_arguments": 0,
+        "exact": True,
+    }
 
 
 @pytest.mark.parametrize("words", [["unformatted"], []], ids=["runner's layout", "own layout"])
@@ -41,8 +47,20 @@ def test_unchanged_firmware_obeys_the_region(words):
 
 @pytest.mark.parametrize("words", [[], ["batched"]])
 def test_lane_that_laps_its_runner_yields_no_wrong_span(words):
-    record("shm:ram,lanes=1,ring=4K,full=overwrite", "--", PROGRAM, "ram", 1, 4096, 64, 1_000_000,
-           "unformatted", "ready", "close", *words)
+    record(
+        "shm:ram,lanes=1,ring=4K,full=overwrite",
+        "--",
+        PROGRAM,
+        "ram",
+        1,
+        4096,
+        64,
+        1_000_000,
+        "unformatted",
+        "ready",
+        "close",
+        *words,
+    )
     tasks = whole_tasks(spans("a.swl"))
     assert tasks[-1] == 999_999 and len(set(tasks)) == len(tasks)
     markers = report("info", "a.swl")["markers"]
@@ -68,7 +86,9 @@ def test_frozen_history_outlives_resets_until_it_is_thawed():
     before = Path("ram").read_bytes()
     firmware("overwrite", "close", status=FROZEN)
     assert Path("ram").read_bytes() == before
-    assert "Frozen: lane 0, in task #10000" in swimlane("status", "ram").stdout.replace(" (core)", "")
+    assert "Frozen: lane 0, in task #10000" in swimlane("status", "ram").stdout.replace(
+        " (core)", ""
+    )
     assert [lane["state"] for lane in report("status", "ram")["lanes"]] == ["frozen"]
     firmware("overwrite", "thaw", tasks=5)
     rows = spans("ram")
@@ -80,4 +100,7 @@ def test_simulator_overwrites_and_a_wrong_word_is_refused():
     record("sim:lanes=1,tasks=50,full=overwrite")
     assert len(spans("a.swl")) == 50
     for device in "sim:full=wrap", "shm:ram,lanes=1,ring=4K,full=wrap":
-        assert "overwrite" in record(device, to="b.swl", status=None).stderr and not Path("b.swl").exists()
+        assert (
+            "overwrite" in record(device, to="b.swl", status=None).stderr
+            and not Path("b.swl").exists()
+        )

@@ -46,7 +46,9 @@ def test_two_files_are_the_whole_collector_and_draw_no_warning(compiler):
 
 
 def test_cmake_target_brings_sources_and_headers():
-    Path("user.c").write_text(USER.replace("swimlane_collector.h", "swl_collector.h") + "int chosen = CHOSEN;")
+    Path("user.c").write_text(
+        USER.replace("swimlane_collector.h", "swl_collector.h") + "int chosen = CHOSEN;"
+    )
     Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.13)
         project(user C)
         set(SWIMLANE_DEFINES CHOSEN=1)
@@ -60,32 +62,71 @@ def test_cmake_target_brings_sources_and_headers():
 
 @pytest.mark.parametrize("options", ["-mcpu=cortex-m0 -O0", "-mcpu=cortex-m4 -O0 -DSWL_PORT_DWT"])
 def test_unoptimised_gcc_build_needs_no_library(options):
-    run("arm-none-eabi-gcc", "-mthumb", "-ffreestanding", *options.split(), *STRICT, *INCLUDES, "-nostdlib", "-r",
-        *SOURCES, "-o", "all")
+    run(
+        "arm-none-eabi-gcc",
+        "-mthumb",
+        "-ffreestanding",
+        *options.split(),
+        *STRICT,
+        *INCLUDES,
+        "-nostdlib",
+        "-r",
+        *SOURCES,
+        "-o",
+        "all",
+    )
     assert run("arm-none-eabi-nm", "-u", "all") == ""
 
 
-@pytest.mark.parametrize("compiler, words", [
-    ("tcc", "cleanup attribute"), ("clang --target=msp430 -ffreestanding", "16-bit int"),
-    ("clang --target=powerpc -ffreestanding", "big-endian"),
-    ("clang --target=thumbv6m-none-eabi -ffreestanding -DSWL_PORT_DWT", "no cycle counter")])
+@pytest.mark.parametrize(
+    "compiler, words",
+    [
+        ("tcc", "cleanup attribute"),
+        ("clang --target=msp430 -ffreestanding", "16-bit int"),
+        ("clang --target=powerpc -ffreestanding", "big-endian"),
+        ("clang --target=thumbv6m-none-eabi -ffreestanding -DSWL_PORT_DWT", "no cycle counter"),
+    ],
+)
 def test_unfit_compiler_or_target_is_told_why(compiler, words):
     said = run(*compiler.split(), *INCLUDES, "-c", SOURCES[1], status=1)
     assert words in next(line for line in said.splitlines() if "error" in line)
 
 
-@pytest.mark.parametrize("board, counter", [
-    ("riscv32", "MTIME=0x200bff8"), ("riscv64", "MTIME=0x200bff8"), ("riscv32", "MCYCLE"),
-    ("cortex_m", "TIMER=0x40028018")])
+@pytest.mark.parametrize(
+    "board, counter",
+    [
+        ("riscv32", "MTIME=0x200bff8"),
+        ("riscv64", "MTIME=0x200bff8"),
+        ("riscv32", "MCYCLE"),
+        ("cortex_m", "TIMER=0x40028018"),
+    ],
+)
 def test_other_counter_stamps_the_markers(board, counter):
-    target = {"riscv32": "--target=riscv32-unknown-elf -march=rv32imac -mno-relax",
-              "riscv64": "--target=riscv64-unknown-elf -march=rv64imac -mcmodel=medany -mno-relax",
-              "cortex_m": "--target=thumbv7m-none-eabi"}[board]
+    target = {
+        "riscv32": "--target=riscv32-unknown-elf -march=rv32imac -mno-relax",
+        "riscv64": "--target=riscv64-unknown-elf -march=rv64imac -mcmodel=medany -mno-relax",
+        "cortex_m": "--target=thumbv7m-none-eabi",
+    }[board]
     start, base = ("cortex_m", 0) if board == "cortex_m" else ("riscv", 0x80000000)
-    run("clang", *target.split(), f"-DSWL_PORT_{counter}", "-O1", "-ffreestanding", "-nostdlib", "-fuse-ld=lld",
-        *INCLUDES, f"-I{ROOT}/firmware/boards", SOURCES[0], ROOT / "tests/firmware/counter.c",
-        ROOT / f"firmware/boards/{start}.c", "-T", ROOT / "firmware/boards/image.ld",
-        f"-Wl,--defsym=image_base={base},--entry=board_entry", "-o", "counter.elf")
+    run(
+        "clang",
+        *target.split(),
+        f"-DSWL_PORT_{counter}",
+        "-O1",
+        "-ffreestanding",
+        "-nostdlib",
+        "-fuse-ld=lld",
+        *INCLUDES,
+        f"-I{ROOT}/firmware/boards",
+        SOURCES[0],
+        ROOT / "tests/firmware/counter.c",
+        ROOT / f"firmware/boards/{start}.c",
+        "-T",
+        ROOT / "firmware/boards/image.ld",
+        f"-Wl,--defsym=image_base={base},--entry=board_entry",
+        "-o",
+        "counter.elf",
+    )
     run(ROOT / "firmware/boards/boot.sh", board, "counter.elf", "ram", "-icount", "shift=7")
     tasks = named(spans("ram"), "task")
     assert_newest([int(row["task"]) for row in tasks], 49, least=50)
@@ -94,16 +135,37 @@ def test_other_counter_stamps_the_markers(board, counter):
     assert lengths[40] / lengths[20] == pytest.approx(2, rel=0.02) and report("check", "ram")
 
 
-@pytest.mark.parametrize("compiler", ["clang --target=thumbv7m-none-eabi -fuse-ld=lld",
-                                      "arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb"])
+@pytest.mark.parametrize(
+    "compiler",
+    ["clang --target=thumbv7m-none-eabi -fuse-ld=lld", "arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb"],
+)
 def test_functions_are_traced_and_named_from_the_image(compiler):
-    run(*compiler.split(), "-O1", "-finstrument-functions", "-ffreestanding", "-nostdlib", *INCLUDES,
-        f"-I{ROOT}/firmware/boards", SOURCES[0], ROOT / "tests/firmware/functions.c",
-        ROOT / "firmware/boards/cortex_m.c", "-T", ROOT / "firmware/boards/image.ld",
-        "-Wl,--defsym=image_base=0,--entry=board_entry", "-o", "image.elf")
+    run(
+        *compiler.split(),
+        "-O1",
+        "-finstrument-functions",
+        "-ffreestanding",
+        "-nostdlib",
+        *INCLUDES,
+        f"-I{ROOT}/firmware/boards",
+        SOURCES[0],
+        ROOT / "tests/firmware/functions.c",
+        ROOT / "firmware/boards/cortex_m.c",
+        "-T",
+        ROOT / "firmware/boards/image.ld",
+        "-Wl,--defsym=image_base=0,--entry=board_entry",
+        "-o",
+        "image.elf",
+    )
     run(ROOT / "firmware/boards/boot.sh", "cortex_m", "image.elf", "ram")
     rows = spans("ram", "--elf", "image.elf")
-    assert Counter((row["name"], row["state"]) for row in rows) == {("compute", "closed"): 1, ("fibonacci", "closed"): 177}
+    assert Counter((row["name"], row["state"]) for row in rows) == {
+        ("compute", "closed"): 1,
+        ("fibonacci", "closed"): 177,
+    }
     assert max(int(row["depth"]) for row in rows) == 10
     assert all(row["name"].startswith("0x") for row in spans("ram"))
-    assert report("status", "ram", "--elf", "image.elf")["lanes"][0]["last_finished"]["name"] == "compute"
+    assert (
+        report("status", "ram", "--elf", "image.elf")["lanes"][0]["last_finished"]["name"]
+        == "compute"
+    )

@@ -15,7 +15,9 @@ from harness import length_ns, named, record, report, spans, swimlane
 CONTEXTS = ["control", "filter", "logger", "idle", "tick", "urgent"]
 JOBS = {"control": "steer", "filter": "fir", "logger": "flush"}
 JOB_COUNT, TICK_NS, DROP, OVERWRITE = 40, 40, 1, 2
-EDGE_NS = 2000  # the scheduler reads the counter some instructions, of 64 ns each, before a marker does
+EDGE_NS = (
+    2000  # the scheduler reads the counter some instructions, of 64 ns each, before a marker does
+)
 
 
 def run(ring_bytes=65536, full=DROP):
@@ -28,8 +30,13 @@ def run(ring_bytes=65536, full=DROP):
     return SimpleNamespace(
         switches=next(words),
         ns={who: next(words) * TICK_NS for who in CONTEXTS},
-        taken={(victim, by): count for victim in CONTEXTS for by in CONTEXTS if (count := next(words))},
-        job_ns={(JOBS[who], str(job)): next(words) * TICK_NS for who in JOBS for job in range(JOB_COUNT)})
+        taken={
+            (victim, by): count for victim in CONTEXTS for by in CONTEXTS if (count := next(words))
+        },
+        job_ns={
+            (JOBS[who], str(job)): next(words) * TICK_NS for who in JOBS for job in range(JOB_COUNT)
+        },
+    )
 
 
 def on_core_ns(row):
@@ -43,7 +50,8 @@ def jobs(rows):
 def assert_true_where_known(rows, truth):
     known = [row for row in jobs(rows) if on_core_ns(row) is not None]
     assert [on_core_ns(row) for row in known] == pytest.approx(
-        [truth.job_ns[row["name"], row["task"]] for row in known], rel=0.02)
+        [truth.job_ns[row["name"], row["task"]] for row in known], rel=0.02
+    )
     return known
 
 
@@ -59,16 +67,23 @@ def test_spans_shares_and_preemptions_are_the_schedulers_own():
     shares["idle"]["on_core_ns"] += shares[None]["on_core_ns"]
     shares["idle"]["turns"] += truth.switches
     for who in CONTEXTS:
-        assert shares[who]["on_core_ns"] == pytest.approx(truth.ns[who], rel=0.01, abs=shares[who]["turns"] * EDGE_NS), who
+        assert shares[who]["on_core_ns"] == pytest.approx(
+            truth.ns[who], rel=0.01, abs=shares[who]["turns"] * EDGE_NS
+        ), who
     assert sum(share["share"] for share in found["shares"]) == pytest.approx(1)
-    assert {(CONTEXTS[row["lane"]], row["by"]["name"]): row["count"] for row in found["preempted"] if row["count"]} == truth.taken
+    assert {
+        (CONTEXTS[row["lane"]], row["by"]["name"]): row["count"]
+        for row in found["preempted"]
+        if row["count"]
+    } == truth.taken
     assert truth.taken["tick", "urgent"] and truth.taken["filter", "control"]
 
     for who, job in JOBS.items():
-        total, = (name for name in found["names"] if name["name"] == job)
+        (total,) = (name for name in found["names"] if name["name"] == job)
         assert total["on_core_ns"] == sum(map(on_core_ns, named(rows, job)))
         assert total["length_ns"] - total["on_core_ns"] == sum(
-            row["taken_ns"] for row in found["preempted"] if row["lane_name"] == who)
+            row["taken_ns"] for row in found["preempted"] if row["lane_name"] == who
+        )
     text = swimlane("summary", MEMORY).stdout
     assert "Core 0: filter " in text and len(text.splitlines()) <= 23
     assert "preempted in a span" in swimlane("summary", MEMORY, "--all").stdout
@@ -85,8 +100,15 @@ def test_selection_hides_no_preemptor_and_a_window_clips():
 def test_viewers_show_who_took_the_core():
     truth = run()
     events = json.loads(swimlane("export", MEMORY, "-f", "chrome", "-o", "-").stdout)["traceEvents"]
-    assert sum(event.get("name") == "fir" and "on_core_ns" in event.get("args", {}) for event in events) == JOB_COUNT
-    absences = [event["name"] for event in events if event.get("name", "").startswith("preempted by ")]
+    assert (
+        sum(
+            event.get("name") == "fir" and "on_core_ns" in event.get("args", {}) for event in events
+        )
+        == JOB_COUNT
+    )
+    absences = [
+        event["name"] for event in events if event.get("name", "").startswith("preempted by ")
+    ]
     assert len(absences) == sum(truth.taken.values()) and "preempted by logger" in absences
 
 
@@ -96,7 +118,9 @@ def test_missing_switches_are_unknown_time_and_spoil_no_figure(full):
     rows = spans(MEMORY)
     assert 0 < len(assert_true_where_known(rows, truth)) < len(jobs(rows))
     shares = report("summary", MEMORY)["preemption"]["shares"]
-    assert sum(share["on_core_ns"] for share in shares if share["holder"]["kind"] != "unknown") < 0.6 * sum(truth.ns.values())
+    assert sum(
+        share["on_core_ns"] for share in shares if share["holder"]["kind"] != "unknown"
+    ) < 0.6 * sum(truth.ns.values())
 
 
 def test_ties_survive_the_json_form_and_a_capture_without_any_has_none():
@@ -112,9 +136,15 @@ def invent(seed, cores, threads, ticks=3000):
     choose = random.Random(seed)
     workers = threads or cores
     lanes = [[] for _ in range(workers + (3 if threads else 2) * cores)]
-    records = [{"role": "worker", **({} if threads else {"tied": True, "core": lane})} for lane in range(workers)]
-    records += [{"role": role, "tied": True, "core": core}
-                for role in ("interrupt", "interrupt", "annotation") for core in range(cores)]
+    records = [
+        {"role": "worker", **({} if threads else {"tied": True, "core": lane})}
+        for lane in range(workers)
+    ]
+    records += [
+        {"role": role, "tied": True, "core": core}
+        for role in ("interrupt", "interrupt", "annotation")
+        for core in range(cores)
+    ]
     stacks = [[core] for core in range(cores)]  # who has each core, above those whom it interrupted
     open_spans, truth = {}, {}
 
@@ -131,7 +161,10 @@ def invent(seed, cores, threads, ticks=3000):
         lanes[-cores + core].append(begin("thread", 1, core))
     for now in range(2, ticks):
         for core, stack in enumerate(stacks):
-            dice, waiting = choose.random(), sorted(set(range(threads)) - {other[0] for other in stacks})
+            dice, waiting = (
+                choose.random(),
+                sorted(set(range(threads)) - {other[0] for other in stacks}),
+            )
             if dice < 0.05:
                 toggle(stack[-1] if len(stack) == 1 else stack.pop(), now)
             elif dice < 0.07 and len(stack) < 3:
@@ -145,12 +178,18 @@ def invent(seed, cores, threads, ticks=3000):
     return lanes, records, truth
 
 
-@pytest.mark.parametrize("cores, threads", [(1, 3), (2, 5), (2, 0)], ids=["one core", "migrating", "main loops"])
+@pytest.mark.parametrize(
+    "cores, threads", [(1, 3), (2, 5), (2, 0)], ids=["one core", "migrating", "main loops"]
+)
 def test_time_on_the_core_is_that_of_a_tally_by_the_tick(cores, threads):
     lanes, records, truth = invent(cores + threads, cores, threads)
     form = json.loads(Path(capture("a.json", *lanes)).read_text())
-    form["captures"][0]["chunks"][3:3] = [{"type": "meta", "record": {"kind": "lane", "device": 0, "lane": lane, **more}}
-                                          for lane, more in enumerate(records[:len(lanes)])]
+    form["captures"][0]["chunks"][3:3] = [
+        {"type": "meta", "record": {"kind": "lane", "device": 0, "lane": lane, **more}}
+        for lane, more in enumerate(records[: len(lanes)])
+    ]
     Path("a.json").write_text(json.dumps(form))
     rows = [row for row in named(spans("a.json"), "work") if row["state"] == "closed"]
-    assert {(row["lane"], row["task"]): on_core_ns(row) for row in rows} == truth and len(truth) > 50
+    assert {(row["lane"], row["task"]): on_core_ns(row) for row in rows} == truth and len(
+        truth
+    ) > 50

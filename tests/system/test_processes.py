@@ -8,8 +8,20 @@ from collections import Counter
 
 import pytest
 from handmade import begin, capture, end, loss
-from harness import (BUILD, PROGRAMS, SWIMLANE, named, open_spans, record, recording, report, running, spans,
-                     swimlane, wait_until)
+from harness import (
+    BUILD,
+    PROGRAMS,
+    SWIMLANE,
+    named,
+    open_spans,
+    record,
+    recording,
+    report,
+    running,
+    spans,
+    swimlane,
+    wait_until,
+)
 
 JOB = PROGRAMS / "processes"
 
@@ -29,20 +41,29 @@ def lingering(*arguments):
 
 def test_lane_kept_across_fork_becomes_the_childs_own():
     rows, _ = run_job("keep-lane", device="host:lanes=3,ring=64K", options=["--categories", "test"])
-    assert states(rows) == {(name, "closed"): 1000 for name in ("parent", "child", "great-grandchild")}
-    assert len({(row["name"], row["lane"]) for row in rows}) == len({row["lane"] for row in rows}) == 3
+    assert states(rows) == {
+        (name, "closed"): 1000 for name in ("parent", "child", "great-grandchild")
+    }
+    assert (
+        len({(row["name"], row["lane"]) for row in rows}) == len({row["lane"] for row in rows}) == 3
+    )
     assert report("check", "a.swl")["markers"]["kept"] == 6000
 
 
 def test_child_that_finds_no_lane_is_counted():
     rows, said = run_job("keep-lane", device="host:lanes=1,ring=64K")
-    assert {row["name"] for row in rows} == {"parent"} and re.search(r"\b2 .*found no free lane", said)
+    assert {row["name"] for row in rows} == {"parent"} and re.search(
+        r"\b2 .*found no free lane", said
+    )
 
 
 def test_span_open_at_a_fork_is_whole_in_the_parent_alone():
     rows, _ = run_job("fork-in-span")
     assert sorted((row["lane"], row["name"], row["state"]) for row in rows) == [
-        ("0", "outer", "closed"), ("1", "inner", "closed"), ("1", "outer", "partial")]
+        ("0", "outer", "closed"),
+        ("1", "inner", "closed"),
+        ("1", "outer", "partial"),
+    ]
 
 
 @pytest.mark.parametrize("death", ["kill", "exec", "_exit"])
@@ -58,8 +79,18 @@ def test_process_that_is_gone_is_not_stuck_while_its_job_lives(death):
 
 
 def test_child_that_outlives_its_job_is_warned_of_and_waiting_keeps_its_spans():
-    with running(SWIMLANE, "record", "-o", "left.swl", "--", JOB, "leave", stdin=subprocess.PIPE,
-                 stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as runner:
+    with running(
+        SWIMLANE,
+        "record",
+        "-o",
+        "left.swl",
+        "--",
+        JOB,
+        "leave",
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    ) as runner:
         assert "left 1 process running" in runner.stderr.read() and runner.wait(60) == 0
     rows, said = run_job("leave", "wait")
     assert "running" not in said and {row["name"] for row in rows} == {"parent", "child"}
@@ -85,9 +116,13 @@ def test_job_that_is_stopped_by_a_signal_still_shows_where_it_hung():
     assert [span["name"] for span in open_spans("a.swl")] == ["hung"]
 
 
-@pytest.mark.parametrize("mistake, fix, advice, depth, name", [
-    (["forget", 2000], "end", "give every begin its end", "500", "'step'"),
-    (["jump", 2000, 3], "unwind", "swl_unwind()", "500", "'parse'")])
+@pytest.mark.parametrize(
+    "mistake, fix, advice, depth, name",
+    [
+        (["forget", 2000], "end", "give every begin its end", "500", "'step'"),
+        (["jump", 2000, 3], "unwind", "swl_unwind()", "500", "'parse'"),
+    ],
+)
 def test_spans_that_pile_up_are_named_and_the_advice_works(mistake, fix, advice, depth, name):
     _, said = run_job(*mistake)
     found = swimlane("check", "a.swl", status=3)
@@ -109,8 +144,14 @@ def test_ordinary_loss_is_not_blamed_on_a_pile():
 
 
 def test_pile_that_was_unwound_too_late_is_named():
-    capture("a.json", [*(begin("parse", 1000 + level) for level in range(500)), loss(2000, 200),
-                       *(end("parse", 3000 + level) for level in range(500))])
+    capture(
+        "a.json",
+        [
+            *(begin("parse", 1000 + level) for level in range(500)),
+            loss(2000, 200),
+            *(end("parse", 3000 + level) for level in range(500)),
+        ],
+    )
     found = swimlane("check", "a.json", status=3)
     assert "depth of 500 open spans, 500 of them 'parse'" in found.stdout + found.stderr
 
@@ -123,15 +164,20 @@ def test_unwinding_also_ends_spans_that_were_dropped():
 def test_markers_are_functions_too():
     rows, _ = run_job("functions")
     assert {row["name"]: (row["task"], row["state"]) for row in rows} == {
-        "plain": ("", "closed"), "task": ("7", "closed"), "keyed": ("9", "closed"),
-        "left": ("", "uncertain")}
+        "plain": ("", "closed"),
+        "task": ("7", "closed"),
+        "keyed": ("9", "closed"),
+        "left": ("", "uncertain"),
+    }
     shown = swimlane("export", "a.swl", "-f", "chrome", "-o", "-").stdout.replace(" ", "")
     assert '"bytes":-8' in shown and ":-10" in shown and '"name":"instant"' in shown
 
 
 def test_another_language_binds_the_shared_library():
-    script = ("import ctypes, sys; swl = ctypes.CDLL(sys.argv[1]); name = swl.swl_host_name(b'py', b'bound');"
-              "swl.swl_host_begin(name); swl.swl_host_end(name)")
+    script = (
+        "import ctypes, sys; swl = ctypes.CDLL(sys.argv[1]); name = swl.swl_host_name(b'py', b'bound');"
+        "swl.swl_host_begin(name); swl.swl_host_end(name)"
+    )
     record("host", "--", sys.executable, "-c", script, next(BUILD.glob("lib/libswimlane.so.*")))
     assert states(spans("a.swl")) == {("bound", "closed"): 1}
 
@@ -139,4 +185,7 @@ def test_another_language_binds_the_shared_library():
 def test_lane_opened_by_its_list_has_that_lists_names():
     done = record("shm:region,lanes=3,ring=4K", "--", JOB, "lists", "core")
     assert done.stdout.split() == ["0", "0", "-6"]
-    assert {row["lane"]: row["name"] for row in spans("a.swl")} == {"0": "first image", "1": "second image"}
+    assert {row["lane"]: row["name"] for row in spans("a.swl")} == {
+        "0": "first image",
+        "1": "second image",
+    }

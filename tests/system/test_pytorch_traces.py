@@ -28,12 +28,45 @@ class Figures(NamedTuple):
 
 
 TRACES = [
-    Figures("mi250_minitoy_train_ROCm6_2_kineto", None, 14, 110_881, 1, 149_042, 8_911_887, 16, 0, 0,
-            {"1": 9_288_291, "2": 49_073}),
-    Figures("sampled_rank-0", 0, 1154, 606_519_000, 5, 547_656_000, 1_222_847_000, 1204, 396_199_000,
-            59_216_000, {"551": 607_312_000, "552": 622_928_000}),
-    Figures("sampled_rank-1", 1, 1104, 651_026_000, 5, 580_050_000, 1_231_186_000, 1154, 379_053_000,
-            75_530_000, {"551": 607_904_000, "552": 630_639_000}),
+    Figures(
+        "mi250_minitoy_train_ROCm6_2_kineto",
+        None,
+        14,
+        110_881,
+        1,
+        149_042,
+        8_911_887,
+        16,
+        0,
+        0,
+        {"1": 9_288_291, "2": 49_073},
+    ),
+    Figures(
+        "sampled_rank-0",
+        0,
+        1154,
+        606_519_000,
+        5,
+        547_656_000,
+        1_222_847_000,
+        1204,
+        396_199_000,
+        59_216_000,
+        {"551": 607_312_000, "552": 622_928_000},
+    ),
+    Figures(
+        "sampled_rank-1",
+        1,
+        1104,
+        651_026_000,
+        5,
+        580_050_000,
+        1_231_186_000,
+        1154,
+        379_053_000,
+        75_530_000,
+        {"551": 607_904_000, "552": 630_639_000},
+    ),
 ]
 each_trace = pytest.mark.parametrize("figures", TRACES, ids=lambda figures: figures.name)
 
@@ -69,13 +102,22 @@ def test_spans_give_the_known_figures(figures):
     info = report("info", path_of(figures))
     assert info["findings"] == []
     assert figures == Figures(
-        figures.name, info["rank"], len(kernels), sum(map(length_ns, kernels)),
+        figures.name,
+        info["rank"],
+        len(kernels),
+        sum(map(length_ns, kernels)),
         sum(lane["role"] == "worker" for device in info["devices"] for lane in device["lanes"]),
         union_ns(tasks),
         max(int(row["end_ns"]) for row in tasks) - min(int(row["begin_ns"]) for row in tasks),
-        len(launched), union_ns(nccl), union_ns(nccl) + union_ns(others) - union_ns(kernels),
-        {row["task"]: length_ns(row) for row in rows
-         if row["name"].startswith("ProfilerStep#") and row["task"]})
+        len(launched),
+        union_ns(nccl),
+        union_ns(nccl) + union_ns(others) - union_ns(kernels),
+        {
+            row["task"]: length_ns(row)
+            for row in rows
+            if row["name"].startswith("ProfilerStep#") and row["task"]
+        },
+    )
     assert info["world_size"] == (None if figures.rank is None else 128)
 
 
@@ -83,10 +125,26 @@ def test_spans_give_the_known_figures(figures):
 def test_summary_gives_the_known_figures(figures):
     summary = report("summary", path_of(figures))
     [gpu] = summary["device_time"]
-    assert [gpu[key] for key in ("busy_ns", "extent_ns", "launches", "communication_ns", "communication_hidden_ns")] == [
-        figures.busy_ns, figures.extent_ns, figures.launches, figures.nccl_ns, figures.nccl_overlap_ns]
+    assert [
+        gpu[key]
+        for key in (
+            "busy_ns",
+            "extent_ns",
+            "launches",
+            "communication_ns",
+            "communication_hidden_ns",
+        )
+    ] == [
+        figures.busy_ns,
+        figures.extent_ns,
+        figures.launches,
+        figures.nccl_ns,
+        figures.nccl_overlap_ns,
+    ]
     assert summary["steps"]["count"] == len(figures.steps)
-    assert {step["step"]: step["duration_ns"] for step in summary["steps"]["slowest"]}.items() <= figures.steps.items()
+    assert {
+        step["step"]: step["duration_ns"] for step in summary["steps"]["slowest"]
+    }.items() <= figures.steps.items()
     assert summary["steps"]["slowest"][0]["duration_ns"] == max(figures.steps.values())
 
 

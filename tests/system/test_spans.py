@@ -52,7 +52,10 @@ def test_key_whose_end_was_lost_spoils_one_span(relaunch):
     clean.play("clean.swl")
     assert "end_keyed lane=0 name=work/copy task=1" in lossy.play()
     assert outcomes("copy") == [("partial", 0, None), *later]
-    assert swimlane("diff", "clean.swl", "a.swl", "--name", "copy", status=None).returncode in (0, 3)
+    assert swimlane("diff", "clean.swl", "a.swl", "--name", "copy", status=None).returncode in (
+        0,
+        3,
+    )
     assert figures(report("summary", "a.swl"), "names", name="copy")["max_ns"] == about(MS)
 
 
@@ -76,7 +79,9 @@ def test_keyed_span_that_hangs_ages_while_its_lane_is_quiet():
     script.span(0, "last", 1 * US, 16 * US)
     script.play(until=2 * SECOND)
     status = report("status", "a.swl", status=None)
-    assert [(span["name"], span["age_ns"]) for span in status["open"]] == [("copy", about(2 * SECOND))]
+    assert [(span["name"], span["age_ns"]) for span in status["open"]] == [
+        ("copy", about(2 * SECOND))
+    ]
     assert status["lanes"][0]["state"] == "stuck"
     (row,) = named(spans("a.swl"), "copy")
     assert (row["state"], int(row["end_ns"]) - int(row["begin_ns"])) == ("open", about(2 * SECOND))
@@ -84,19 +89,29 @@ def test_keyed_span_that_hangs_ages_while_its_lane_is_quiet():
 
 def arrows():
     """In the Chrome export: when the two spans of each arrow began, in ms from the first span."""
-    events = json.loads(swimlane("export", "a.swl", "-f", "chrome", "-o", "-").stdout)["traceEvents"]
+    events = json.loads(swimlane("export", "a.swl", "-f", "chrome", "-o", "-").stdout)[
+        "traceEvents"
+    ]
     slices = [event for event in events if event["ph"] == "X"]
     origin = min(event["ts"] for event in slices)
     ends = {}
     for event in slices:
         for key, side in ("flow_out", 0), ("flow_in", 1):
             if event.get(key):
-                ends.setdefault(event["bind_id"], [None, None])[side] = round((event["ts"] - origin) / 1000)
+                ends.setdefault(event["bind_id"], [None, None])[side] = round(
+                    (event["ts"] - origin) / 1000
+                )
     for event in events:
         if event["ph"] in "sf":
-            (on,) = [span for span in slices if (span["pid"], span["tid"]) == (event["pid"], event["tid"])
-                     and span["ts"] <= event["ts"] <= span["ts"] + span["dur"]]
-            ends.setdefault(event["id"], [None, None])[event["ph"] == "f"] = round((on["ts"] - origin) / 1000)
+            (on,) = [
+                span
+                for span in slices
+                if (span["pid"], span["tid"]) == (event["pid"], event["tid"])
+                and span["ts"] <= event["ts"] <= span["ts"] + span["dur"]
+            ]
+            ends.setdefault(event["id"], [None, None])[event["ph"] == "f"] = round(
+                (on["ts"] - origin) / 1000
+            )
     return sorted(map(tuple, ends.values()))
 
 
@@ -120,11 +135,22 @@ def run_tasks(script, lane, name, task, *starts_ms):
         script.span(lane, name, ms * MS, ms * MS + 500 * US, task)
 
 
-@pytest.mark.parametrize("written_ms, expected", [
-    ([9], [(10, 12)]), ([13], [(10, 12)]), ([18], [(20, 22)]), ([4, 24], [(0, 2), (20, 22)]),
-    ([0, 0, 0], [(0, 2), (10, 12), (20, 22)]), ([30, 30, 30], [(0, 2), (10, 12), (20, 22)]),
-    ([5.9], [(0, 2)]), ([6.6], [(10, 12)])])
-def test_links_go_in_turn_if_there_is_one_for_each_run_and_else_to_the_nearest(written_ms, expected):
+@pytest.mark.parametrize(
+    "written_ms, expected",
+    [
+        ([9], [(10, 12)]),
+        ([13], [(10, 12)]),
+        ([18], [(20, 22)]),
+        ([4, 24], [(0, 2), (20, 22)]),
+        ([0, 0, 0], [(0, 2), (10, 12), (20, 22)]),
+        ([30, 30, 30], [(0, 2), (10, 12), (20, 22)]),
+        ([5.9], [(0, 2)]),
+        ([6.6], [(10, 12)]),
+    ],
+)
+def test_links_go_in_turn_if_there_is_one_for_each_run_and_else_to_the_nearest(
+    written_ms, expected
+):
     script = Script(lanes=3)
     run_tasks(script, 0, "first", 1, 0, 10, 20)
     run_tasks(script, 1, "second", 2, 2, 12, 22)
@@ -170,7 +196,13 @@ def test_dependency_passes_through_tasks_without_spans_from_their_latest_input()
     for start in 0, 20:
         for lane, ms in enumerate([0, 3, 6, 7]):
             run_tasks(script, lane, f"task{lane}", lane, start + ms)
-        for source, target in ((0, 0), (0, 8)), ((1, 1), (0, 8)), ((0, 8), (0, 9)), ((0, 9), (2, 2)), ((0, 8), (3, 3)):
+        for source, target in (
+            ((0, 0), (0, 8)),
+            ((1, 1), (0, 8)),
+            ((0, 8), (0, 9)),
+            ((0, 9), (2, 2)),
+            ((0, 8), (3, 3)),
+        ):
             script.link((start + 4) * MS, source, target)
     script.play()
     assert arrows() == [(3, 6), (3, 7), (23, 26), (23, 27)]
@@ -194,17 +226,23 @@ def test_category_within_itself_counts_its_time_once():
     script.play()
     summary = report("summary", "a.swl")
     assert {row["category"]: row["total_ns"] for row in summary["categories"]} == {
-        "work": about(10 * MS), "memory": about(8 * MS)}
+        "work": about(10 * MS),
+        "memory": about(8 * MS),
+    }
     assert figures(summary, "names", name="gemm")["total_ns"] == about(6 * MS)
 
 
 def test_time_in_flight_is_the_union_of_a_lanes_keyed_spans():
     script = Script()
-    for key, (begin_ms, end_ms) in enumerate([(0, 4), (1, 2), (3, 6), (10, 11), (20, 30), (21, 22), (25, 26)]):
+    for key, (begin_ms, end_ms) in enumerate(
+        [(0, 4), (1, 2), (3, 6), (10, 11), (20, 30), (21, 22), (25, 26)]
+    ):
         script.keyed(0, "dma", begin_ms * MS, end_ms * MS, key)
     script.play()
     assert report("summary", "a.swl")["lanes"][0]["in_flight_ns"] == about(17 * MS)
-    assert report("summary", "a.swl", "--from", "5ms", "--to", "24ms")["lanes"][0]["in_flight_ns"] == about(6 * MS)
+    assert report("summary", "a.swl", "--from", "5ms", "--to", "24ms")["lanes"][0][
+        "in_flight_ns"
+    ] == about(6 * MS)
 
 
 def test_transfers_at_once_have_a_rate_each_and_a_joint_one():
@@ -219,8 +257,10 @@ def test_transfers_at_once_have_a_rate_each_and_a_joint_one():
 
 
 def critical_path():
-    return [(step["name"], step["task"], step["lane"])
-            for step in report("summary", "a.swl", "--critical-path")["critical_path"]]
+    return [
+        (step["name"], step["task"], step["lane"])
+        for step in report("summary", "a.swl", "--critical-path")["critical_path"]
+    ]
 
 
 def test_path_goes_through_a_task_without_a_span_to_the_last_block():
@@ -242,7 +282,12 @@ def test_path_follows_the_wait_for_a_lane():
     script.span(1, "queued", 6 * MS + US, 7 * MS, 3)
     script.span(1, "queued", 7 * MS + US, 8 * MS, 4)
     script.play()
-    assert critical_path() == [("input", "1", 0), ("late", "2", 1), ("queued", "3", 1), ("queued", "4", 1)]
+    assert critical_path() == [
+        ("input", "1", 0),
+        ("late", "2", 1),
+        ("queued", "3", 1),
+        ("queued", "4", 1),
+    ]
 
 
 def dma_across_lanes(way):
@@ -263,9 +308,20 @@ def test_shared_span_ends_on_any_lane():
 
 def test_shared_spans_follow_the_rules_of_keyed_ones():
     script = Script(lanes=3, ring=1024)
-    for ms, lane, half, key in [(0, 0, "begin", 1), (1, 1, "begin", 1), (2, 0, "end", 1), (3, 1, "end", 1),
-                                (4, 1, "begin", 2), (4, 0, "end", 2), (5, 1, "begin", 3), (6, 0, "begin", 4),
-                                (8, 0, "end", 3), (9, 0, "begin", 5), (10, 1, "end", 5), (11, 1, "begin", 6)]:
+    for ms, lane, half, key in [
+        (0, 0, "begin", 1),
+        (1, 1, "begin", 1),
+        (2, 0, "end", 1),
+        (3, 1, "end", 1),
+        (4, 1, "begin", 2),
+        (4, 0, "end", 2),
+        (5, 1, "begin", 3),
+        (6, 0, "begin", 4),
+        (8, 0, "end", 3),
+        (9, 0, "begin", 5),
+        (10, 1, "end", 5),
+        (11, 1, "begin", 6),
+    ]:
         script.step(ms * MS, f"{half}_shared", lane=lane, name="dma", task=key)
         if (key, half) == (5, "begin"):
             script.step(ms * MS, "arg", lane=lane, owner="dma", name="bytes", value=7)
@@ -273,16 +329,37 @@ def test_shared_spans_follow_the_rules_of_keyed_ones():
         script.step(ns, "instant", lane=2, name="noise")
     assert script.play(until=20 * MS)
     assert outcomes("dma") == [
-        ("partial", 0, None), ("closed", MS, 2 * MS), ("partial", None, 3 * MS), ("closed", 4 * MS, 4 * MS),
-        ("uncertain", 5 * MS, 8 * MS), ("partial", 6 * MS, None), ("closed", 9 * MS, 10 * MS), ("open", 11 * MS, None)]
-    assert [(row["lane"], row["args"]) for row in spans("a.swl") if row["args"]] == [("0", '{"bytes":7}')]
-    assert [(span["task"], span["age_ns"]) for span in report("status", "a.swl", status=None)["open"]] == [("6", about(9 * MS))]
-    assert [row["task"] for row in spans("a.swl", "--lane", "1", "--from", "7.5ms", "--to", "10.5ms")] == ["3"]
+        ("partial", 0, None),
+        ("closed", MS, 2 * MS),
+        ("partial", None, 3 * MS),
+        ("closed", 4 * MS, 4 * MS),
+        ("uncertain", 5 * MS, 8 * MS),
+        ("partial", 6 * MS, None),
+        ("closed", 9 * MS, 10 * MS),
+        ("open", 11 * MS, None),
+    ]
+    assert [(row["lane"], row["args"]) for row in spans("a.swl") if row["args"]] == [
+        ("0", '{"bytes":7}')
+    ]
+    assert [
+        (span["task"], span["age_ns"]) for span in report("status", "a.swl", status=None)["open"]
+    ] == [("6", about(9 * MS))]
+    assert [
+        row["task"] for row in spans("a.swl", "--lane", "1", "--from", "7.5ms", "--to", "10.5ms")
+    ] == ["3"]
 
 
-@pytest.mark.parametrize("steps, text", [
-    (["begin a", "end b"], "another name"), (["begin_keyed a", "begin_keyed a", "end_keyed a"], "key"),
-    (["begin a", "end a", "begin_keyed a", "end_keyed a", "begin_keyed a", "end_keyed a"], None)])
+@pytest.mark.parametrize(
+    "steps, text",
+    [
+        (["begin a", "end b"], "another name"),
+        (["begin_keyed a", "begin_keyed a", "end_keyed a"], "key"),
+        (
+            ["begin a", "end a", "begin_keyed a", "end_keyed a", "begin_keyed a", "end_keyed a"],
+            None,
+        ),
+    ],
+)
 def test_slips_draw_a_warning_and_good_order_none(steps, text):
     script = Script()
     for ms, step in enumerate(steps):
@@ -306,7 +383,7 @@ def test_names_survive_one_damaged_chunk():
     places = [at for at in range(len(whole)) if whole.startswith(b"matmul", at)]
     assert places
     for at in places:
-        Path("a.swl").write_bytes(whole[:at] + b"X" + whole[at + 1:])
+        Path("a.swl").write_bytes(whole[:at] + b"X" + whole[at + 1 :])
         assert outcomes("matmul") == [("closed", 0, MS)]
         swimlane("check", "a.swl", status=3)
 

@@ -20,7 +20,9 @@ def chrome(path):
     return json.loads(swimlane("export", path, "-f", "chrome", "-o", "-").stdout)["traceEvents"]
 
 
-@pytest.mark.parametrize("other", [(16 * US, 10 * US), (10 * US, 16 * US)], ids=["enters first", "leaves last"])
+@pytest.mark.parametrize(
+    "other", [(16 * US, 10 * US), (10 * US, 16 * US)], ids=["enters first", "leaves last"]
+)
 def test_lane_that_tightens_no_barrier_changes_no_bound(other):
     def bound(*lanes):
         rank(0, *lanes, width=10 * US)
@@ -31,19 +33,48 @@ def test_lane_that_tightens_no_barrier_changes_no_bound(other):
     assert bound(tight) == bound(tight, loose) == bound(loose, tight)
 
 
-@pytest.mark.parametrize("at_s, lag_ms, overlaps", [(-5, 0, False), (2.5, 1, True), (7.5, 3, True), (20, 4, False)])
+@pytest.mark.parametrize(
+    "at_s, lag_ms, overlaps", [(-5, 0, False), (2.5, 1, True), (7.5, 3, True), (20, 4, False)]
+)
 def test_trace_is_placed_by_the_wall_clock_as_it_stood_then(at_s, lag_ms, overlaps):
     """The wall clock loses 4 ms in the capture's 10 s."""
-    readings = [{"type": "meta", "record": {
-        "kind": "clocks", "wall_ns": (WALL_S + s) * SECOND - s * 400 * US,
-        **dict.fromkeys(("raw_ns", "monotonic_ns", "boot_ns"), ORIGIN + s * SECOND)}} for s in (0, 10)]
-    edit(capture("a.json", [span("all", US, 10 * SECOND)], facts=exact_facts(0, 10 * SECOND)),
-         lambda chunks: chunks.__setitem__(slice(3, 3), readings))
-    Path("t.json").write_text(json.dumps({"baseTimeNanoseconds": (WALL_S - 10) * SECOND, "traceEvents": [
-        {"ph": "X", "name": "op", "pid": 1, "tid": 1, "ts": int((10 + at_s) * 10**6), "dur": 10}]}))
+    readings = [
+        {
+            "type": "meta",
+            "record": {
+                "kind": "clocks",
+                "wall_ns": (WALL_S + s) * SECOND - s * 400 * US,
+                **dict.fromkeys(("raw_ns", "monotonic_ns", "boot_ns"), ORIGIN + s * SECOND),
+            },
+        }
+        for s in (0, 10)
+    ]
+    edit(
+        capture("a.json", [span("all", US, 10 * SECOND)], facts=exact_facts(0, 10 * SECOND)),
+        lambda chunks: chunks.__setitem__(slice(3, 3), readings),
+    )
+    Path("t.json").write_text(
+        json.dumps(
+            {
+                "baseTimeNanoseconds": (WALL_S - 10) * SECOND,
+                "traceEvents": [
+                    {
+                        "ph": "X",
+                        "name": "op",
+                        "pid": 1,
+                        "tid": 1,
+                        "ts": int((10 + at_s) * 10**6),
+                        "dur": 10,
+                    }
+                ],
+            }
+        )
+    )
     (row,) = named(spans("a.json", "t.json", command="merge"), "op")
     assert int(row["begin_ns"]) - ORIGIN == pytest.approx(at_s * SECOND + lag_ms * MS, abs=2 * US)
-    assert ("do not overlap" in said("merge", "a.json", "t.json", "-f", "csv", "-o", "-")) != overlaps
+    assert (
+        "do not overlap" in said("merge", "a.json", "t.json", "-f", "csv", "-o", "-")
+    ) != overlaps
 
 
 def test_launch_points_at_the_first_and_outermost_span_of_its_task():
@@ -51,7 +82,16 @@ def test_launch_points_at_the_first_and_outermost_span_of_its_task():
     cores, host = [made.lane("core 0"), made.lane("core 1")], made.lane("main", "host_thread")
     for ms, task in (10, 1), (20, 2), (30, 1), (40, 4):
         host.span("launch", ms * MS, (ms + 1) * MS, launch=task)
-    for core, ms, task in (0, 5, 1), (0, 14, 1), (1, 12, 1), (0, 22, 2), (1, 24, 2), (1, 33, 1), (0, 44, 3), (1, 46, 5):
+    for core, ms, task in (
+        (0, 5, 1),
+        (0, 14, 1),
+        (1, 12, 1),
+        (0, 22, 2),
+        (1, 24, 2),
+        (1, 33, 1),
+        (0, 44, 3),
+        (1, 46, 5),
+    ):
         cores[core].span("outer", ms * MS, (ms + 1) * MS, task)
         cores[core].span("inner", ms * MS, ms * MS + US, task)
     events = chrome(save("a.json", made))
@@ -60,18 +100,31 @@ def test_launch_points_at_the_first_and_outermost_span_of_its_task():
     for event in events:
         if event["ph"] in "sf":
             ends.setdefault(event["id"], {})[event["ph"]] = (event["ts"] - origin + 1) // 1000
-    assert sorted((end["s"] // 2 * 2, end["f"]) for end in ends.values()) == [(10, 12), (20, 22), (30, 33)]
-    assert [before["name"] for before, event in zip(events, events[1:]) if event["ph"] == "f"] == ["outer"] * 3
+    assert sorted((end["s"] // 2 * 2, end["f"]) for end in ends.values()) == [
+        (10, 12),
+        (20, 22),
+        (30, 33),
+    ]
+    assert [
+        before["name"]
+        for before, event in zip(events, events[1:], strict=False)
+        if event["ph"] == "f"
+    ] == ["outer"] * 3
 
 
 @pytest.mark.parametrize("first_ticks", [0, 10**15])
 def test_bound_grows_beyond_the_facts_and_is_the_same_through_a_window(first_ticks):
     """The rate may be 50 ppm off some constant, which facts over 20 ms give to within some 50 ppm more."""
-    capture("a.json", in_turn("task", [US] * 400, start=first_ticks + 100 * MS, gap=2 * MS),
-            facts=exact_facts(first_ticks, first_ticks + 20 * MS, ORIGIN - first_ticks))
+    capture(
+        "a.json",
+        in_turn("task", [US] * 400, start=first_ticks + 100 * MS, gap=2 * MS),
+        facts=exact_facts(first_ticks, first_ticks + 20 * MS, ORIGIN - first_ticks),
+    )
     rows = spans("a.json")
     for row in rows:
-        assert 50e-6 < int(row["error_ns"]) / (int(row["end_ticks"]) - first_ticks - 20 * MS) < 220e-6
+        assert (
+            50e-6 < int(row["error_ns"]) / (int(row["end_ticks"]) - first_ticks - 20 * MS) < 220e-6
+        )
     window = spans("a.json", "--from", "400ms", "--to", "410ms")
     assert len(window) == 5 and all(row in rows for row in window)
 
@@ -91,7 +144,12 @@ def test_chunks_header_tells_its_first_and_last_stamp():
     chunks = tasks_in_chunks()
     assert len(chunks) > 3
     for chunk in chunks:
-        ticks = [entry[key] for entry in chunk["entries"][chunk["carried"]:] for key in ("ticks", "end_ticks") if key in entry]
+        ticks = [
+            entry[key]
+            for entry in chunk["entries"][chunk["carried"] :]
+            for key in ("ticks", "end_ticks")
+            if key in entry
+        ]
         assert (chunk["first_ticks"], chunk["last_ticks"]) == (ticks[0], ticks[-1])
 
 
@@ -99,15 +157,24 @@ def test_chunks_header_tells_its_first_and_last_stamp():
 def test_missing_chunk_is_a_hole_of_as_many_markers_as_it_held(which):
     missing = tasks_in_chunks()[which]
     edit("a.json", lambda chunks: chunks.remove(missing))
-    (hole,) = [event for event in chrome("a.json") if "damaged" in event["name"] and event["ph"] == "X"]
+    (hole,) = [
+        event for event in chrome("a.json") if "damaged" in event["name"] and event["ph"] == "X"
+    ]
     assert str(missing["markers"]) in hole["name"].split()
 
 
 @pytest.mark.parametrize("numbered", [True, False])
 def test_steps_after_a_loss_are_selected_only_by_their_own_numbers(numbered):
-    steps = [span("step", number * MS + US, number * MS + 500 * US, number if numbered else None) for number in range(8)]
+    steps = [
+        span("step", number * MS + US, number * MS + 500 * US, number if numbered else None)
+        for number in range(8)
+    ]
     rank(None, [*steps[:3], loss(4 * MS, 2), *steps[4:]], path="a.json")
-    assert [int(row["begin_ticks"]) // MS for row in spans("a.json", "--steps", "1:6")] == [1, 2, *[4, 5] * numbered]
+    assert [int(row["begin_ticks"]) // MS for row in spans("a.json", "--steps", "1:6")] == [
+        1,
+        2,
+        *[4, 5] * numbered,
+    ]
 
 
 @pytest.mark.parametrize("way", ["", "keyed"])
@@ -121,16 +188,31 @@ def test_span_that_begins_in_a_windows_last_nanosecond_is_read_to_its_end(way, t
     script.play()
     first, long = (int(named(spans("a.swl"), name)[0]["begin_ns"]) for name in ("first", "long"))
     rows = named(spans("a.swl", "--to", f"{long - first - SECOND + to_ns}ns"), "long")
-    assert [(row["state"], *stamps(row)) for row in rows] == [("closed", SECOND, 5 * SECOND)] * shown
+    assert [(row["state"], *stamps(row)) for row in rows] == [
+        ("closed", SECOND, 5 * SECOND)
+    ] * shown
 
 
 def test_ends_whose_begins_were_never_seen_reach_back_to_the_first_stamp():
     def deepen(chunks):
         markers(chunks).update(carried=2, markers=3)
         markers(chunks)["entries"][0]["depth"] = 2
-    edit(rank(None, [begin("inner", MS), end("inner", 2 * MS), end("middle", 3 * MS), end("outer", 4 * MS)]), deepen)
-    assert [(row["name"], row["state"], row["begin_ticks"], round(length_ns(row), -2)) for row in spans("run")] == [
-        ("inner", "closed", str(MS), MS), ("middle", "partial", "", 2 * MS), ("outer", "partial", "", 3 * MS)]
+
+    edit(
+        rank(
+            None,
+            [begin("inner", MS), end("inner", 2 * MS), end("middle", 3 * MS), end("outer", 4 * MS)],
+        ),
+        deepen,
+    )
+    assert [
+        (row["name"], row["state"], row["begin_ticks"], round(length_ns(row), -2))
+        for row in spans("run")
+    ] == [
+        ("inner", "closed", str(MS), MS),
+        ("middle", "partial", "", 2 * MS),
+        ("outer", "partial", "", 3 * MS),
+    ]
 
 
 def test_more_keyed_spans_than_a_chunk_restates_are_whole_after_skipped_chunks():
@@ -142,20 +224,32 @@ def test_more_keyed_spans_than_a_chunk_restates_are_whole_after_skipped_chunks()
     script.play()
     for window in [], ["--from", "4s", "--to", "4.1s"], ["--to", "1ms"]:
         assert sorted(map(stamps, named(spans("a.swl", *window), "copy"))) == [
-            (key * US, 6 * SECOND + key * US) for key in range(300)]
+            (key * US, 6 * SECOND + key * US) for key in range(300)
+        ]
 
 
 @pytest.mark.parametrize("recorded, warned", [(None, True), ("work", True), ("other", False)])
 def test_lone_keyed_end_is_no_slip_if_its_category_was_switched_off(recorded, warned):
-    path = rank(None, [marker("keyed_end", "copy", MS, 1)], **({"categories": recorded} if recorded else {}))
+    path = rank(
+        None, [marker("keyed_end", "copy", MS, 1)], **({"categories": recorded} if recorded else {})
+    )
     assert ("not seen to begin" in said("export", path, "-f", "csv", "-o", "-")) == warned
 
 
 def test_doubt_names_the_lane_and_the_epoch_of_its_counter():
     def two_epochs(chunks):
         meta(chunks, "epoch").update(per_lane=True, declared_hz=800_000_000)
-        chunks.insert(3, {"type": "meta", "record": {**meta(chunks, "epoch"), "epoch": 1, "clock_instance": "later"}})
-    assert "a counter on lane 0 in epoch 0 that runs at" in said("check", edit(rank(None), two_epochs))
+        chunks.insert(
+            3,
+            {
+                "type": "meta",
+                "record": {**meta(chunks, "epoch"), "epoch": 1, "clock_instance": "later"},
+            },
+        )
+
+    assert "a counter on lane 0 in epoch 0 that runs at" in said(
+        "check", edit(rank(None), two_epochs)
+    )
 
 
 def test_window_that_a_trigger_saved_is_left_out_beside_its_capture():
@@ -168,22 +262,45 @@ def test_window_that_a_trigger_saved_is_left_out_beside_its_capture():
 
 def test_absences_are_drawn_from_each_switch_out_to_the_next_switch_in():
     """Thread 0 gives core 0 to thread 1 for 10 us; later it leaves for good, and goes on on core 1."""
+
     def turns(*stints):
         return [span("thread", first * US, last * US, thread) for thread, first, last in stints]
 
-    lanes = [{"name": "low"}, {"name": "high"}, *({"role": "annotation", "tied": True, "core": core} for core in (0, 1))]
-    edit(rank(None, [span("work", 2 * US, 70 * US)], [span("urgent", 11 * US, 12 * US)],
-              turns((0, 1, 10), (1, 10, 20), (0, 20, 30), (1, 30, 90)), turns((0, 45, 80))),
-         lambda chunks: chunks.__setitem__(slice(3, 3), [
-             {"type": "meta", "record": {"kind": "lane", "device": 0, "lane": lane, **more}} for lane, more in enumerate(lanes)]))
+    lanes = [
+        {"name": "low"},
+        {"name": "high"},
+        *({"role": "annotation", "tied": True, "core": core} for core in (0, 1)),
+    ]
+    edit(
+        rank(
+            None,
+            [span("work", 2 * US, 70 * US)],
+            [span("urgent", 11 * US, 12 * US)],
+            turns((0, 1, 10), (1, 10, 20), (0, 20, 30), (1, 30, 90)),
+            turns((0, 45, 80)),
+        ),
+        lambda chunks: chunks.__setitem__(
+            slice(3, 3),
+            [
+                {"type": "meta", "record": {"kind": "lane", "device": 0, "lane": lane, **more}}
+                for lane, more in enumerate(lanes)
+            ],
+        ),
+    )
     events = chrome("run")
     origin = min(event["ts"] for event in events if event["ph"] == "X") - 1
-    edges = [(event["ts"], event["ts"] + event["dur"]) if event["ph"] == "X" else (event["ts"],)
-             for event in events if event["name"].startswith("preempted by")]
+    edges = [
+        (event["ts"], event["ts"] + event["dur"]) if event["ph"] == "X" else (event["ts"],)
+        for event in events
+        if event["name"].startswith("preempted by")
+    ]
     assert sorted(round(ts - origin) for edge in edges for ts in edge) == [10, 20, 30, 45]
 
 
-@pytest.mark.parametrize("begin_ms, end_ms, state", [(10, 500, "closed"), (10, 1500, "ambiguous"), (1500, 3500, "ambiguous")])
+@pytest.mark.parametrize(
+    "begin_ms, end_ms, state",
+    [(10, 500, "closed"), (10, 1500, "ambiguous"), (1500, 3500, "ambiguous")],
+)
 def test_shared_span_is_ambiguous_if_either_half_is(begin_ms, end_ms, state):
     """The counter wraps every 268 ms, and nobody drains for two seconds."""
     script = Script(lanes=2, bits=28)
@@ -197,7 +314,9 @@ def test_chrome_export_tells_a_spans_time_of_day():
     path = rank(None, [span("task", 5 * MS, 6 * MS)], wall_s=WALL_S)
     trace = json.loads(swimlane("export", path, "-f", "chrome", "-o", "-").stdout)
     (task,) = named(trace["traceEvents"], "task")
-    assert abs(trace["baseTimeNanoseconds"] + round(task["ts"] * US) - WALL_S * SECOND - 5 * MS) < US
+    assert (
+        abs(trace["baseTimeNanoseconds"] + round(task["ts"] * US) - WALL_S * SECOND - 5 * MS) < US
+    )
 
 
 def test_links_beyond_the_limit_are_counted_and_a_window_keeps_those_just_before_it():
@@ -211,9 +330,15 @@ def test_links_beyond_the_limit_are_counted_and_a_window_keeps_those_just_before
     script.span(0, "second", 142 * MS, 143 * MS, 2)
     assert script.play() == []
     whole = said("export", "a.swl", "-f", "chrome", "-o", "-").replace(",", "")
-    assert "first 262144 links are followed" in whole and f" {132 * 2000 + 1 - 262144} more are left out" in whole
+    assert (
+        "first 262144 links are followed" in whole
+        and f" {132 * 2000 + 1 - 262144} more are left out" in whole
+    )
     window = swimlane("export", "a.swl", "--from", "100ms", "-f", "chrome", "-o", "-")
-    assert not window.stderr and [event["ph"] for event in json.loads(window.stdout)["traceEvents"]].count("f") == 1
+    assert (
+        not window.stderr
+        and [event["ph"] for event in json.loads(window.stdout)["traceEvents"]].count("f") == 1
+    )
 
 
 def test_loss_is_as_long_through_a_window_that_skips_its_start():
@@ -222,13 +347,24 @@ def test_loss_is_as_long_through_a_window_that_skips_its_start():
         script.step(ns, "instant", lane=0, name="tick")
     assert script.play()
     for window in [], ["--from", "3.9s"]:
-        events = json.loads(swimlane("export", "a.swl", *window, "-f", "chrome", "-o", "-").stdout)["traceEvents"]
-        assert [round(event["dur"] / 1000) for event in events if event["ph"] == "X" and "lost" in event["name"]] == [3000]
+        events = json.loads(swimlane("export", "a.swl", *window, "-f", "chrome", "-o", "-").stdout)[
+            "traceEvents"
+        ]
+        assert [
+            round(event["dur"] / 1000)
+            for event in events
+            if event["ph"] == "X" and "lost" in event["name"]
+        ] == [3000]
 
 
 def test_device_is_called_as_its_user_named_it():
     Path("region").write_bytes((ROOT / "tests/golden/v1/dropping.region").read_bytes())
-    assert [row["path"] for row in report("status", "-d", "shm:region", "--stuck-after", "1ms", status=None)["ranks"]] == ["shm:region"]
+    assert [
+        row["path"]
+        for row in report("status", "-d", "shm:region", "--stuck-after", "1ms", status=None)[
+            "ranks"
+        ]
+    ] == ["shm:region"]
 
 
 def test_idle_lane_adds_nothing_to_a_capture():
@@ -250,9 +386,13 @@ def test_keyed_spans_that_a_chunk_has_no_room_to_restate_outlast_a_missing_chunk
         script.step(ms * MS, "instant", lane=0, name="tick")
     script.play()
     swimlane("export", "a.swl", "-f", "json", "-o", "a.json")
-    edit("a.json", lambda chunks: chunks.remove([chunk for chunk in chunks if chunk.get("markers")][2]))
+    edit(
+        "a.json",
+        lambda chunks: chunks.remove([chunk for chunk in chunks if chunk.get("markers")][2]),
+    )
     assert sorted(map(stamps, named(spans("a.json"), "copy")), key=lambda ends: ends[0] or 0) == [
-        (key * US, 3 * SECOND + key * US) for key in range(300)]
+        (key * US, 3 * SECOND + key * US) for key in range(300)
+    ]
 
 
 def test_relaunch_parts_spans_of_one_key_and_keeps_later_ones_across_chunks():
@@ -265,7 +405,19 @@ def test_relaunch_parts_spans_of_one_key_and_keeps_later_ones_across_chunks():
         script.step(ms * MS, "instant", lane=0, name="tick")
     script.play()
     swimlane("export", "a.swl", "-f", "json", "-o", "a.json")
-    chunks = [chunk for chunk in json.loads(Path("a.json").read_text())["captures"][0]["chunks"] if chunk.get("markers")]
-    assert [stamps(row) for row in named(spans("a.swl"), "copy")] == [(0, None), (None, 3 * MS), (2 * MS, 3 * SECOND)]
-    first, second = (entry["task"] for entry in chunks[0]["entries"] if entry["kind"] == "context" and "task" in entry)
+    chunks = [
+        chunk
+        for chunk in json.loads(Path("a.json").read_text())["captures"][0]["chunks"]
+        if chunk.get("markers")
+    ]
+    assert [stamps(row) for row in named(spans("a.swl"), "copy")] == [
+        (0, None),
+        (None, 3 * MS),
+        (2 * MS, 3 * SECOND),
+    ]
+    first, second = (
+        entry["task"]
+        for entry in chunks[0]["entries"]
+        if entry["kind"] == "context" and "task" in entry
+    )
     assert chunks[-1]["entries"][0]["task"] == second != first

@@ -7,7 +7,18 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, SWIMLANE, length_ns, named, record, report, running, spans, swimlane, wait_until
+from harness import (
+    PROGRAMS,
+    SWIMLANE,
+    length_ns,
+    named,
+    record,
+    report,
+    running,
+    spans,
+    swimlane,
+    wait_until,
+)
 
 JOB = PROGRAMS / "rare_events"
 WINDOW = "a.trigger1.swl"
@@ -20,11 +31,25 @@ def run(options, *steps, **more):
 @contextlib.contextmanager
 def waiting(options, *steps):
     """Up to the job's first step `read`. go_on() runs it to the next, or to its end."""
-    with running(SWIMLANE, "record", "-o", "a.swl", "--block", *options, "--", JOB, *steps,
-                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as runner:
+    with running(
+        SWIMLANE,
+        "record",
+        "-o",
+        "a.swl",
+        "--block",
+        *options,
+        "--",
+        JOB,
+        *steps,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as runner:
+
         def go_on():
             print(file=runner.stdin, flush=True)
             runner.stdout.readline()
+
         runner.go_on = go_on
         runner.stdout.readline()
         yield runner
@@ -33,7 +58,9 @@ def waiting(options, *steps):
 
 
 def tasks(path):
-    return sorted(int(row["task"]) for row in spans(path) if row["kind"] == "nested" and row["task"])
+    return sorted(
+        int(row["task"]) for row in spans(path) if row["kind"] == "nested" and row["task"]
+    )
 
 
 def windows():
@@ -60,7 +87,9 @@ def test_window_outlives_keep_and_holds_both_sides_of_its_moment():
 
 
 def test_window_leaves_out_what_is_older_and_counts_it():
-    with waiting(["--trigger", "call", "--trigger-window", "1ms:1h"], 500, "read", "trigger", 100) as runner:
+    with waiting(
+        ["--trigger", "call", "--trigger-window", "1ms:1h"], 500, "read", "trigger", 100
+    ) as runner:
         wait_until(lambda: len(tasks("a.swl")) == 500)
         time.sleep(0.05)
         runner.go_on()
@@ -71,9 +100,19 @@ def test_window_leaves_out_what_is_older_and_counts_it():
     assert "left out" in swimlane("summary", ".").stderr and tasks(".") == list(range(600))
 
 
-@pytest.mark.parametrize("trigger, why", [
-    ("copy>5ms", "'copy' lasted"), ("sl*>=0.005", "'slow<int>' lasted"), ("overrun", "'overrun' came"),
-    ("slow<int>>1h", None), ("slow<int>", None), ("overrun>0", None), ("call", None), ("signal", None)])
+@pytest.mark.parametrize(
+    "trigger, why",
+    [
+        ("copy>5ms", "'copy' lasted"),
+        ("sl*>=0.005", "'slow<int>' lasted"),
+        ("overrun", "'overrun' came"),
+        ("slow<int>>1h", None),
+        ("slow<int>", None),
+        ("overrun>0", None),
+        ("call", None),
+        ("signal", None),
+    ],
+)
 def test_what_fires(trigger, why):
     done = run(["--trigger", trigger], "keyed", "slow", "overrun", 10)
     assert windows() == ([WINDOW] if why else []) and "spelling" not in done.stderr
@@ -81,7 +120,9 @@ def test_what_fires(trigger, why):
 
 
 def test_span_that_a_later_chunk_restates_fires_once():
-    with waiting(["--trigger", "slow*>5ms", "--trigger-window", "1h:0"], "slow", "read", "overrun") as runner:
+    with waiting(
+        ["--trigger", "slow*>5ms", "--trigger-window", "1h:0"], "slow", "read", "overrun"
+    ) as runner:
         await_window()
         runner.go_on()
     assert windows() == [WINDOW]
@@ -92,13 +133,24 @@ def test_device_span_is_measured_on_its_own_counter(keys):
     device = f"sim:lanes=2,tasks=2,task_ns=10ms{keys}"
     record(device, "--trigger", "task>1h")
     assert windows() == []
-    done = record(device, "--trigger", "task>9ms", "--trigger", "tusk>1ms", "--trigger-window", "1h", "--force")
+    done = record(
+        device,
+        "--trigger",
+        "task>9ms",
+        "--trigger",
+        "tusk>1ms",
+        "--trigger-window",
+        "1h",
+        "--force",
+    )
     assert "3 more such moments" in done.stderr and "like 'tusk'" in done.stderr
     assert spans(WINDOW) == spans("a.swl")
 
 
 def test_stall_saves_the_silent_lane_and_what_led_to_it():
-    with waiting(["--trigger", "stall", "--stall", "100ms", "--trigger-window", "1h:0"], 50, "open", "read") as runner:
+    with waiting(
+        ["--trigger", "stall", "--stall", "100ms", "--trigger-window", "1h:0"], 50, "open", "read"
+    ) as runner:
         await_window()
         runner.go_on()
     assert tasks(WINDOW) == list(range(50))
@@ -106,11 +158,24 @@ def test_stall_saves_the_silent_lane_and_what_led_to_it():
 
 
 def test_core_that_stays_with_one_thread_is_no_stall():
-    assert "stall" not in run(["--trigger", "stall", "--stall", "20ms"], "core").stderr and windows() == []
+    assert (
+        "stall" not in run(["--trigger", "stall", "--stall", "20ms"], "core").stderr
+        and windows() == []
+    )
 
 
 def test_signals_are_the_runners_and_the_limit_holds():
-    options = ["--paused", "--trigger", "signal", "--trigger", "overrun", "--trigger-limit", "2", "--trigger-window", "1h:0"]
+    options = [
+        "--paused",
+        "--trigger",
+        "signal",
+        "--trigger",
+        "overrun",
+        "--trigger-limit",
+        "2",
+        "--trigger-window",
+        "1h:0",
+    ]
     with waiting(options, 10, "read", "resume", 10, "overrun") as runner:
         for number in 1, 2:
             runner.send_signal(signal.SIGUSR1)
@@ -129,8 +194,22 @@ def test_earlier_windows_are_refused_or_with_force_deleted():
 
 
 def test_window_that_cannot_be_written_costs_the_capture_nothing():
-    with running(SWIMLANE, "record", "-o", "a.swl", "--trigger", "call", "--", JOB, "read", "trigger", 10,
-                 stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as runner:
+    with running(
+        SWIMLANE,
+        "record",
+        "-o",
+        "a.swl",
+        "--trigger",
+        "call",
+        "--",
+        JOB,
+        "read",
+        "trigger",
+        10,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as runner:
         runner.stdout.readline()
         Path(WINDOW).write_text("mine")
         assert WINDOW in runner.communicate("\n")[1] and runner.returncode == 125
@@ -159,9 +238,15 @@ def test_never_resumed_says_so_and_calls_need_no_listener():
     subprocess.run([JOB, "trigger", "resume"], check=True)
 
 
-@pytest.mark.parametrize("options, words", [
-    (["--trigger", ">5ms"], "names no span"), (["--trigger", "a>5 parsecs"], "5 parsecs"),
-    (["--trigger", "stall"], "--stall"), (["--trigger-window", "1s"], "need a --trigger"),
-    (["--trigger", "call", "-o", "-"], "needs a file")])
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        (["--trigger", ">5ms"], "names no span"),
+        (["--trigger", "a>5 parsecs"], "5 parsecs"),
+        (["--trigger", "stall"], "--stall"),
+        (["--trigger-window", "1s"], "need a --trigger"),
+        (["--trigger", "call", "-o", "-"], "needs a file"),
+    ],
+)
 def test_wrong_usage(options, words):
     assert words in run(options, status=2).stderr

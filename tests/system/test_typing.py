@@ -33,8 +33,16 @@ def test_times_in_a_report_can_be_typed_back():
         swimlane("summary", "a.swl", "--to", time)
 
 
-@pytest.mark.parametrize("option, text", [("--duration", "1m30"), ("--duration", "1,5s"), ("--keep", "1.5"),
-                                          ("--keep", "1Gbit"), ("--keep", "20000000T")])
+@pytest.mark.parametrize(
+    "option, text",
+    [
+        ("--duration", "1m30"),
+        ("--duration", "1,5s"),
+        ("--keep", "1.5"),
+        ("--keep", "1Gbit"),
+        ("--keep", "20000000T"),
+    ],
+)
 def test_what_could_be_misread_is_refused(option, text):
     assert text in record("sim", option, text, status=2).stderr
 
@@ -42,14 +50,29 @@ def test_what_could_be_misread_is_refused(option, text):
 def test_lanes_take_lists_and_ranges():
     record("sim:lanes=7,tasks=2")
     assert {row["lane"] for row in spans("a.swl", "--lane", "0-2,5")} == set("0125")
-    assert {row["lane"] for row in spans("a.swl", "--lane", "6, 3 - 4", "--lane", "4")} == set("346")
+    assert {row["lane"] for row in spans("a.swl", "--lane", "6, 3 - 4", "--lane", "4")} == set(
+        "346"
+    )
     for wrong in "2-0", "1,", "", "1-", "0-16384", "1 2":
         assert "0-2,5" in swimlane("summary", "a.swl", "--lane", wrong, status=2).stderr
 
 
 def test_categories_may_have_spaces_between_them():
-    said = record("host", "--categories", "a, b c ,", "--", JOB, "names", "job",
-                  "a", "one", "b c", "two", "b", "three").stderr
+    said = record(
+        "host",
+        "--categories",
+        "a, b c ,",
+        "--",
+        JOB,
+        "names",
+        "job",
+        "a",
+        "one",
+        "b c",
+        "two",
+        "b",
+        "three",
+    ).stderr
     assert {row["name"] for row in spans("a.swl")} == {"one", "two"} and "spelling" not in said
 
 
@@ -62,8 +85,15 @@ def test_names_cannot_reorder_the_terminals_line():
     assert report("summary", "a.swl")["names"][0]["name"] == name
 
 
-@pytest.mark.parametrize("name, kept", [("x" + "я" * 40, "x" + "я" * 29), ("xx" + "核" * 30, "xx" + "核" * 19),
-                                        ("x" + "🏊" * 20, "x" + "🏊" * 14), ("я" * 31, "я" * 30)])
+@pytest.mark.parametrize(
+    "name, kept",
+    [
+        ("x" + "я" * 40, "x" + "я" * 29),
+        ("xx" + "核" * 30, "xx" + "核" * 19),
+        ("x" + "🏊" * 20, "x" + "🏊" * 14),
+        ("я" * 31, "я" * 30),
+    ],
+)
 def test_long_lane_name_is_cut_between_characters(name, kept):
     record("shm:region,lanes=3,ring=4K", "--", JOB, "lists", name)
     assert report("info", "a.swl")["devices"][0]["lanes"][0]["name"] == kept

@@ -19,7 +19,9 @@ def play(script, rank, world_size=None, hosts=(), job_status=None, evicted=0):
     for chunk in form["captures"][0]["chunks"]:
         meta = chunk.get("record", {})
         if meta.get("kind") == "capture":
-            meta.update(id=f"rank {rank}", rank=rank, **({"world_size": world_size} if world_size else {}))
+            meta.update(
+                id=f"rank {rank}", rank=rank, **({"world_size": world_size} if world_size else {})
+            )
         if meta.get("kind") == "lane" and meta["lane"] in hosts:
             meta["role"] = "host_thread"
         if meta.get("kind") == "end" and job_status is not None:
@@ -54,16 +56,27 @@ def verdict(*options, key="rank"):
     found = report("status", "run", *options)["verdict"]
     said = swimlane("status", "run", "--check", *options, status=EXITS[found["state"]]).stdout
     assert found["sentence"] in " ".join(said.split())
-    return found["state"], *([place[key] for place in found[part]] for part in ("culprits", "waiting"))
+    return found["state"], *(
+        [place[key] for place in found[part]] for part in ("culprits", "waiting")
+    )
 
 
 @pytest.mark.parametrize("stop", ["before", "compute", "between"])
-@pytest.mark.parametrize("ranks, meet, ids, evicted", [
-    (4, "comm/exchange", True, 0), (2, "comm/exchange", False, 0), (2, "wait/exchange", False, 0),
-    (2, "comm/exchange", True, 5000), (3, "comm/exchange", False, 5000)])
+@pytest.mark.parametrize(
+    "ranks, meet, ids, evicted",
+    [
+        (4, "comm/exchange", True, 0),
+        (2, "comm/exchange", False, 0),
+        (2, "wait/exchange", False, 0),
+        (2, "comm/exchange", True, 5000),
+        (3, "comm/exchange", False, 5000),
+    ],
+)
 def test_rank_that_hangs_before_the_collective_is_the_culprit(stop, ranks, meet, ids, evicted):
     for rank in range(ranks):
-        script = lock_step(Script(), 0, stop if rank == 1 else "meet", meet, ids, logs=rank == 1 and not evicted)
+        script = lock_step(
+            Script(), 0, stop if rank == 1 else "meet", meet, ids, logs=rank == 1 and not evicted
+        )
         play(script, rank, evicted=evicted)
     assert verdict() == ("stuck", [1], [rank for rank in range(ranks) if rank != 1])
 
@@ -72,7 +85,10 @@ def test_sentence_names_the_culprit_its_span_and_those_that_wait():
     for rank in range(4):
         play(lock_step(Script(), 0, "between" if rank == 2 else "meet"), rank)
     said = " ".join(swimlane("status", "run").stdout.split())
-    assert said.startswith("rank 2") and "Stuck: lane 0 of rank 2, in no span after compute #5, silent" in said
+    assert (
+        said.startswith("rank 2")
+        and "Stuck: lane 0 of rank 2, in no span after compute #5, silent" in said
+    )
     assert said.endswith("Ranks 0-1, 3 wait for it in exchange #5.")
 
 
@@ -93,7 +109,10 @@ def test_wait_for_a_rank_that_advances_is_no_hang():
     play(lock_step(Script(), 0, "meet"), 0)
     play(keep_busy(lock_step(Script(), 0, "between"), 0), 1)
     assert verdict() == ("working", [], [])
-    assert [(lane["state"], lane["waits"]) for lane in report("status", "run")["lanes"]][0] == ("working", True)
+    assert [(lane["state"], lane["waits"]) for lane in report("status", "run")["lanes"]][0] == (
+        "working",
+        True,
+    )
 
 
 def test_rank_that_hangs_while_the_others_go_on_is_the_culprit():
@@ -107,7 +126,10 @@ def test_barrier_makes_a_span_a_wait_and_a_deadlock_has_no_culprit():
         play(lock_step(Script(), 0, "meet"), rank, world_size=3)
     assert verdict() == ("stuck", [0, 1], [])
     assert verdict("--barrier", "exchange") == ("stuck", [], [0, 1])
-    assert "rank 2 has no capture" in report("status", "run", "--barrier", "exchange")["verdict"]["sentence"]
+    assert (
+        "rank 2 has no capture"
+        in report("status", "run", "--barrier", "exchange")["verdict"]["sentence"]
+    )
 
 
 @pytest.mark.parametrize("stop", ["compute", "between"])
@@ -128,7 +150,9 @@ def test_core_that_ran_out_of_tasks_is_not_blamed():
 
 
 @pytest.mark.parametrize("name, hosts", [("wait/synchronize", []), ("api/synchronize", [0])])
-@pytest.mark.parametrize("works, expected", [(True, ("working", [], [])), (False, ("stuck", [1], [0]))])
+@pytest.mark.parametrize(
+    "works, expected", [(True, ("working", [], [])), (False, ("stuck", [1], [0]))]
+)
 def test_host_in_synchronize_is_as_its_device_is(name, hosts, works, expected):
     script = Script(lanes=2)
     script.span(0, name, MS, None)
@@ -155,8 +179,20 @@ def test_watchdog_follows_a_recording():
     assert "Ended" in swimlane("status", "done.swl", "--check").stdout
     with recording("sim:lanes=2,tasks=9,hang_at=7") as runner:
         wait_until(lambda: open_spans("a.swl"))
-        assert report("status", "a.swl", "--stuck-after", "1h", "--check")["verdict"]["state"] == "working"
-        wait_until(lambda: swimlane("status", "a.swl", "--check", "--stuck-after", "1ms", status=None).returncode == 4)
+        assert (
+            report("status", "a.swl", "--stuck-after", "1h", "--check")["verdict"]["state"]
+            == "working"
+        )
+        wait_until(
+            lambda: (
+                swimlane(
+                    "status", "a.swl", "--check", "--stuck-after", "1ms", status=None
+                ).returncode
+                == 4
+            )
+        )
         runner.kill()
         runner.wait(60)
-    assert "is dead" in swimlane("status", "a.swl", "--check", "--stuck-after", "1h", status=3).stdout
+    assert (
+        "is dead" in swimlane("status", "a.swl", "--check", "--stuck-after", "1h", status=3).stdout
+    )

@@ -29,15 +29,21 @@ def test_windows_are_drained_in_a_guest():
         echo "no map: $(swimlane record -d shm:/dev/uio0,map=3 -o c.swl 2>&1)"
         echo "beyond: $(swimlane record -d shm:/dev/uio0,map=1,offset=8K -o c.swl 2>&1)"
         """
-    with scripted("format card 4160 4096", "tasks 20", "finish", "read"), guest(
-            script, qemu_options=["-device", "lsi53c895a,addr=6"]) as qemu:
+    with (
+        scripted("format card 4160 4096", "tasks 20", "finish", "read"),
+        guest(script, qemu_options=["-device", "lsi53c895a,addr=6"]) as qemu,
+    ):
         said = dict(line.strip().partition(": ")[::2] for line in qemu.stdout)
     for window in "mem", "uio":
         assert window in said, list(said.items())
         Path(f"{window}.swl").write_bytes(base64.b64decode(said[window]))
     assert [int(row["task"]) for row in spans("mem.swl")] == list(range(20))
     assert whole_tasks(spans("uio.swl")) == [0, 1]
-    assert "physical address" in said["no address"] and "no map 3" in said["no map"] and "offset=" in said["beyond"]
+    assert (
+        "physical address" in said["no address"]
+        and "no map 3" in said["no map"]
+        and "offset=" in said["beyond"]
+    )
 
 
 def test_other_character_device_is_refused():
