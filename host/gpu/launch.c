@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define DEFAULT_MARKERS 256u
@@ -105,7 +106,7 @@ static int is_recording(struct swl_gpu *gpu, struct swl_error *error)
 static void queue(struct swl_gpu *gpu, struct swl_gpu_launch *launch, void *stream)
 {
     launch->stream = stream;
-    launch->thread = gettid();
+    launch->thread = (pid_t)syscall(SYS_gettid);
     launch->began = swl_host_now();
     pthread_mutex_lock(&gpu->lock);
     launch->id = SWL_GPU_FIRST_LAUNCH_ID + gpu->launches++;

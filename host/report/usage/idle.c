@@ -101,8 +101,8 @@ static void add_links(struct sorter *sorter, const struct swl_span *span,
                       struct swl_happening happening)
 {
     happening.has_id = true;
-    for (const struct swl_link_end *end = span->links; end < span->links + span->link_count;
-         end++) {
+    for (size_t i = 0; i < span->link_count; i++) {
+        const struct swl_link_end *end = &span->links[i];
         happening.id = end->id;
         add(sorter, happening, end->outgoing ? SWL_HAPPENING_OUTPUT : SWL_HAPPENING_INPUT,
             end->outgoing ? happening.end_ns : happening.begin_ns);
