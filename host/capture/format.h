@@ -62,6 +62,7 @@ struct swl_chunk_header {
 #define SWL_MARKERS_LINKS 0x200u
 #define SWL_MARKERS_CARRY_PARTIAL 0x400u /* more keyed spans were open than were carried */
 #define SWL_MARKERS_AFTER_KEYED 0x800u   /* the marker before it was the last carried keyed begin */
+#define SWL_MARKERS_LOST_END 0x1000u     /* only earlier chunks show that a loss may hold an end */
 
 #define SWL_NO_NAME UINT32_MAX
 

@@ -213,6 +213,7 @@ static void take_loss(struct swl_span_cursor *cursor, const struct swl_entry *en
 {
     bool follows_stamp = cursor->stamped && !cursor->in_hole;
     int64_t before_ns = swl_span_cursor_now(cursor), now_ns = stamp(cursor, entry->ticks).ns;
+    swl_pairing_doubt_uncounted(&cursor->pairing);
     swl_rows_add_loss(cursor, entry->values[0], follows_stamp ? before_ns : now_ns, now_ns);
 }
 

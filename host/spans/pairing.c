@@ -46,6 +46,13 @@ void swl_pairing_doubt_nested(struct swl_pairing *pairing, uint32_t count)
         swl_doubt(&pairing->root[count], SWL_SPAN_UNCERTAIN);
 }
 
+bool swl_pairing_doubt_uncounted(struct swl_pairing *pairing)
+{
+    uint32_t count = swl_pairing_depth(pairing) <= pairing->strays ? swl_pairing_depth(pairing) : 0;
+    swl_pairing_doubt_nested(pairing, count);
+    return count;
+}
+
 struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t name)
 {
     struct swl_open *span = pairing->top;

@@ -303,6 +303,13 @@ void swl_pairing_fit(struct swl_pairing *pairing, uint32_t depth);
 /* Makes the outermost nested spans uncertain, so many of them. */
 void swl_pairing_doubt_nested(struct swl_pairing *pairing, uint32_t count);
 
+/*
+ * A collector keeps room for the end of each span that it counts as open, and its count is short by
+ * the strays. After a loss, this doubts the spans that had no room, and says whether there were
+ * any.
+ */
+bool swl_pairing_doubt_uncounted(struct swl_pairing *pairing);
+
 /* The lane has lost so many markers in all. */
 static inline void swl_pairing_lose(struct swl_pairing *pairing, uint64_t lost)
 {

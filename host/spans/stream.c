@@ -66,6 +66,8 @@ static void follow(struct swl_stream *stream, const struct swl_entry *entry)
         break;
     case SWL_ENTRY_LOSS:
         note_stamps(stream, entry->ticks, entry->ticks);
+        if (swl_pairing_doubt_uncounted(&stream->pairing))
+            stream->header.flags |= SWL_MARKERS_LOST_END;
         swl_pairing_lose(&stream->pairing, entry->values[0]);
         stream->header.lost = SWL_MAX(stream->header.lost, entry->values[0]);
         break;

@@ -180,13 +180,28 @@ static bool has_stray_end(const struct expected *span)
     return false;
 }
 
+/* After an end with no begin, the collector may have kept no room for this span's. */
+static bool may_have_lost_end(const struct expected *span)
+{
+    bool lost = false;
+    for (const struct step *step = span->begin; step < span->end; step++)
+        lost |= step->verb <= ARG && is_on(step, span->begin) && step->fate == DROPPED;
+    if (lost)
+        BEFORE (step, span->begin)
+            if (step->verb == END && !parent(step))
+                return true;
+    return false;
+}
+
 static void pair_nested(struct expected *span)
 {
     span->depth = depth_at(span->begin);
-    if ((span->end = nested_end(span->begin)))
-        span->states = has_stray_end(span) ? UNCERTAIN : CLOSED;
-    else
+    if (!(span->end = nested_end(span->begin)))
         leave_unended(span);
+    else if (has_stray_end(span))
+        span->states = UNCERTAIN;
+    else
+        span->states = CLOSED | (may_have_lost_end(span) ? UNCERTAIN : 0);
 }
 
 static void pair_keyed(struct expected *span)

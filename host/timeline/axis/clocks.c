@@ -93,7 +93,8 @@ static int attach_lane(struct swl_model *model, const struct swl_catalog_device 
         struct swl_trail *trail = &model->trails[track->index];
         track->declared_hz = track->epoch->meta.counter.declared_hz;
         track->placed = track->timed = true;
-        trail->needs_history = trail->survey.flags & SWL_MARKERS_CARRY_PARTIAL;
+        trail->needs_history =
+            trail->survey.flags & (SWL_MARKERS_CARRY_PARTIAL | SWL_MARKERS_LOST_END);
         int rc = counts_ns(lane->device) ? 0 : attach(model, listed, track, error);
         if (rc < 0)
             return rc;
