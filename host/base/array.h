@@ -20,6 +20,9 @@
 #define swl_array_push(array) \
     (swl_array_reserve(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
 
+/* Past the last item. An empty array may have no memory, and C adds not even 0 to NULL. */
+#define swl_array_end(array) ((array)->items ? (array)->items + (array)->count : NULL)
+
 /* Adds one item. False when memory is out. */
 #define swl_array_append(array, ...)                 \
     (swl_array_reserve(array, (array)->count + 1) && \

@@ -47,8 +47,7 @@ static struct swl_phrase victim_phrase(const struct swl_preemption *preemption,
 static const struct swl_share *print_core(const struct swl_preemption *preemption,
                                           const struct swl_share *first, size_t *lines)
 {
-    const struct swl_share *share = first,
-                           *end = preemption->shares.items + preemption->shares.count;
+    const struct swl_share *share = first, *end = swl_array_end(&preemption->shares);
     struct swl_phrase list = { "" };
     for (; share < end && is_same_core(share, first); share++) {
         const char *name = name_of(&share->holder);
@@ -67,8 +66,7 @@ static size_t print_briefly(const struct swl_preemption *preemption)
     const struct swl_name_on_core *name = preemption->names.items;
     const struct swl_taking *taking = preemption->takings.items;
     size_t lines = 0;
-    for (int i = 0; i < MOST_CORES && share < preemption->shares.items + preemption->shares.count;
-         i++)
+    for (int i = 0; i < MOST_CORES && share < swl_array_end(&preemption->shares); i++)
         share = print_core(preemption, share, &lines);
     if (preemption->names.count && name->preempted)
         lines +=

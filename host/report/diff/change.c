@@ -292,8 +292,7 @@ static void hear_parts(struct swl_change *change, const struct swl_change_rules 
     size_t alike = 0;
     if (change->parts.count < 2 || change->waits)
         return;
-    for (const struct swl_change *part = worst; part < change->parts.items + change->parts.count;
-         part++) {
+    for (const struct swl_change *part = worst; part < swl_array_end(&change->parts); part++) {
         int order = SWL_ORDER(gravity_of(part, rules), gravity_of(worst, rules));
         alike = order > 0 ? 1 : alike + !order;
         if (order > 0 || (!order && part->fraction > worst->fraction))

@@ -255,8 +255,7 @@ static bool is_unknown_between(const struct holding *last, const struct holding 
     if (last->core == next->core)
         return next->doubts != last_doubts;
     /* It has moved: either core may have run it in a stretch of which nothing is known. */
-    for (; stint < last->core->stints.items + last->core->stints.count &&
-           stint->begin_ns < next->stint->begin_ns;
+    for (; stint < swl_array_end(&last->core->stints) && stint->begin_ns < next->stint->begin_ns;
          stint++)
         if (stint->kind == SWL_HOLDER_UNKNOWN)
             return true;

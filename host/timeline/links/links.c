@@ -180,8 +180,8 @@ static bool keep_ends(struct swl_links *links, struct search *search)
     size_t count = 0;
     if (!ends)
         return false;
-    for (const struct swl_link *link = graph->links.items;
-         link < graph->links.items + graph->links.count; link++)
+    for (const struct swl_link *link = graph->links.items; link < swl_array_end(&graph->links);
+         link++)
         for (int side = is_shown(search, link) ? 0 : 2; side < 2; side++)
             ends[count++] =
                 (struct placed_end){ graph->runs.items[link->sides[side].run].key,

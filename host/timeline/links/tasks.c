@@ -258,8 +258,7 @@ static void choose_blocks(struct swl_task_graph *graph, const struct swl_run **s
     for (size_t i = 0; i < count; i++)
         sorted[i] = &runs[i];
     qsort(sorted, count, sizeof(const struct swl_run *), compare);
-    for (struct swl_link *link = graph->links.items; link < graph->links.items + graph->links.count;
-         link++) {
+    for (struct swl_link *link = graph->links.items; link < swl_array_end(&graph->links); link++) {
         if (!is_real(graph, link->sides[SOURCE].run) || !is_real(graph, link->sides[TARGET].run))
             continue;
         const struct swl_run *from = &runs[link->sides[SOURCE].run],
