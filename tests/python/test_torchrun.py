@@ -53,8 +53,10 @@ def test_the_rank_that_hangs_before_a_collective_is_the_culprit():
 
     with running(*torchrun("hang", 3), env=LOCAL):
         wait_until(others_wait_in_step_3, 200)
-        wait_until(lambda: verdict()["state"] == "stuck")
+        # Each rank counts as waiting only once its own silence is long enough.
+        wait_until(lambda: len(verdict()["waiting"]) == 2)
         found = verdict()
+    assert found["state"] == "stuck"
     assert [where["rank"] for where in found["culprits"]] == [1]
     assert sorted(where["rank"] for where in found["waiting"]) == [0, 2]
 
