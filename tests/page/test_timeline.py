@@ -132,6 +132,16 @@ def test_search_steps_through_equal_times_and_wraps(show):
     assert places == list("01230")
 
 
+def test_search_is_cleared_for_keys_that_come_within_a_frame(show):
+    page = show(straggler())
+    page.search("#105")
+    left = page.driver.execute_script(
+        "for (const key of ['Escape', '/']) document.dispatchEvent(new KeyboardEvent('keydown', {key}));"
+        "return document.activeElement.value"
+    )
+    assert left == ""
+
+
 def measured(page, one, other):
     page.search(one)
     first = bound_ns(page.text("#inspector"))

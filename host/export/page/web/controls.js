@@ -108,7 +108,8 @@ function actionsOf(timeline) {
     ["p", "path", () => { view.showsPath = !view.showsPath; }],
     ["", "arrows", () => { view.showsArrows = !view.showsArrows; }],
     ["t", "hide-side", () => { view.tab = view.tab === "none" ? "names" : "none"; }],
-    ["/", "", () => byId("search").focus()],
+    // Keys can come before the frame that would clear the box.
+    ["/", "", () => Object.assign(byId("search"), { value: view.query }).focus()],
     ["?", "show-help", () => /** @type {HTMLDialogElement} */ (byId("help")).showModal()],
     ["escape", "", () => Object.assign(view, { selected: null, anchor: null, range: null, finding: "", query: "" })],
   ];
