@@ -92,8 +92,8 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
     if (last->dropped_open && last->dropped_name != SWL_NO_NAME) {
         struct swl_stamp *dropped = &trail->dropped.at;
         trail->dropped = swl_placer_dropped(&cursor->placer, last);
-        /* After earlier loss it may precede kept markers, by any number of wraps. */
-        if (trail->scale.wraps && cursor->pairing.lost) {
+        /* Unless the lane has only dropped since, it may precede others by any number of wraps. */
+        if (trail->scale.wraps && (cursor->pairing.lost || !trail->ends_dropping)) {
             int64_t start_ns =
                 SWL_MIN(first_ns, swl_scale_host_ns(&trail->scale, track->epoch->meta.seen));
             trail->dropped.ambiguous = true;

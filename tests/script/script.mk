@@ -22,7 +22,7 @@ build/lint/tests/script/%: lint_flags += $(script_port)
 
 test-programs: build/script/programs-asan
 	timeout 600 $< check 0 200
-	for seed in 1827 2930 52756; do timeout 600 $< check $$seed 1 || exit; done
+	for seed in 1827 2930 52756 59606; do timeout 600 $< check $$seed 1 || exit; done
 	timeout 600 $< damage
 
 test-programs-long: build/script/programs
