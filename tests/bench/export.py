@@ -18,8 +18,9 @@ def measure_sizes(folder: Path) -> None:
 def measure_memory(capture: Path, millions: int) -> None:
     recording = flat_out(capture, 4, millions * MILLION)
     figure(f"record_peak_mib_{millions}m", recording.peak_mib, "with the region's 4; target under 64")
-    for form in "perfetto", "chrome", "csv", "svg", "json":
-        done = swimlane("export", capture, "-f", form, "-o", "/dev/null")
+    for form in "perfetto", "chrome", "csv", "svg", "json", "simpler":
+        to = capture.with_suffix(".folder") if form == "simpler" else "/dev/null"
+        done = swimlane("export", capture, "-f", form, "-o", to)
         figure(f"export_{form}_peak_mib_{millions}m", done.peak_mib,
                f"at {done.seconds * 1000 / millions:.0f} ns a task; target under 64")
 

@@ -2,11 +2,17 @@
 
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from harness import length_ns, named, record, report, spans, swimlane, validate
+from harness import ROOT, SWIMLANE, length_ns, named, record, report, spans, swimlane, validate
 from truth import read_truth
+
+sys.path.append(str(ROOT / "tests" / "bench"))
+from scenario import Rank  # noqa: E402
+from scenario import save as save_ranks  # noqa: E402
 
 BIG = 2**63 + 5
 METADATA = {"clock_freq_hz": 50_000_000, "num_cores": 2, "core_types": ["aic", "aiv"]}
@@ -188,3 +194,29 @@ def test_own_export_of_several_launches_reads_back():
     tasks = [row for row in spans("0.swl", "1.swl", command="merge") if row["depth"] == "0"]
     assert sorted((row["rank"], row["epoch"], row["lane"]) for row in spans("out", command="merge")) == sorted(
         (row["rank"], row["device"], row["lane"]) for row in tasks)
+
+
+def test_new_ids_are_given_in_order_and_are_no_tasks_own():
+    ring = 255 << 32
+    made = Rank()
+    lane = made.lane("aiv 0")
+    runs = [("a", 9), ("b", 9), ("a", None), ("b", 9), ("a", 3), ("a", None), ("c", ring + 1), ("c", 9)]
+    for index, (name, task) in enumerate(runs):
+        lane.span(name, 100 + 10 * index, 105 + 10 * index, task)
+    swimlane("export", save_ranks("a.json", made), "-f", "simpler", "-o", "out")
+    tokens = [row[1] for row in load("out/chip_swimlane_records.json")["aicore_tasks"]]
+    assert tokens == [9, ring, ring + 2, ring, 3, ring + 2, ring + 1, ring + 3]
+    assert [int(task["task_id"]) for task in load("out/deps.json")["tasks"]] == list(dict.fromkeys(tokens))
+    assert [row["name"] for row in spans("out")] == [name for name, _ in runs]
+
+
+def test_export_of_more_rows_than_fit_in_memory_is_whole_and_in_order():
+    lanes, tasks = 3, 200_000
+    record(f"sim:lanes={lanes},tasks={tasks},task_ns=0,ring=1M", "--block")
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", SWIMLANE, "export", "a.swl", "-f", "simpler", "-o", "out"],
+                          capture_output=True, text=True, check=True)
+    assert int(done.stderr.split()[-1]) < 48 * 1024
+    rows = json.loads(Path("out/chip_swimlane_records.json").read_text())["aicore_tasks"]
+    assert [row[:3] for row in rows] == [[lane, task, task + 1] for lane in range(lanes) for task in range(tasks)]
+    said = swimlane("export", "a.swl", "-f", "simpler", "-o", "more", status=1, env={"TMPDIR": "absent"}).stderr
+    assert "set TMPDIR" in said

@@ -1,14 +1,18 @@
 #include "export/simpler/files.h"
 
+#include "export/simpler/cycles.h"
+#include "export/simpler/tokens.h"
 #include "json/writer.h"
 
 #include <inttypes.h>
+
+#define RUN_EPOCH 1 /* each file holds one run */
 
 static void print_core_types(const struct swl_block *block, struct swl_output *output)
 {
     const struct swl_timeline_device *device = block->epoch->device;
     const struct swl_timeline_lane *lane = device->lanes;
-    uint32_t count = block->cores.items[block->cores.count - 1].lane + 1;
+    uint32_t count = block->core_count;
     swl_output_format(output, "\"num_cores\": %" PRIu32 ", \"core_types\": [", count);
     for (uint32_t core = 0; core < count; core++) {
         while (lane->meta.lane < core)
@@ -23,12 +27,12 @@ static void print_metadata(const struct swl_simpler_source *source, struct swl_o
 {
     const struct swl_block *block = source->block;
     const char *axis = block->epoch->device->rank->axis;
-    int64_t least_ns = block->earliest_ns + source->monotonic_offset_ns;
-    int64_t most_ns = block->latest_ns + source->monotonic_offset_ns;
+    int64_t least_ns = block->cycles.earliest_ns + source->monotonic_offset_ns;
+    int64_t most_ns = block->cycles.latest_ns + source->monotonic_offset_ns;
     swl_output_format(output,
                       "\"metadata\": {\"runtime\": \"tensormap_and_ringbuffer\", "
                       "\"clock_freq_hz\": %" PRIu64 ", ",
-                      block->hz);
+                      block->cycles.hz);
     print_core_types(block, output);
     if (axis && !strncmp(axis, SWL_BOOT_ID_PREFIX, strlen(SWL_BOOT_ID_PREFIX))) {
         char boot_id[160];
@@ -43,68 +47,113 @@ static void print_metadata(const struct swl_simpler_source *source, struct swl_o
             ",\n \"clock_alignment\": {\"status\": \"bounded\", "
             "\"device_anchor_cycles\": %" PRIu64 ", \"host_anchor_ns\": %" PRId64
             ", \"host_anchor_min_ns\": %" PRId64 ", \"host_anchor_max_ns\": %" PRId64 "}",
-            block->first_ticks, least_ns + (most_ns - least_ns) / 2, least_ns, most_ns);
+            block->cycles.first, least_ns + (most_ns - least_ns) / 2, least_ns, most_ns);
     swl_output_text(output, "}");
 }
 
-static void print_row(struct swl_output *output, bool first, const uint64_t *columns, size_t count)
+/* A JSON array whose items come from a table. */
+struct listing {
+    const struct swl_block *block;
+    struct swl_output *output;
+    bool has_items;
+};
+
+static void start_item(struct listing *listing)
 {
-    swl_output_text(output, first ? "\n [" : ",\n [");
-    for (size_t i = 0; i < count; i++) {
-        swl_output_u64(output, columns[i]);
-        swl_output_text(output, i + 1 < count ? ", " : "]");
-    }
+    swl_output_text(listing->output, listing->has_items ? ",\n " : "\n ");
+    listing->has_items = true;
 }
 
-void swl_simpler_records(const struct swl_simpler_source *source, struct swl_output *output)
+static int print_columns(struct listing *listing, const uint64_t *columns, size_t count)
 {
-    const struct swl_block *block = source->block;
-    swl_output_format(output, "{\"chip_swimlane_level\": %d,\n", block->matched_dispatches ? 2 : 1);
+    start_item(listing);
+    char *at = swl_output_room(listing->output, count * (SWL_DECIMAL_BYTES + 2));
+    for (size_t i = 0; i < count; i++)
+        at = swl_put_u64(i ? mempcpy(at, ", ", 2) : mempcpy(at, "[", 1), columns[i]);
+    listing->output->at = mempcpy(at, "]", 1);
+    return 0;
+}
+
+static int print_core_row(void *context, void *record)
+{
+    const struct swl_block *block = ((struct listing *)context)->block;
+    const struct swl_block_row *row = record;
+    uint64_t columns[] = { row->lane,
+                           row->token,
+                           row->serial,
+                           swl_cycles_of(block, row->begin),
+                           swl_cycles_of(block, row->end),
+                           block->cycles.are_ns ? 0 : row->received_ticks,
+                           RUN_EPOCH };
+    return print_columns(context, columns, SWL_COUNT(columns));
+}
+
+static int print_dispatch(void *context, void *record)
+{
+    const struct swl_block *block = ((struct listing *)context)->block;
+    const struct swl_block_row *row = record;
+    uint64_t columns[] = { row->lane, row->serial, swl_cycles_of(block, row->begin),
+                           swl_cycles_of(block, row->end), RUN_EPOCH };
+    return print_columns(context, columns, SWL_COUNT(columns));
+}
+
+static int print_task(void *context, void *record)
+{
+    struct swl_output *output = ((struct listing *)context)->output;
+    const struct swl_block_task *task = record;
+    start_item(context);
+    swl_output_text(output, "{\"task_id\": \"");
+    swl_output_u64(output, task->token);
+    swl_output_text(output, "\", \"scope\": \"auto\", \"kernel_ids\": [");
+    swl_output_i64(output, task->kernels[0]);
+    swl_output_text(output, ", ");
+    swl_output_i64(output, task->kernels[1]);
+    swl_output_text(output, ", -1], \"args\": []}");
+    return 0;
+}
+
+static int print_table(const struct swl_simpler_source *source, struct swl_sorter *table,
+                       swl_sorted_fn *print, struct swl_output *output)
+{
+    struct listing listing = { source->block, .output = output };
+    return swl_sorter_walk(table, print, &listing, source->error);
+}
+
+int swl_simpler_records(const struct swl_simpler_source *source, struct swl_output *output)
+{
+    struct swl_block_tables *tables = source->tables;
+    swl_output_format(output, "{\"chip_swimlane_level\": %d,\n",
+                      tables->matched_dispatches ? 2 : 1);
     print_metadata(source, output);
     swl_output_text(output, ",\n\"aicore_tasks\": [");
-    for (size_t i = 0; i < block->cores.count; i++) {
-        const struct swl_block_row *row = &block->cores.items[i];
-        uint64_t columns[] = {
-            row->lane,           row->token, row->serial, row->begin.ticks, row->end.ticks,
-            row->received_ticks, 1
-        };
-        print_row(output, !i, columns, SWL_COUNT(columns));
-    }
+    int rc = print_table(source, &tables->cores, print_core_row, output);
     swl_output_text(output, "],\n\"scheduler_tasks\": {\"producer\": \"aicpu\", \"records\": [");
-    for (size_t i = 0, printed = 0; i < block->dispatches.count; i++) {
-        const struct swl_block_row *row = &block->dispatches.items[i];
-        uint64_t columns[] = { row->lane, row->serial, row->begin.ticks, row->end.ticks, 1 };
-        if (row->serial)
-            print_row(output, !printed++, columns, SWL_COUNT(columns));
-    }
+    rc = rc ?: print_table(source, &tables->dispatches, print_dispatch, output);
     swl_output_text(output, "]}}\n");
+    return rc;
 }
 
-void swl_simpler_dependencies(const struct swl_simpler_source *source, struct swl_output *output)
+int swl_simpler_dependencies(const struct swl_simpler_source *source, struct swl_output *output)
 {
-    const struct swl_block *block = source->block;
+    struct listing edges = { .output = output };
     swl_output_text(output, "{\"tasks\": [");
-    for (size_t i = 0; i < block->tasks.count; i++) {
-        const struct swl_block_task *task = &block->tasks.items[i];
-        swl_output_format(output,
-                          "%s\n {\"task_id\": \"%" PRIu64
-                          "\", \"scope\": \"auto\", \"kernel_ids\": "
-                          "[%" PRId64 ", %" PRId64 ", -1], \"args\": []}",
-                          i ? "," : "", task->token, task->kernels[0], task->kernels[1]);
-    }
+    int rc = print_table(source, &source->tables->tasks, print_task, output);
     swl_output_text(output, "],\n\"tensors\": [],\n\"edges\": [");
-    for (size_t i = 0, printed = 0; i < block->edges.count; i++) {
-        const struct swl_block_edge *edge = &block->edges.items[i];
-        if (edge->seen == 3 && edge->ends[0] != edge->ends[1])
-            swl_output_format(output,
-                              "%s\n {\"pred\": \"%" PRIu64 "\", \"succ\": \"%" PRIu64
-                              "\", \"arg\": -1, \"source\": \"explicit\"}",
-                              printed++ ? "," : "", edge->ends[0], edge->ends[1]);
+    for (size_t i = 0; i < source->block->edges.count; i++) {
+        uint64_t tokens[2];
+        if (!swl_block_edge_tokens(source->block, i, tokens))
+            continue;
+        start_item(&edges);
+        swl_output_format(output,
+                          "{\"pred\": \"%" PRIu64 "\", \"succ\": \"%" PRIu64
+                          "\", \"arg\": -1, \"source\": \"explicit\"}",
+                          tokens[0], tokens[1]);
     }
     swl_output_text(output, "]}\n");
+    return rc;
 }
 
-void swl_simpler_name_map(const struct swl_simpler_source *source, struct swl_output *output)
+int swl_simpler_name_map(const struct swl_simpler_source *source, struct swl_output *output)
 {
     const struct swl_block *block = source->block;
     swl_output_text(output,
@@ -116,21 +165,23 @@ void swl_simpler_name_map(const struct swl_simpler_source *source, struct swl_ou
         swl_output_json_text(output, block->labels.items[i]->text);
     }
     swl_output_text(output, "}}\n");
+    return 0;
 }
 
 /* The merger starts a block anywhere that it fits in runner_run, so that span carries the bound. */
 void swl_simpler_host_log(const struct swl_simpler_source *source, struct swl_output *output)
 {
     const struct swl_block *block = source->block;
-    int64_t begin_ns = block->earliest_ns + source->monotonic_offset_ns;
-    int64_t length_ns = block->latest_ns - block->earliest_ns + block->extent_ns;
+    int64_t begin_ns = block->cycles.earliest_ns + source->monotonic_offset_ns;
+    int64_t length_ns =
+        block->cycles.latest_ns - block->cycles.earliest_ns + block->cycles.extent_ns;
     const struct {
         int depth;
         const char *name, *more;
         int64_t begin_ns, length_ns;
     } spans[] = {
         { 1, "chip.run.runner_run", "", begin_ns, length_ns },
-        { 2, "chip.run.runner_run.device_wall", " clk=dev", 0, block->extent_ns },
+        { 2, "chip.run.runner_run.device_wall", " clk=dev", 0, block->cycles.extent_ns },
         { 0, "chip.run", " run_epoch=1", begin_ns, length_ns },
     };
     for (size_t i = 0; i < SWL_COUNT(spans); i++)

@@ -16,6 +16,7 @@ struct handover {
     bool by_rank;                       /* DIR/rankN/dK, with host logs */
     SWL_ARRAY(struct swl_block) blocks; /* of the present rank */
     struct swl_map block_places;
+    struct swl_sorter rows; /* of those blocks */
     uint64_t spans_left_out, others_left_out, links_left_out, unplaced;
     size_t fewest_blocks, most_blocks;
     struct swl_error *error;
@@ -34,7 +35,7 @@ static int take_span(void *context, const struct swl_span *span, bool opened)
             return swl_fail_memory(self->error);
         self->blocks.items[self->blocks.count++].epoch = epoch;
     }
-    int rc = swl_block_add(&self->blocks.items[place], span, self->error);
+    int rc = swl_block_add(&self->blocks.items[place], span, &self->rows, self->error);
     *(span->kind == SWL_SPAN_INSTANT ? &self->others_left_out : &self->spans_left_out) += !rc;
     for (size_t i = 0; i < span->link_count; i++)
         self->links_left_out += span->links[i].outgoing;
@@ -80,8 +81,10 @@ static int write_file(const struct handover *self, const char *folder, const cha
     int rc = open_file(self, folder, name, &output);
     if (rc < 0)
         return rc;
-    print(source, output);
-    return close_file(output);
+    if ((rc = print(source, output)) == 0)
+        return close_file(output);
+    swl_output_close(output);
+    return rc;
 }
 
 static bool names_file(const char *path)
@@ -90,7 +93,7 @@ static bool names_file(const char *path)
     return !strcmp(path, "-") || (dot && !strcasecmp(dot, ".json"));
 }
 
-static int write_block(const struct handover *self, const char *path,
+static int write_files(const struct handover *self, const char *path,
                        const struct swl_simpler_source *source)
 {
     char folder[PATH_MAX];
@@ -110,6 +113,23 @@ static int write_block(const struct handover *self, const char *path,
     return write_file(self, folder, records, swl_simpler_records, source);
 }
 
+/* Blocks come in the order of their rows. One that has no core's rows has no files. */
+static int write_block(struct handover *self, struct swl_block *block, const char *path,
+                       int64_t monotonic_offset_ns)
+{
+    struct swl_block_tables tables = { 0 };
+    struct swl_simpler_source source = { block, &tables, monotonic_offset_ns,
+                                         .error = self->error };
+    int rc = swl_block_tables_fill(&tables, block, &self->rows, self->error);
+    if (rc == 0 && block->core_rows)
+        rc = write_files(self, path, &source);
+    self->spans_left_out += block->dispatch_rows - tables.matched_dispatches;
+    for (size_t i = 0; i < block->edges.count; i++)
+        self->links_left_out -= swl_block_edge_tokens(block, i, (uint64_t[2]){ 0 });
+    swl_block_tables_free(&tables);
+    return rc;
+}
+
 static int write_host_log(struct handover *self, struct swl_simpler_source source)
 {
     struct swl_output *log;
@@ -118,7 +138,9 @@ static int write_host_log(struct handover *self, struct swl_simpler_source sourc
     int rc = open_file(self, self->job->path, name, &log);
     for (size_t i = 0; rc == 0 && i < self->blocks.count; i++) {
         source.block = &self->blocks.items[i];
-        source.invocation = (unsigned)i + 1;
+        if (!source.block->core_rows)
+            continue;
+        source.invocation++;
         if (source.block->epoch->placed)
             swl_simpler_host_log(&source, log);
         self->unplaced += !source.block->epoch->placed;
@@ -148,10 +170,10 @@ static int write_rank(struct handover *self, const struct swl_timeline_rank *ran
     int rc = make_folder(self->job->path, self->error);
     if (rc == 0)
         rc = make_folder(path, self->error);
-    for (size_t i = 0; rc == 0 && i < self->blocks.count; i++) {
-        source.block = &self->blocks.items[i];
-        snprintf(path, sizeof path, "%s/rank%zu/d%zu", self->job->path, number, i);
-        rc = write_block(self, path, &source);
+    for (size_t i = 0, written = 0; rc == 0 && i < self->blocks.count; i++) {
+        snprintf(path, sizeof path, "%s/rank%zu/d%zu", self->job->path, number, written);
+        rc = write_block(self, &self->blocks.items[i], path, source.monotonic_offset_ns);
+        written += self->blocks.items[i].core_rows > 0;
     }
     return rc < 0 ? rc : write_host_log(self, source);
 }
@@ -159,30 +181,17 @@ static int write_rank(struct handover *self, const struct swl_timeline_rank *ran
 static int by_epoch(const void *left, const void *right)
 {
     const struct swl_block *one = left, *other = right;
-    return (one->epoch > other->epoch) - (one->epoch < other->epoch);
+    return SWL_ORDER(one->epoch, other->epoch);
 }
 
-/* Leaves only those that have rows. */
-static void settle_blocks(struct handover *self)
+static size_t count_blocks_with_cores(struct handover *self)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < self->blocks.count; i++) {
-        struct swl_block block = self->blocks.items[i];
-        self->blocks.items[i] = (struct swl_block){ 0 };
-        swl_block_settle(&block);
-        self->spans_left_out += block.dispatches.count - block.matched_dispatches;
-        for (size_t j = 0; j < block.edges.count; j++)
-            self->links_left_out -= block.edges.items[j].seen == 3 &&
-                                    block.edges.items[j].ends[0] != block.edges.items[j].ends[1];
-        if (block.cores.count)
-            self->blocks.items[kept++] = block;
-        else
-            swl_block_free(&block);
-    }
-    if ((self->blocks.count = kept))
-        qsort(self->blocks.items, kept, sizeof *self->blocks.items, by_epoch);
-    self->fewest_blocks = SWL_MIN(self->fewest_blocks, kept);
-    self->most_blocks = SWL_MAX(self->most_blocks, kept);
+    size_t count = 0;
+    for (size_t i = 0; i < self->blocks.count; i++)
+        count += self->blocks.items[i].core_rows > 0;
+    self->fewest_blocks = SWL_MIN(self->fewest_blocks, count);
+    self->most_blocks = SWL_MAX(self->most_blocks, count);
+    return count;
 }
 
 static void forget_blocks(struct handover *self)
@@ -190,26 +199,27 @@ static void forget_blocks(struct handover *self)
     while (self->blocks.count)
         swl_block_free(&self->blocks.items[--self->blocks.count]);
     swl_map_free(&self->block_places);
+    swl_sorter_free(&self->rows);
 }
 
 static int finish_rank(void *context, size_t rank_index)
 {
     struct handover *self = context;
     const struct swl_timeline_rank *rank = &self->job->timeline->ranks[rank_index];
-    int rc = 0;
-    settle_blocks(self);
-    self->by_rank |= self->blocks.count > 1;
-    if (self->by_rank && names_file(self->job->path))
-        rc = swl_fail(self->error, SWL_ERROR_ARGUMENT,
-                      "the simpler format needs a file for each rank, device and epoch; give -o "
-                      "the name of a folder");
-    else if (self->blocks.count && self->by_rank)
+    size_t count = count_blocks_with_cores(self);
+    swl_array_sort(&self->blocks, by_epoch);
+    self->by_rank |= count > 1;
+    int rc = self->by_rank && names_file(self->job->path)
+                 ? swl_fail(self->error, SWL_ERROR_ARGUMENT,
+                            "the simpler format needs a file for each rank, device and epoch; "
+                            "give -o the name of a folder")
+                 : swl_sorter_rewind(&self->rows, self->error);
+    if (rc == 0 && count && self->by_rank)
         rc = write_rank(self, rank);
-    else if (self->blocks.count)
-        rc =
-            write_block(self, self->job->path,
-                        &(struct swl_simpler_source){
-                            self->blocks.items, .monotonic_offset_ns = rank->monotonic_offset_ns });
+    else
+        for (size_t i = 0; rc == 0 && i < self->blocks.count; i++)
+            rc = write_block(self, &self->blocks.items[i], self->job->path,
+                             rank->monotonic_offset_ns);
     forget_blocks(self);
     return rc;
 }
