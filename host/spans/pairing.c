@@ -166,16 +166,10 @@ void swl_pairing_limit(struct swl_pairing *pairing, size_t most_keyed)
 bool swl_pairing_argue_again(struct swl_pairing *pairing, struct swl_open *owner,
                              struct swl_argument argument)
 {
-    size_t at = 0;
-    while (at < owner->arguments.count && owner->arguments.items[at].number != argument.number)
-        at++;
-    if (at == SWL_MOST_ARGUMENTS)
-        return false;
-    if (!swl_array_reserve(&owner->arguments, at + 1))
+    size_t room = SWL_MIN(owner->arguments.count + 1, SWL_MOST_ARGUMENTS);
+    if (!swl_array_reserve(&owner->arguments, room))
         return !fail(pairing);
-    owner->arguments.items[at] = argument;
-    owner->arguments.count += at == owner->arguments.count;
-    return true;
+    return swl_open_argue(owner, argument);
 }
 
 static void free_keyed(struct swl_open *span)

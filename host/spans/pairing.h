@@ -283,6 +283,19 @@ SWL_HOT struct swl_open *swl_pairing_owner(const struct swl_pairing *pairing, ui
     return owner;
 }
 
+/* Sets an argument, if the span has it already or has room for it. */
+SWL_HOT bool swl_open_argue(struct swl_open *span, struct swl_argument argument)
+{
+    size_t count = span->arguments.count, at = 0;
+    while (SWL_RARELY(at < count) && span->arguments.items[at].number != argument.number)
+        at++;
+    if (SWL_RARELY(at == span->arguments.capacity || at == SWL_MOST_ARGUMENTS))
+        return false;
+    span->arguments.items[at] = argument;
+    span->arguments.count = count + (at == count);
+    return true;
+}
+
 /* False if the owner has too many. */
 SWL_HOT bool swl_pairing_argue(struct swl_pairing *pairing, struct swl_open *owner,
                                struct swl_argument argument)
