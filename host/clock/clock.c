@@ -109,7 +109,10 @@ int swl_clock_solve(struct swl_clock *clock, struct swl_device_time first_stamp,
     if (!clock->report.placed)
         clock->origin = first_stamp.ticks;
     swl_clock_tighten(clock);
-    return swl_clock_estimate(clock) && swl_clock_describe(clock) ? 0 : swl_fail_memory(error);
+    if (!swl_clock_estimate(clock) || !swl_clock_describe(clock))
+        return swl_fail_memory(error);
+    swl_clock_find_watched(clock);
+    return 0;
 }
 
 const struct swl_clock_report *swl_clock_report(const struct swl_clock *clock)

@@ -141,6 +141,12 @@ struct swl_count swl_clock_count_at(const struct swl_clock *clock, int64_t ns);
 /* A stamp's count, on a clock whose report does not say `wraps`. */
 struct swl_count swl_clock_count(const struct swl_clock *clock, struct swl_device_time stamp);
 
+/*
+ * Of a clock that `wraps`: whether, from its first fact until then, a stamp's window alone tells
+ * its wrap. If not, the stamps before it have a say.
+ */
+bool swl_clock_is_watched(const struct swl_clock *clock, struct swl_host_time until);
+
 /* Turns one lane's stamps, taken in their order, into counts. The fields are private. */
 struct swl_unwrapper {
     uint64_t origin, mask;

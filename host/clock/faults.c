@@ -82,9 +82,13 @@ static int agreement(const struct swl_counter_info *counter, const struct readin
 {
     size_t before = readings_before(readings, fact->after.ns);
     size_t next = readings_before(readings, fact->by.ns);
+    /* A sighting may be as old as the runner's last look, and the counter has wrapped since. */
+    struct swl_fact dated = *fact;
+    if (fact->after.ns == SWL_HOST_NEVER)
+        dated.after.ns = next ? readings->items[next - 1]->after.ns : 0;
     next += next < readings->count && readings->items[next]->after.ns < fact->by.ns;
     int since = before ? direction(counter, readings->items[before - 1], fact) : 0;
-    int until = next < readings->count ? direction(counter, fact, readings->items[next]) : 0;
+    int until = next < readings->count ? direction(counter, &dated, readings->items[next]) : 0;
     return since < 0 || until < 0 ? -1 : since && until;
 }
 

@@ -53,6 +53,7 @@ struct swl_clock {
     struct swl_points uppers, lowers;
 
     SWL_ARRAY(struct swl_blind_gap) blind; /* in order */
+    const struct swl_point *watched;       /* up to this upper point, facts lie close together */
     bool uncounted;                        /* all is blind, and the rate is made up */
     SWL_ARRAY(struct swl_zone) zones;
     SWL_ARRAY(struct swl_stretch) stretches;
@@ -101,6 +102,9 @@ void swl_clock_tighten(struct swl_clock *clock);
 
 /* estimate.c: makes the knots. */
 bool swl_clock_estimate(struct swl_clock *clock);
+
+/* unwrapper.c: sets `watched`. */
+void swl_clock_find_watched(struct swl_clock *clock);
 
 /* describe.c: fills in the report. */
 bool swl_clock_describe(struct swl_clock *clock);

@@ -7,6 +7,9 @@
 /* A stamp up to this part of a period below the last has stepped back, and not nearly wrapped. */
 #define STEP_BACK_PARTS 16
 
+/* A window spans at most three gaps between facts, and publishing adds half a period. */
+#define WATCHED_PARTS 8
+
 static int64_t period_ticks(const struct swl_unwrapper *unwrapper)
 {
     return (int64_t)unwrapper->mask + 1;
@@ -31,6 +34,33 @@ static int64_t count_limit(const struct swl_clock *clock, int64_t ns, enum swl_s
         margin_ns += SWL_MAX(short_ns, margin_ns / 4) + margin_ns / 4 + 1;
     }
     return side * SWL_CLOCK_MAX;
+}
+
+static bool is_brief(const struct swl_clock *clock, int64_t first_ns, int64_t last_ns)
+{
+    return count_limit(clock, last_ns, SWL_UPPER) - count_limit(clock, first_ns, SWL_LOWER) <=
+           (int64_t)(clock->mask / WATCHED_PARTS);
+}
+
+void swl_clock_find_watched(struct swl_clock *clock)
+{
+    const struct swl_point *points = clock->uppers.items;
+    int64_t stride_ticks = (int64_t)(clock->mask / WATCHED_PARTS / 2);
+    clock->watched =
+        clock->report.wraps && clock->report.placed && !clock->blind.count ? points : NULL;
+    for (size_t i = 1; clock->watched && i < clock->uppers.count; i++) {
+        if (i + 1 < clock->uppers.count &&
+            points[i + 1].ticks - clock->watched->ticks < stride_ticks)
+            continue;
+        if (!is_brief(clock, clock->watched->ns, points[i].ns))
+            return;
+        clock->watched = &points[i];
+    }
+}
+
+bool swl_clock_is_watched(const struct swl_clock *clock, struct swl_host_time until)
+{
+    return clock->watched && is_brief(clock, clock->watched->ns, swl_saturate(until.ns));
 }
 
 static void look_for_blind_gaps(struct swl_unwrapper *unwrapper, const struct swl_clock *clock)

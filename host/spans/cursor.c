@@ -40,7 +40,7 @@ static void give_up(struct swl_pairing *pairing, struct swl_open *span, enum swl
              !swl_label_is_masked(&cursor->scope, span->label))
         note(&cursor->oddities.key_reused, span->label);
     cursor->knows_all &= reason == SWL_LEFT_OPEN;
-    swl_rows_add_unended(cursor, span, SWL_SPAN_PARTIAL, swl_span_cursor_now(cursor));
+    swl_rows_add_unended(cursor, span, SWL_SPAN_PARTIAL, cursor->placer.last.at);
 }
 
 static bool is_alias(struct swl_pairing *pairing, const struct swl_open *span, uint32_t name)

@@ -88,7 +88,8 @@ struct swl_ending {
     const struct swl_markers_header *last;
     enum swl_span_state state; /* of what is open */
     bool in_doubt;             /* later chunks may be missing */
-    int64_t end_ns, until_ns, dropped_until_ns;
+    int64_t end_ns, dropped_until_ns;
+    struct swl_stamp until;
     struct swl_placed dropped; /* the begin that `last` tells of, if any */
 };
 

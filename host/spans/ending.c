@@ -27,7 +27,7 @@ static void add_dropped_begin(struct swl_span_cursor *cursor, const struct swl_e
         return;
     }
     swl_rows_note_keyed(cursor, span, label);
-    swl_rows_add_unended(cursor, span, ending->state, ending->until_ns);
+    swl_rows_add_unended(cursor, span, ending->state, ending->until);
 }
 
 /* One whose end may have been lost, or switched off, is not known to be open. */
@@ -59,16 +59,18 @@ int swl_span_cursor_finish(struct swl_span_cursor *cursor, const struct swl_endi
         last->dropped_name != SWL_NO_NAME)
         add_dropped_begin(cursor, ending);
 
-    int64_t end_ns = ending->state == SWL_SPAN_PARTIAL ? now_ns : SWL_MAX(ending->until_ns, now_ns);
+    struct swl_stamp end = cursor->placer.last.at;
+    if (ending->state != SWL_SPAN_PARTIAL)
+        end = swl_later_stamp(end, ending->until);
     while (swl_pairing_oldest(pairing)) {
         struct swl_open *span = swl_pairing_oldest(pairing);
         swl_pairing_take_out(pairing, span);
-        swl_rows_add_unended(cursor, span, ending->state, end_ns);
+        swl_rows_add_unended(cursor, span, ending->state, end);
     }
     while (swl_pairing_depth(pairing)) {
         struct swl_open *span = swl_pairing_pop(pairing);
-        end_ns = SWL_MAX(end_ns, span->begin.ns);
-        swl_rows_add_unended(cursor, span, ending->state, end_ns);
+        end = swl_later_stamp(end, span->begin);
+        swl_rows_add_unended(cursor, span, ending->state, end);
     }
     swl_rows_flush(cursor);
     return cursor->sink->status;

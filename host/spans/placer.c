@@ -8,13 +8,18 @@ static bool is_placed(const struct swl_scale *scale)
     return !scale->clock || swl_clock_report(scale->clock)->placed;
 }
 
+static void apply_window(struct swl_placer *placer)
+{
+    const struct swl_window *window = &placer->window;
+    if (placer->scale.wraps && window->known)
+        swl_unwrapper_window(&placer->unwrapper, placer->scale.clock, window->after, window->by);
+}
+
 static void restart_unwrapper(struct swl_placer *placer)
 {
-    if (!placer->scale.wraps)
-        return;
-    swl_unwrapper_start(&placer->unwrapper, placer->scale.clock);
-    if (placer->has_window)
-        swl_unwrapper_window(&placer->unwrapper, placer->scale.clock, placer->after, placer->by);
+    if (placer->scale.wraps)
+        swl_unwrapper_start(&placer->unwrapper, placer->scale.clock);
+    apply_window(placer);
 }
 
 void swl_placer_start(struct swl_placer *placer, const struct swl_scale *scale, int64_t floor_ns)
@@ -28,11 +33,14 @@ void swl_placer_start(struct swl_placer *placer, const struct swl_scale *scale, 
 
 void swl_placer_window(struct swl_placer *placer, int64_t after_ns, int64_t by_ns)
 {
-    placer->after.ns = swl_sane_ns(after_ns);
-    placer->by.ns = swl_sane_ns(by_ns);
-    placer->has_window = true;
-    if (placer->scale.wraps)
-        swl_unwrapper_window(&placer->unwrapper, placer->scale.clock, placer->after, placer->by);
+    placer->window = (struct swl_window){ { swl_sane_ns(after_ns) }, { swl_sane_ns(by_ns) }, true };
+    apply_window(placer);
+}
+
+void swl_placer_rewind(struct swl_placer *placer)
+{
+    placer->window = placer->last_window;
+    swl_placer_resume(placer, &placer->last);
 }
 
 /* On the own host's clock. Returns whether the count is sure. */
@@ -109,6 +117,7 @@ static void step(struct swl_placer *placer, uint64_t ticks)
     placer->has_count = true;
     swl_stamp_level(&stamp.at, placer->last.at.ns);
     placer->last = stamp;
+    placer->last_window = placer->window;
     leave_line(placer);
     if (in_order && !placer->scale.wraps && !placer->scale.join)
         follow_line(placer);
@@ -134,7 +143,8 @@ struct swl_placed swl_placer_dropped(const struct swl_placer *placer,
                                      const struct swl_markers_header *last)
 {
     struct swl_placer aside = *placer;
-    swl_placer_window(&aside, placer->after.ns, last->drained_ns);
+    swl_placer_rewind(&aside);
+    swl_placer_window(&aside, aside.window.after.ns, last->drained_ns);
     return place(&aside, last->dropped_ticks);
 }
 
@@ -142,6 +152,7 @@ void swl_placer_resume(struct swl_placer *placer, const struct swl_placed *lates
 {
     if (latest->at.ns >= placer->last.at.ns)
         placer->last = *latest;
+    placer->last_window = placer->window;
     placer->has_count = false;
     leave_line(placer);
     /* Without facts, the stamps before are all that tells one wrap from another. */

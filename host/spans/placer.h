@@ -19,6 +19,12 @@ struct swl_placed {
     bool ambiguous;
 };
 
+/* Stamps were published between these times. */
+struct swl_window {
+    struct swl_host_time after, by;
+    bool known;
+};
+
 struct swl_placer {
     struct swl_placed last;
     /* Raw ticks from the last stamp up to `line_end` lie on one line, whose knot is in raw ticks.
@@ -30,8 +36,8 @@ struct swl_placer {
     struct swl_scale scale;
     struct swl_clock_cursor cursor, join_cursor;
     struct swl_unwrapper unwrapper;
-    struct swl_host_time after, by;
-    bool has_count, has_window;
+    struct swl_window window, last_window; /* of the stamps to come, and of the last */
+    bool has_count;
     uint64_t steps_back, ambiguous_stamps;
 };
 
@@ -40,6 +46,9 @@ void swl_placer_start(struct swl_placer *placer, const struct swl_scale *scale, 
 
 /* The stamps that follow were published between these host times. */
 void swl_placer_window(struct swl_placer *placer, int64_t after_ns, int64_t by_ns);
+
+/* Goes back to the last stamp's window. One that no stamp followed may be many wraps later. */
+void swl_placer_rewind(struct swl_placer *placer);
 
 /* Leaves the result in `last`. */
 void swl_placer_next(struct swl_placer *placer, uint64_t ticks);
@@ -65,6 +74,11 @@ void swl_placer_resume(struct swl_placer *placer, const struct swl_placed *lates
 
 /* Moves a stamp that is earlier than `floor_ns` up to it, and its bound with it. */
 void swl_stamp_level(struct swl_stamp *stamp, int64_t floor_ns);
+
+static inline struct swl_stamp swl_later_stamp(struct swl_stamp one, struct swl_stamp other)
+{
+    return other.ns > one.ns ? other : one;
+}
 
 /* A time of a placed track's own host, on the axis. */
 int64_t swl_scale_host_ns(const struct swl_scale *scale, struct swl_host_time time);

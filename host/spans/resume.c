@@ -7,31 +7,38 @@ static void ignore(struct swl_pairing *pairing, struct swl_open *span, enum swl_
     (void)pairing, (void)span, (void)reason;
 }
 
-static struct swl_placed recall(struct swl_span_cursor *cursor, struct swl_placed *latest,
-                                uint64_t ticks, int64_t floor_ns)
+static struct swl_placed recall(struct swl_span_cursor *cursor, uint64_t ticks, int64_t floor_ns,
+                                bool counts)
 {
     struct swl_placed stamp = swl_placer_recall(&cursor->placer, ticks);
-    cursor->first_restated_ns = SWL_MIN(cursor->first_restated_ns, stamp.at.ns);
+    if (counts)
+        cursor->first_restated_ns = SWL_MIN(cursor->first_restated_ns, stamp.at.ns);
     swl_stamp_level(&stamp.at, floor_ns);
+    return stamp;
+}
+
+static void note_latest(struct swl_placed *latest, struct swl_placed stamp)
+{
     if (stamp.at.ns >= latest->at.ns)
         *latest = stamp;
-    return stamp;
 }
 
 /* It ended in an earlier chunk, so it counts only where no earlier chunk is read. */
 static void take_last(struct swl_span_cursor *cursor, struct swl_placed *latest, uint32_t name,
                       const struct swl_entry *entry)
 {
-    int64_t first_ns = cursor->first_restated_ns;
-    struct swl_placed begin = recall(cursor, latest, entry->ticks, cursor->floor_ns);
-    struct swl_placed end = recall(cursor, latest, entry->values[0], begin.at.ns);
+    bool counts = cursor->sink->wants_last;
+    struct swl_placed begin = recall(cursor, entry->ticks, cursor->floor_ns, counts);
+    struct swl_placed end = recall(cursor, entry->values[0], begin.at.ns, counts);
     struct swl_open last = { .label = swl_rows_label(cursor, name) };
-    if (!cursor->sink->wants_last) {
-        cursor->first_restated_ns = first_ns;
+    bool ambiguous = begin.ambiguous || end.ambiguous;
+    /* Its stamps share one window, which may be many wraps wide. A guess must not move others. */
+    if (!ambiguous)
+        note_latest(latest, end);
+    if (!counts)
         return;
-    }
     swl_open_start(&last, swl_whole(SWL_SPAN_NESTED, 0), name, entry)->begin = begin.at;
-    if (begin.ambiguous || end.ambiguous)
+    if (ambiguous)
         swl_doubt(&last, SWL_SPAN_AMBIGUOUS);
     swl_rows_add(cursor, &last, end.at);
 }
@@ -51,7 +58,8 @@ static void restore(struct swl_span_cursor *cursor, struct swl_pairing *stated,
             swl_pairing_argue(stated, swl_pairing_owner(stated, entry->values[1]),
                               swl_rows_argument(cursor, label, entry->values[0]));
     } else if ((span = swl_restore(stated, entry))) {
-        struct swl_placed begin = recall(cursor, latest, entry->ticks, cursor->floor_ns);
+        struct swl_placed begin = recall(cursor, entry->ticks, cursor->floor_ns, true);
+        note_latest(latest, begin);
         span->begin = begin.at;
         if (begin.ambiguous)
             swl_doubt(span, SWL_SPAN_AMBIGUOUS);

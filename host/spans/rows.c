@@ -133,7 +133,7 @@ void swl_rows_add(struct swl_span_cursor *cursor, struct swl_open *span, struct 
 }
 
 void swl_rows_add_unended(struct swl_span_cursor *cursor, struct swl_open *span,
-                          enum swl_span_state state, int64_t end_ns)
+                          enum swl_span_state state, struct swl_stamp stand_in)
 {
     span->traits.begin_ambiguous |= span->traits.state == SWL_SPAN_AMBIGUOUS;
     span->traits.state = (uint8_t)state;
@@ -141,7 +141,8 @@ void swl_rows_add_unended(struct swl_span_cursor *cursor, struct swl_open *span,
     if (span->traits.has_begin || state == SWL_SPAN_OPEN) {
         if (!span->traits.has_begin)
             span->label = swl_rows_own_label(cursor, UNSEEN_NAME);
-        swl_rows_add(cursor, span, (struct swl_stamp){ 0, .ns = end_ns, span->begin.error_ns });
+        stand_in.ticks = 0;
+        swl_rows_add(cursor, span, stand_in);
     } else { /* With neither end seen, there is nothing to tell. */
         note_depth(cursor);
     }

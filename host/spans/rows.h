@@ -16,7 +16,7 @@ void swl_rows_add(struct swl_span_cursor *cursor, struct swl_open *span, struct 
 
 /* Delivers a span that has no end, as far as `end_ns`. */
 void swl_rows_add_unended(struct swl_span_cursor *cursor, struct swl_open *span,
-                          enum swl_span_state state, int64_t end_ns);
+                          enum swl_span_state state, struct swl_stamp stand_in);
 
 /* Delivers the point that was held for its arguments. */
 void swl_rows_release(struct swl_span_cursor *cursor);

@@ -54,6 +54,7 @@ static void note_stamps(struct swl_stream *stream, uint64_t first_ticks, uint64_
     if (!stream->stamped)
         stream->header.first_ticks = first_ticks;
     stream->header.last_ticks = last_ticks;
+    stream->stamp_window = stream->window;
     stream->stamped = true;
 }
 
@@ -130,6 +131,8 @@ int swl_stream_write(struct swl_stream *stream, struct swl_writer *writer, struc
         stream->changed = false;
     }
     stream->odd |= stream->pairing.misnamed || stream->keyed_forgotten;
+    /* The next chunk restates the window of the lane's last stamp, so that it can be placed. */
+    stream->window = stream->stamp_window;
     stream->started = false;
     stream->bytes.count = stream->carried_bytes = 0;
     return rc;
@@ -147,7 +150,7 @@ void swl_stream_begin_epoch(struct swl_stream *stream, uint32_t epoch)
     stream->pairing.launch = stream->pairing.strays = 0;
     stream->last.traits.word = 0;
     stream->keyed_forgotten = false;
-    stream->window = (struct swl_stamp){ 0 };
+    stream->window = stream->stamp_window = (struct swl_stamp){ 0 };
 }
 
 void swl_stream_free(struct swl_stream *stream)

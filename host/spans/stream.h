@@ -22,7 +22,8 @@ struct swl_stream {
     SWL_ARRAY(uint8_t) bytes;
     size_t carried_bytes;
     bool started, stamped, keyed_forgotten;
-    struct swl_stamp window; /* of the stamps that come now */
+    struct swl_stamp window;       /* of the stamps that come now */
+    struct swl_stamp stamp_window; /* of the last stamp */
     struct swl_finished last;
 };
 
@@ -56,6 +57,7 @@ static inline void swl_stream_leave(struct swl_stream *stream, struct swl_stream
     if (!stream->stamped)
         stream->header.first_ticks = first_ticks;
     stream->header.last_ticks = cursor.packing.ticks;
+    stream->stamp_window = stream->window;
     stream->stamped = true;
 }
 

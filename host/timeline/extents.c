@@ -29,18 +29,21 @@ static int take_chunk(struct gauge *gauge, struct swl_chunks *chunks, const stru
     int rc = swl_chunks_load(chunks, chunk, &entries, error);
     if (rc < 0 || (rc == 0 && wraps))
         return rc;
+    bool resumes = !gauge->in_step;
     if (rc > 0)
-        swl_span_cursor_enter(cursor, header, &entries, gauge->in_step);
+        swl_span_cursor_enter(cursor, header, &entries, !resumes);
     if (!gauge->started)
         gauge->first_restated_ns = cursor->first_restated_ns;
     gauge->started = gauge->in_step = true;
-    bool reads = rc > 0 && (whole || wraps), stamped = reads && header->markers;
+    bool reads = rc > 0 && (whole || wraps);
     if (reads && (rc = swl_span_cursor_read(cursor, &entries)) < 0)
         return rc;
     if (!reads && header->markers)
         swl_span_cursor_place(cursor, header->first_ticks);
-    if (header->last_ticks && (!wraps || !stamped))
-        swl_span_cursor_place(cursor, header->last_ticks);
+    if (!header->last_ticks || (wraps && (header->markers || !resumes)))
+        return 0;
+    swl_placer_rewind(&cursor->placer);
+    swl_span_cursor_place(cursor, header->last_ticks);
     return 0;
 }
 
@@ -84,7 +87,7 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
     const struct swl_markers_header *last = &trail->survey.last_header;
     const struct swl_span_cursor *cursor = &gauge->cursor;
     int64_t first_ns = SWL_MIN(gauge->first_restated_ns, cursor->first_ns);
-    int64_t end_ns = swl_span_cursor_now(cursor);
+    struct swl_stamp end = cursor->placer.last.at;
     trail->has_open = last->flags & SWL_LANE_OPEN &&
                       (swl_pairing_depth(&cursor->pairing) || cursor->pairing.keyed_count ||
                        last->dropped_open || last->flags & SWL_MARKERS_CARRY_PARTIAL);
@@ -102,15 +105,16 @@ static bool note_extent(struct swl_model *model, struct swl_track *track, struct
                     swl_sane_ns(dropped->error_ns + SWL_MAX(dropped->ns - start_ns, 0));
         }
         first_ns = SWL_MIN(first_ns, dropped->ns);
-        end_ns = SWL_MAX(end_ns, dropped->ns);
+        end = swl_later_stamp(end, *dropped);
     }
     track->begin_ns = first_ns;
-    track->end_ns = SWL_MAX(end_ns, first_ns);
+    track->end_ns = SWL_MAX(end.ns, first_ns);
+    trail->end_error_ns = end.error_ns;
     trail->retained_ns = cursor->first_ns;
     return trail->survey.stamped = first_ns != NONE;
 }
 
-static struct swl_extent *extent_of(struct swl_model *model, const struct swl_track *track)
+static struct swl_epoch_extent *extent_of(struct swl_model *model, const struct swl_track *track)
 {
     return &model->epoch_extents[track->epoch - model->epochs];
 }
@@ -131,6 +135,9 @@ static void note_until(struct swl_model *model, struct swl_track *track, int64_t
     track->until_ns = trail->dropped_until_ns;
     if (trail->has_open && !(last->flags & SWL_LANE_UNPUBLISHED))
         track->until_ns = SWL_MAX(track->until_ns, seen_ns);
+    trail->until_error_ns = track->until_ns == track->end_ns ? trail->end_error_ns
+                            : watched                        ? -1
+                                      : extent_of(model, track)->end_error_ns;
 }
 
 static void note_retained(struct swl_model *model, const struct swl_track *track)
@@ -155,7 +162,7 @@ static void note_retained(struct swl_model *model, const struct swl_track *track
 static void align(struct swl_model *model, struct swl_track *track)
 {
     struct swl_trail *trail = &model->trails[track->index];
-    struct swl_extent all = *extent_of(model, track);
+    struct swl_extent all = extent_of(model, track)->all;
     if (trail->own_clock || all.begin_ns == NONE) {
         int64_t seen_ns =
             track->placed ? swl_scale_host_ns(&trail->scale, track->epoch->meta.seen) : 0;
@@ -175,15 +182,23 @@ static void align(struct swl_model *model, struct swl_track *track)
     note_retained(model, track);
 }
 
+static void widen_epoch(struct swl_model *model, const struct swl_track *track)
+{
+    struct swl_epoch_extent *epoch = extent_of(model, track);
+    if (track->end_ns > epoch->all.end_ns)
+        epoch->end_error_ns = model->trails[track->index].end_error_ns;
+    swl_extent_widen(&epoch->all, track->begin_ns, track->end_ns);
+}
+
 static void note_extents(struct swl_model *model, const struct swl_rank_source *source,
                          struct gauge *gauges)
 {
     struct swl_track *tracks = &model->tracks[source->first_track];
     for (size_t i = 0; i < source->track_count; i++)
-        *extent_of(model, &tracks[i]) = (struct swl_extent){ NONE, INT64_MIN };
+        *extent_of(model, &tracks[i]) = (struct swl_epoch_extent){ { NONE, INT64_MIN }, -1 };
     for (size_t i = 0; i < source->track_count; i++)
         if (note_extent(model, &tracks[i], &gauges[i]) && !model->trails[tracks[i].index].own_clock)
-            swl_extent_widen(extent_of(model, &tracks[i]), tracks[i].begin_ns, tracks[i].end_ns);
+            widen_epoch(model, &tracks[i]);
     for (size_t i = 0; i < source->track_count; i++)
         align(model, &tracks[i]);
 }

@@ -11,6 +11,12 @@ struct swl_extent {
     int64_t begin_ns, end_ns;
 };
 
+/* Of an epoch's tracks that share its clock. */
+struct swl_epoch_extent {
+    struct swl_extent all;
+    int64_t end_error_ns;
+};
+
 struct swl_chunk_place {
     size_t part;
     uint64_t offset;
@@ -31,9 +37,10 @@ struct swl_survey {
 struct swl_trail {
     struct swl_survey survey;
     struct swl_scale scale;
-    char *own_clock;    /* the instance of a lane's own counter */
-    bool has_open;      /* its last chunk leaves spans open */
-    bool ends_dropping; /* it lost markers after its last stamp */
+    char *own_clock;                      /* the instance of a lane's own counter */
+    bool has_open;                        /* its last chunk leaves spans open */
+    bool ends_dropping;                   /* it lost markers after its last stamp */
+    int64_t end_error_ns, until_error_ns; /* the bounds of those times; -1 if they are no stamps */
     int64_t dropped_until_ns;
     struct swl_placed dropped; /* the dropped begin that its last chunk tells of, if any */
     int64_t clock_end_ns;      /* the last stamp of the epoch's tracks that share its clock */
@@ -78,7 +85,7 @@ struct swl_model {
     struct swl_timeline_lane *lanes;
     struct swl_track *tracks;
     struct swl_trail *trails;
-    struct swl_extent *epoch_extents; /* parallel to `epochs` */
+    struct swl_epoch_extent *epoch_extents; /* parallel to `epochs` */
     size_t device_count, epoch_count;
 
     struct swl_labels labels;

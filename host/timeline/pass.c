@@ -241,7 +241,7 @@ static int finish(struct reading *reading, struct progress *progress, bool may_g
             track->epoch + 1 < device->epochs + device->epoch_count ? SWL_SPAN_CUT : SWL_SPAN_OPEN,
         .in_doubt = (may_go_on && reading->source->tails_in_doubt) || !progress->in_step,
         .end_ns = track->end_ns,
-        .until_ns = track->until_ns,
+        .until = { .ns = track->until_ns, progress->trail->until_error_ns },
         .dropped = progress->trail->dropped,
         .dropped_until_ns = progress->trail->dropped_until_ns,
     };

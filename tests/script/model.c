@@ -33,12 +33,18 @@ static const struct step *neighbour(const struct step *from, int direction)
 #define BEFORE(step, from) \
     for (const struct step *(step) = neighbour(from, -1); (step); (step) = neighbour(step, -1))
 
-static bool lost_between(const struct step *from, const struct step *to)
+/* Whether the lane dropped a step with a verb up to `last_verb`. */
+static bool dropped_between(const struct step *from, const struct step *to, enum verb last_verb)
 {
     for (const struct step *step = from; step < to; step++)
-        if (is_marker(step) && is_on(step, from) && step->fate == DROPPED)
+        if (step->verb <= last_verb && is_on(step, from) && step->fate == DROPPED)
             return true;
     return false;
+}
+
+static bool lost_between(const struct step *from, const struct step *to)
+{
+    return dropped_between(from, to, LINK);
 }
 
 static const struct step *marker_before(const struct step *from)
@@ -164,10 +170,10 @@ static void leave_unended(struct expected *span)
     if (running == CUT && lossy && !lost_between(span->begin, last))
         span->states |= CUT;
     span->least_end_ns = last->ns;
+    /* After any drop comes a stamped notice, which may be published without its marker. */
     span->most_end_ns =
-        span->states == PARTIAL && !lost_between(last, stop()) ? last->ns : INT64_MAX;
-    if (span->states == CUT &&
-        script->bits == 64) /* an idle lane's last stamp may be a wrap late */
+        span->states == PARTIAL && !dropped_between(last, stop(), ARG) ? last->ns : INT64_MAX;
+    if (span->states == CUT)
         span->most_end_ns = limit_ns;
 }
 
@@ -183,10 +189,7 @@ static bool has_stray_end(const struct expected *span)
 /* After an end with no begin, the collector may have kept no room for this span's. */
 static bool may_have_lost_end(const struct expected *span)
 {
-    bool lost = false;
-    for (const struct step *step = span->begin; step < span->end; step++)
-        lost |= step->verb <= ARG && is_on(step, span->begin) && step->fate == DROPPED;
-    if (lost)
+    if (dropped_between(span->begin, span->end, ARG))
         BEFORE (step, span->begin)
             if (step->verb == END && !parent(step))
                 return true;

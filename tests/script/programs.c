@@ -2,11 +2,13 @@
  * Seeded random programs against the model.
  *
  *   programs check FIRST COUNT   reads each in every way, and stops at the first disagreement
+ *   programs sweep FIRST COUNT   likewise on all cores, to the end, and lists those that disagree
  *   programs damage              flips, and then cuts off, every byte of one capture
  *   programs print SEED          shows a program, in the form that play.c reads
  */
 #include "check.h"
 #include "export/export.h"
+#include "sweep.h"
 
 #include <err.h>
 #include <glob.h>
@@ -22,16 +24,26 @@
 
 static char folder[PATH_MAX - 16];
 
-static void empty_folder(void)
+static void make_folder(void)
+{
+    snprintf(folder, sizeof folder, "%s/swimlane-programs-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+    if (!mkdtemp(folder))
+        err(1, "%s", folder);
+}
+
+/* A failure leaves it, to be looked into. */
+static void remove_folder(void)
 {
     char pattern[PATH_MAX];
     glob_t files;
     snprintf(pattern, sizeof pattern, "%s/*", folder);
-    if (glob(pattern, 0, NULL, &files))
-        return;
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        unlink(files.gl_pathv[i]);
-    globfree(&files);
+    if (!glob(pattern, 0, NULL, &files)) {
+        for (size_t i = 0; i < files.gl_pathc; i++)
+            unlink(files.gl_pathv[i]);
+        globfree(&files);
+    }
+    if (rmdir(folder))
+        err(1, "%s", folder);
 }
 
 /* On or right beside a span's end, counted from the run's start or from its end. */
@@ -85,6 +97,7 @@ static void check_program(unsigned seed)
 {
     struct program program = program_generate(seed);
     struct trial trial;
+    make_folder();
     trial_open(&trial, &program, folder);
     trial.reading = "the whole";
     check_walk(&trial, trial.path, NULL);
@@ -97,7 +110,7 @@ static void check_program(unsigned seed)
     if (!program.script.keep_bytes) /* there, a reader skips what lies before all lanes begin */
         check_one_flip(&trial);
     trial_close(&trial);
-    empty_folder();
+    remove_folder();
 }
 
 static void check_programs(unsigned first, unsigned count)
@@ -122,36 +135,39 @@ static void check_damage(void)
 {
     struct program program = program_generate_plain();
     struct trial trial;
+    make_folder();
     trial_open(&trial, &program, folder);
     trial.reading = "with damage";
     check_every_flip(&trial);
     check_every_cut(&trial);
     trial_close(&trial);
+    remove_folder();
 }
 
 static void print_program(unsigned seed)
 {
     struct program program = program_generate(seed);
     struct trial trial;
+    make_folder();
     trial_open(&trial, &program, folder);
     script_print(&program.script);
     trial_close(&trial);
+    remove_folder();
 }
 
 int main(int argc, char **argv)
 {
     unsigned first = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 0;
-    snprintf(folder, sizeof folder, "%s/swimlane-programs-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-    if (!mkdtemp(folder))
-        err(1, "%s", folder);
+    unsigned count = argc > 3 ? (unsigned)strtoul(argv[3], NULL, 10) : 0;
+    if (argc == 4 && !strcmp(argv[1], "sweep"))
+        return sweep(check_program, first, count) != 0;
     if (argc == 4 && !strcmp(argv[1], "check"))
-        check_programs(first, (unsigned)strtoul(argv[3], NULL, 10));
+        check_programs(first, count);
     else if (argc == 3 && !strcmp(argv[1], "print"))
         print_program(first);
     else if (argc == 2 && !strcmp(argv[1], "damage"))
         check_damage();
     else
-        errx(2, "usage: programs check FIRST COUNT | damage | print SEED");
-    empty_folder();
-    return rmdir(folder);
+        errx(2, "usage: programs check FIRST COUNT | sweep FIRST COUNT | damage | print SEED");
+    return 0;
 }

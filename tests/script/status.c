@@ -4,33 +4,45 @@
 
 #include <inttypes.h>
 
+#define AGE_SLACK_NS 1000000
+
+static bool is_alike(const struct entry *entry, const struct swl_open_span *open)
+{
+    const struct step *begin = entry->span->begin;
+    return !entry->found && entry->known && entry->state == STILL_OPEN &&
+           begin->lane == open->id.track->lane->meta.lane && begin->task == open->id.task &&
+           begin->name == name_number(open->id.label) &&
+           (begin->fate == DROPPED ||
+            (open->keyed == (entry->span->shape == KEYED) && open->depth == entry->span->depth));
+}
+
+static int64_t age_off_ns(const struct trial *trial, const struct entry *entry,
+                          const struct swl_open_span *open)
+{
+    const struct script *script = &trial->program->script;
+    bool told = open->age_ns >= 0 && script->direct && !trial->program->sleepy;
+    return told ? llabs(open->age_ns - (script->stop_ns - entry->span->begin->ns)) : 0;
+}
+
+/* A dropped begin may look like a kept one in all but its age. Of two that fit, it is the spare. */
 static struct entry *find_open(struct trial *trial, const struct swl_open_span *open,
                                enum fate fate)
 {
-    for (struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++) {
-        const struct step *begin = entry->span->begin;
-        if (!entry->found && entry->known && entry->state == STILL_OPEN && begin->fate == fate &&
-            begin->lane == open->id.track->lane->meta.lane && begin->task == open->id.task &&
-            begin->name == name_number(open->id.label) &&
-            (begin->fate == DROPPED ||
-             (open->keyed == (entry->span->shape == KEYED) && open->depth == entry->span->depth)))
+    for (struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++)
+        if (is_alike(entry, open) && entry->span->begin->fate == fate &&
+            age_off_ns(trial, entry, open) <= AGE_SLACK_NS)
             return entry;
-    }
     return NULL;
 }
 
 static void check_open(struct trial *trial, const struct swl_open_span *open)
 {
-    const struct script *script = &trial->program->script;
     struct entry *entry = find_open(trial, open, KEPT) ?: find_open(trial, open, DROPPED);
     if (!entry)
-        trial_fail(trial, "%s #%" PRIu64 " is not open on lane %u", open->id.label->text,
-                   open->id.task, open->id.track->lane->meta.lane);
+        trial_fail(trial, "%s #%" PRIu64 " has not been open on lane %u for %" PRId64 " ns",
+                   open->id.label->text, open->id.task, open->id.track->lane->meta.lane,
+                   open->age_ns);
     entry->found = true;
-    int64_t off_ns = open->age_ns - (script->stop_ns - entry->span->begin->ns);
-    if (open->age_ns >= 0 && script->direct && !trial->program->sleepy && llabs(off_ns) > 1000000)
-        trial_fail(trial, "the age of step %td is %" PRId64 " ns off",
-                   entry->span->begin - script->steps, off_ns);
 }
 
 void check_status(struct trial *trial)

@@ -1,5 +1,6 @@
 /* Finds the model's span for one that the product gives. */
 #include "check.h"
+#include "clock/clock.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -10,12 +11,25 @@
 
 /* The made-up counter is steady, so with direct readings even a stand-in is placed this well. */
 #define STAND_IN_SLACK_NS 5000
+#define SAMPLE_SLACK_NS 100000000
 
 struct coverage coverage;
 
 static uint64_t ticks_of(const struct expected *span)
 {
     return span->shape == WAITING ? span->begin->came_ticks : first_step(span)->ticks;
+}
+
+/* Puts them at the head of their buckets, in their order. */
+static void file_entries(struct trial *trial, bool optional)
+{
+    for (size_t i = trial->count; i--;) {
+        struct entry **bucket = &trial->buckets[ticks_of(&trial->spans[i]) % BUCKETS];
+        if (trial->spans[i].optional != optional)
+            continue;
+        trial->entries[i] = (struct entry){ &trial->spans[i], .next = *bucket };
+        *bucket = &trial->entries[i];
+    }
 }
 
 void trial_open(struct trial *trial, struct program *program, const char *folder)
@@ -28,11 +42,9 @@ void trial_open(struct trial *trial, struct program *program, const char *folder
     trial->count = model_spans(&program->script, trial->spans);
     if (!(trial->entries = calloc(trial->count + 1, sizeof *trial->entries)))
         abort();
-    for (size_t i = trial->count; i--;) {
-        struct entry **bucket = &trial->buckets[ticks_of(&trial->spans[i]) % BUCKETS];
-        trial->entries[i] = (struct entry){ &trial->spans[i], .next = *bucket };
-        *bucket = &trial->entries[i];
-    }
+    /* Spans may look alike. One that need not come must not take the place of one that must. */
+    file_entries(trial, true);
+    file_entries(trial, false);
 }
 
 void trial_close(struct trial *trial)
@@ -118,12 +130,22 @@ static const char *time_difference(const struct trial *trial, const struct expec
         return "its true begin is outside the bound";
     if (end && !lies_within(span->end.ns, end->ns, end->ns, span->error_ns))
         return "its true end is outside the bound";
-    int64_t slack_ns = span->error_ns + STAND_IN_SLACK_NS + (int64_t)(2000000000 / script->hz) +
-                       (span->end.ns - span->begin.ns) / 100000;
+    int64_t slack_ns = span->error_ns + STAND_IN_SLACK_NS + (int64_t)(2000000000 / script->hz);
     if (!end && script->direct && !trial->program->sleepy && !script->block &&
         !lies_within(span->end.ns, expected->least_end_ns, expected->most_end_ns, slack_ns))
         return "another moment should stand in for its end";
     return NULL;
+}
+
+/* A sample states no bound. Under close watch, it is at least in a narrow counter's right wrap. */
+static const char *sample_difference(const struct program *program, const struct step *step,
+                                     const struct swl_span *span)
+{
+    const struct swl_clock *clock = span->track->epoch->clocks[0];
+    bool watched =
+        program->script.direct && swl_clock_is_watched(clock, (struct swl_host_time){ step->ns });
+    return watched && llabs(span->begin.ns - step->ns) > SAMPLE_SLACK_NS ? "it is at another time"
+                                                                         : NULL;
 }
 
 /* Only the generator knows which begin it meant an end for. */
@@ -162,7 +184,8 @@ static const char *difference(const struct trial *trial, const struct entry *ent
     if (entry->known && (span->begin.ns != entry->begin_ns || span->end.ns != entry->end_ns ||
                          state_of(span) != entry->state))
         return "the whole capture gave it other times, or another state";
-    return shape == SAMPLE ? NULL : time_difference(trial, expected, span);
+    return shape == SAMPLE ? sample_difference(program, step, span)
+                           : time_difference(trial, expected, span);
 }
 
 static struct entry *next_alike(struct entry *entry, const struct swl_span *span)

@@ -1,6 +1,7 @@
 /* Walks a capture, whole or through a selection: each span must be the model's, and none missing.
  */
 #include "check.h"
+#include "clock/clock.h"
 #include "links.h"
 
 #include <fnmatch.h>
@@ -190,6 +191,16 @@ static void check_totals(const struct walk *walk, const struct swl_timeline_lane
     coverage.evicted += totals->evicted;
 }
 
+/* The made-up counter is sound, however seldom the runner looks. */
+static void check_counter(const struct walk *walk, const struct swl_timeline_epoch *epoch)
+{
+    if (!epoch->clock_count || !epoch->clocks[0])
+        return;
+    struct swl_counter_faults faults = swl_clock_report(epoch->clocks[0])->faults;
+    if (faults.foreign_register || faults.counts_down || faults.stands_still)
+        trial_fail(walk->trial, "epoch %u is said to have a faulty counter", epoch->meta.epoch);
+}
+
 static void find_window(struct walk *walk, const struct swl_track *track)
 {
     const struct swl_timeline *timeline = walk->timeline;
@@ -223,8 +234,10 @@ void check_walk(struct trial *trial, const char *path, const struct swl_selectio
     struct swl_error error;
     if (!(walk.trails = calloc(walk.timeline->track_count + 1, sizeof *walk.trails)))
         abort();
-    for (size_t i = 0; i < walk.timeline->track_count; i++)
+    for (size_t i = 0; i < walk.timeline->track_count; i++) {
+        check_counter(&walk, walk.timeline->tracks[i].epoch);
         find_window(&walk, &walk.timeline->tracks[i]);
+    }
     for (size_t i = 0; i < trial->count; i++)
         trial->entries[i].found = false;
     if (swl_timeline_walk(walk.timeline, &visitor, &error) < 0)

@@ -45,6 +45,16 @@ static int make_room(struct swl_timeline_epoch *epoch, struct swl_error *error)
     return 0;
 }
 
+/* Whether a narrow counter's stamps get the same wraps, wherever in the track a reader starts. */
+static bool reads_anywhere(const struct swl_model *model, const struct swl_track *track,
+                           const struct swl_clock *clock)
+{
+    struct swl_host_time drained = { model->trails[track->index].survey.last_header.drained_ns };
+    bool lacks_early_facts =
+        model->sources.items[track->lane->device->rank->index].catalog->meta.part;
+    return track->placed && !lacks_early_facts && swl_clock_is_watched(clock, drained);
+}
+
 /* Solves the track's clock, unless an earlier track has the same. */
 static int attach(struct swl_model *model, const struct swl_catalog_device *listed,
                   struct swl_track *track, struct swl_error *error)
@@ -69,7 +79,7 @@ static int attach(struct swl_model *model, const struct swl_catalog_device *list
         track->timed = true;
         track->declared_hz = TICK_A_NS_HZ;
     }
-    trail->needs_history |= report->wraps && !track->placed;
+    trail->needs_history |= report->wraps && !reads_anywhere(model, track, *clock);
     if (own && !track->placed &&
         asprintf(&trail->own_clock, "%s/%" PRIu32, epoch->meta.instance, lane->meta.lane) < 0) {
         trail->own_clock = NULL;
