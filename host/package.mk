@@ -10,7 +10,7 @@ collector_files := $(wildcard shared/*.h firmware/*.[ch] firmware/include/*.h fi
 	firmware/CMakeLists.txt
 public_headers := $(wildcard host/include/*.h) $(patsubst %,shared/swl_%.h,compiler layout record region) \
 	$(patsubst %,firmware/include/swl_%.h,collector gpu lane port scheduler) \
-	firmware/ports/swl_port_host.h firmware/ports/swl_port_threads.h
+	$(patsubst %,firmware/ports/swl_port_%.h,cuda host threads)
 
 # One object, of what the public API needs, in which no other symbol can clash with a user's.
 build/lib/swimlane.o: build/libswimlane.a $(symbol_list)
