@@ -17,7 +17,7 @@ wants = $(filter $1,$(other_goals))
 packages := $(build_packages) $(if $(call wants,demo-opencl test% lint bench%),$(opencl_packages)) \
 	$(if $(call wants,python wheel test% lint bench%),python3-dev) \
 	$(if $(filter test-hip,$(MAKECMDGOALS)),$(hip_packages)) \
-	$(if $(call wants,demo test% lint bench%),$(demo_packages)) \
+	$(if $(call wants,demo demo-crash test% lint bench%),$(demo_packages)) \
 	$(if $(call wants,test% lint bench%),$(test_packages) $(page_packages)) $(if $(call wants,bench%),$(bench_packages))
 apt := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 
