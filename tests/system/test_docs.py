@@ -1,33 +1,15 @@
 """The manual: its commands run, its code is compiled code, and its links lead somewhere."""
 
-import contextlib
 import os
 import re
-import signal
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from harness import ROOT, report, spans
+from manual import PAGES, blocks, each_page, fenced, follow, is_program, needs_conda, script
 from sysfs import add_card
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-# Goals that other tests or CI build in earnest must merely exist here, and nothing is installed.
-PRELUDE = f"""
-make() {{ command make -n -C {ROOT} "$@" >/dev/null; }}
-apt() {{ shift; dpkg-query -W "$@"; }}
-sudo() {{ "$@"; }}
-"""
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text(), re.M | re.S)
-
-
-def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)],
-                                   ids=lambda page: page.name)
 
 
 @pytest.fixture(scope="module")
@@ -38,31 +20,42 @@ def installed(tmp_path_factory):
     return {**variables, "PATH": f"{prefix}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": f"{prefix}/lib",
             "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "SWIMLANE_SYSFS": "sys", "USER": str(os.getuid()),
             "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-            "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+            "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
-@pages_with("sh")
-def test_commands_run(page, installed):
-    for folder in "build", "docs", "firmware", "tests":
-        Path(folder).symlink_to(ROOT / folder)
+# tests/python/test_manual.py has the other pages.
+@each_page(lambda page: script(page) and not needs_conda(page))
+def test_commands_run_and_print_what_is_shown(page, installed):
+    if "nvcc " in script(page) and not shutil.which("nvcc"):
+        pytest.skip("nvcc is not on PATH")
     add_card()
-    # `set -e` overlooks a failure before &&.
-    script = PRELUDE + "".join(blocks(page, "sh")).replace(" && ", "; ")
-    with open("said", "w") as said, subprocess.Popen(
-            ["bash", "-eux", "-c", script], env=installed, stdout=said, stderr=said, process_group=0) as shell:
-        try:
-            assert shell.wait(180) == 0, Path("said").read_text()[-3000:]
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(shell.pid, signal.SIGKILL)
+    follow(page, installed)
 
 
-@pages_with("c")
-def test_code_is_quoted_from_compiled_files(page):
+def test_code_is_quoted_from_files_that_tests_build():
     sources = [" ".join(path.read_text().split()) for folder in ("docs", "firmware", "tests")
-               for path in (ROOT / folder).rglob("*") if path.suffix in (".c", ".h", ".cu")]
-    for block in blocks(page, "c"):
-        assert any(" ".join(block.split()) in source for source in sources), block
+               for path in (ROOT / folder).rglob("*") if path.suffix in (".c", ".h", ".cu", ".cl")]
+    sources += [" ".join(path.read_text().split()) for path in ROOT.glob("docs/examples/*.py")]
+    for page in PAGES:
+        for kind, text in fenced(page):
+            if kind in ("c", "python") and not is_program(kind, text):
+                assert any(" ".join(text.split()) in source for source in sources), (page, text)
+
+
+def test_no_sample_escapes_these_tests():
+    for page in PAGES:
+        assert 2 * len(fenced(page)) == page.read_text().count("```"), page
+        assert {kind for kind, _ in fenced(page)} <= {"sh", "python", "c", "output", "hex", "text"}, page
+        assert script(page) or not blocks(page, "output"), page
+        for diagram in blocks(page, "text"):
+            assert not re.search(r"^ *(\S*swimlane|make|sudo|pip|import|\w+run) ", diagram, re.M), page
+
+
+def test_every_example_is_built_or_run():
+    files = [*ROOT.glob("firmware/*.mk"), *ROOT.glob("tests/python/test_*.py"), *ROOT.glob("docs/examples/*.c")]
+    users = "".join([*map(script, PAGES), *map(Path.read_text, files)])
+    for example in ROOT.glob("docs/examples/*"):
+        assert re.search(rf'(examples/|#include "){example.name}', users), example
 
 
 def test_annotated_capture_reads_as_it_says():
