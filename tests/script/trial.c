@@ -142,8 +142,8 @@ static const char *sample_difference(const struct program *program, const struct
                                      const struct swl_span *span)
 {
     const struct swl_clock *clock = span->track->epoch->clocks[0];
-    bool watched =
-        program->script.direct && swl_clock_is_watched(clock, (struct swl_host_time){ step->ns });
+    bool watched = program->script.direct && !program->sleepy &&
+                   swl_clock_is_watched(clock, (struct swl_host_time){ step->ns });
     return watched && llabs(span->begin.ns - step->ns) > SAMPLE_SLACK_NS ? "it is at another time"
                                                                          : NULL;
 }
