@@ -265,6 +265,27 @@ def test_kernel_whose_blocks_end_together_is_no_wait():
     assert "waiting" not in swimlane("summary", "a.json").stdout
 
 
+@pytest.mark.parametrize("hosts", [False, True])
+@pytest.mark.parametrize("stalls", [[0], [0, 4, 46], [4161]])
+def test_lanes_that_a_mishap_held_up_together_are_not_waiting(stalls, hosts):
+    """In a stall the lanes enter one after another, as behind a page fault, and leave at once."""
+    made = [Rank(rank, f"host{rank * hosts}") for rank in range(4)]
+    for rank, lane in enumerate(rank.lane("core 0") for rank in made):
+        now = MS
+        for task in range(5000):
+            end = now + (15_000 if task in stalls else 1000)
+            length = 15_000 / 2.5**rank if task in stalls else 1000
+            now = lane.span("task", end - length, end, task) + 100
+    summary = report("summary", save("a.json", *made))
+    assert ([lane["waiting_ns"] for lane in summary["lanes"]], summary["causes"]) == ([0] * 4, [])
+
+
+@pytest.mark.parametrize("hosts", [False, True])
+def test_wait_that_begins_late_in_a_long_run_is_found(hosts):
+    run = lock_step(2, 800, lambda rank, step: 2 if rank and step >= 500 else 1, hosts)
+    assert verdicts(report("summary", run)) == [("slow_rank", 1, None, "gemm", "500")]
+
+
 def test_threads_that_take_turns_do_not_start_late():
     def causes(begin_ms):
         rank = Rank()

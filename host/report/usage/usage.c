@@ -235,6 +235,8 @@ static bool keep_lane(struct gatherer *gatherer, struct live_use **lives, size_t
     for (size_t i = 0; i < count; i++) {
         lives[i]->use.has_children = lives[i]->children_bits != 0;
         lives[i]->visits.origin_ns = origin_ns;
+        lives[i]->visits.span_count = lives[i]->use.count;
+        lives[i]->visits.total_ns = lives[i]->use.self_ns;
         usage->uses.items[usage->uses.count++] = lives[i]->use;
         if (!weigh_visits(gatherer, lives[i]))
             return false;

@@ -30,8 +30,10 @@ struct swl_visit {
 /* Some spans of one name on one track, chosen by their count, so that lanes choose alike. */
 struct swl_visits {
     const struct swl_track *track;
-    int64_t origin_ns; /* when the lane's first span began */
-    int64_t error_ns;  /* the widest clock bound of those chosen */
+    int64_t origin_ns;   /* when the lane's first span began */
+    int64_t error_ns;    /* the widest clock bound of those chosen */
+    uint64_t span_count; /* of all, chosen or not */
+    int64_t total_ns;
     SWL_ARRAY(struct swl_visit) chosen;
 };
 
