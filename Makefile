@@ -9,7 +9,7 @@ warnings := -Wall -Wextra -Wconversion -Wshadow
 collector_includes := -Ishared -Ifirmware/include -Ifirmware/ports
 host_flags := -std=gnu11 -D_GNU_SOURCE -DSWL_VERSION='"$(VERSION)"' -pthread -Ihost -Ihost/include \
 	-Ifirmware $(collector_includes) $(warnings)
-host_libs := -pthread -ljansson -lyajl -lxxhash -lelf -lz -lm
+host_libs := -pthread -ljansson -lyajl -lxxhash -lelf -lz -lresolv -lm
 pci_libs := $(if $(filter no,$(LIBPCI)),,-lpci)
 
 collector_sources := $(wildcard firmware/*.c)

@@ -5,6 +5,7 @@
 #include "export/svg/xml.h"
 
 #include <errno.h>
+#include <resolv.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -58,18 +59,14 @@ void swl_parcel_close(struct swl_parcel *parcel)
     *parcel = (struct swl_parcel){ 0 };
 }
 
+/* Each piece is of whole groups, and leaves room for the NUL that b64_ntop() adds. */
 static void print_base64(struct swl_output *output, const uint8_t *bytes, size_t length)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t done = 0; done < length; done += 3) {
-        size_t have = SWL_MIN(length - done, 3);
-        uint32_t word = 0;
-        for (size_t i = 0; i < have; i++)
-            word |= (uint32_t)bytes[done + i] << (16 - 8 * i);
-        char *at = swl_output_room(output, 4);
-        for (size_t i = 0; i < 4; i++)
-            at[i] = (char)(i <= have ? digits[word >> (18 - 6 * i) & 63] : '=');
-        output->at = at + 4;
+    const size_t piece = (SWL_OUTPUT_ROOM - 1) / 4 * (size_t)3;
+    for (size_t done = 0; done < length; done += piece) {
+        char *at = swl_output_room(output, SWL_OUTPUT_ROOM);
+        output->at =
+            at + b64_ntop(bytes + done, SWL_MIN(length - done, piece), at, SWL_OUTPUT_ROOM);
     }
 }
 

@@ -25,7 +25,7 @@ SOURCES = (
     "schema",
     "shared",
 )
-C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread)\.so")
+C_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|resolv)\.so")
 NEEDS = (
     "swimlane: the build failed. It needs make, a C compiler, and the headers of Python, jansson, "
     "yajl, xxhash, zlib and libelf. `make setup wheel` installs them on Debian; docs/hosts.md has "
