@@ -253,7 +253,7 @@ struct swl_shown swl_show_ns(int64_t ns)
         return swl_show_time(ns);
     struct swl_shown shown, count = swl_show_count(ns < 0 ? -(uint64_t)ns : (uint64_t)ns);
     snprintf(shown.text, sizeof shown.text, "%s%.23s cycle%s", ns < 0 ? "-" : "", count.text,
-             ns == 1 ? "" : "s");
+             swl_plural((uint64_t)ns));
     return shown;
 }
 

@@ -33,4 +33,14 @@ struct swl_shown swl_show_wall(int64_t unix_ns); /* 2026-03-01 14:05:09.250 +010
 struct swl_shown swl_show_ns(int64_t ns);
 void swl_show_as_cycles(void);
 
+static inline const char *swl_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static inline double swl_percent(int64_t part, int64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
 #endif

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -86,4 +87,14 @@ int swl_text_fit(const char *text, size_t most_bytes)
     while (last && length - last < 3 && continues(text[last - 1]))
         last--;
     return (int)(last && announced_bytes(text[last - 1]) > length - last + 1 ? last - 1 : length);
+}
+
+char *swl_text_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
 }

@@ -19,4 +19,7 @@ char *swl_text_printable(const char *text);
  */
 int swl_text_fit(const char *text, size_t most_bytes);
 
+/* For the caller to free. NULL without memory. */
+char *swl_text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 #endif

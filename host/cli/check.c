@@ -26,7 +26,7 @@ static void print_text(const struct swl_timeline *timeline)
     cli_paragraph(stdout, doubts ? CLI_RED : CLI_GREEN,
                   "%s: %zu capture%s, %s markers kept, %s%s lost, %s evicted",
                   doubts ? "cannot be fully trusted" : "ok", timeline->rank_count,
-                  timeline->rank_count == 1 ? "" : "s", swl_show_count(markers->kept).text,
+                  swl_plural(timeline->rank_count), swl_show_count(markers->kept).text,
                   markers->exact ? "" : "at least ", swl_show_count(markers->lost).text,
                   swl_show_count(markers->evicted).text);
 }

@@ -125,7 +125,7 @@ static void print_clock(const struct swl_timeline *timeline, const struct swl_ti
     cli_paragraph(stdout, CLI_PLAIN, "    %s%s; bound %s (median), %s (most); %zu segment%s",
                   who.text, rate.text, swl_show_ns(swl_clock_median_error_ns(clock, range)).text,
                   swl_show_ns(swl_clock_max_error_ns(clock, range)).text, report->segment_count,
-                  report->segment_count == 1 ? "" : "s");
+                  swl_plural(report->segment_count));
     print_segments(timeline, report);
 }
 

@@ -98,13 +98,6 @@ struct swl_placement swl_join_place(const struct swl_join *join, struct swl_cloc
     return (struct swl_placement){ ns, swl_saturate(SWL_MAX(ns - first_ns, last_ns - ns)) };
 }
 
-int64_t swl_join_own_ns(const struct swl_join *join, int64_t axis_ns)
-{
-    if (!join->clock)
-        return axis_ns - join->shift_ns;
-    return swl_clock_count_at(join->clock, axis_ns).ticks + (int64_t)join->clock->origin;
-}
-
 void swl_join_close(struct swl_join *join)
 {
     if (join)

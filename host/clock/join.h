@@ -42,9 +42,6 @@ const struct swl_clock *swl_join_clock(const struct swl_join *join);
 struct swl_placement swl_join_place(const struct swl_join *join, struct swl_clock_cursor *cursor,
                                     struct swl_placement own);
 
-/* The earliest time on the own clock that is moved to `axis_ns` or later. */
-int64_t swl_join_own_ns(const struct swl_join *join, int64_t axis_ns);
-
 void swl_join_close(struct swl_join *join);
 
 #endif

@@ -1,5 +1,6 @@
 #include "export/caption.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "clock/clock.h"
 #include "export/label_cache.h"
@@ -110,7 +111,7 @@ char *swl_caption_hole(const struct swl_hole *hole)
     if (!hole->counted)
         return swl_text_format("lost markers, uncounted (%s)", causes[hole->cause]);
     return swl_text_format("lost %s marker%s (%s)", swl_show_count(hole->markers).text,
-                           hole->markers == 1 ? "" : "s", causes[hole->cause]);
+                           swl_plural(hole->markers), causes[hole->cause]);
 }
 
 char *swl_caption_argument(const struct swl_label *label)

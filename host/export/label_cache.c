@@ -1,6 +1,5 @@
 #include "export/label_cache.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,14 +26,4 @@ void swl_label_cache_free(struct swl_label_cache *cache)
     for (size_t i = 0; i < cache->known.capacity; i++)
         free(cache->known.items[i].text);
     free(cache->known.items);
-}
-
-char *swl_text_format(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length < 0 ? NULL : text;
 }

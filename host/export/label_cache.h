@@ -22,7 +22,4 @@ void swl_label_cache_print(struct swl_label_cache *cache, const struct swl_label
 
 void swl_label_cache_free(struct swl_label_cache *cache);
 
-/* A new string like printf's, or NULL when memory is out. */
-char *swl_text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 #endif

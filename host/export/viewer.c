@@ -1,6 +1,7 @@
 #include "export/viewer.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
 #include "timeline/cores/on_core.h"

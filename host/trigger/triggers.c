@@ -249,7 +249,7 @@ static void close_window(struct swl_triggers *self)
         return;
     if (self->further)
         swl_warn(self->warner, "trigger: %s holds %s more such moment%s", self->path,
-                 swl_show_count(self->further).text, self->further == 1 ? "" : "s");
+                 swl_show_count(self->further).text, swl_plural(self->further));
     let_window_go(self);
     self->stage = ++self->saved < self->options->most_windows ? WATCHING : SPENT;
 }
@@ -319,7 +319,7 @@ static void warn_of_misses(const struct swl_triggers *self)
     if (self->unsaved)
         swl_warn(self->warner,
                  "trigger: %s more moment%s came after the last window; raise --trigger-limit",
-                 swl_show_count(self->unsaved).text, self->unsaved == 1 ? "" : "s");
+                 swl_show_count(self->unsaved).text, swl_plural(self->unsaved));
 }
 
 int swl_triggers_finish(struct swl_triggers *self, struct swl_error *error)

@@ -266,7 +266,6 @@ Test(clock_doubts, join_allows_for_the_errors_of_all_four_stamps_and_of_the_one_
                       placed.ns + placed.error_ns >= latest_ns &&
                       placed.error_ns < (latest_ns - earliest_ns) / 2 + 100,
                   "%jd", (intmax_t)which);
-        cr_assert_leq(llabs(swl_join_own_ns(join, placed.ns) - own_ns), 1);
         swl_join_close(join);
     }
 }

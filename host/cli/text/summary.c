@@ -29,11 +29,6 @@ static void rare_count_cell(struct cli_table *table, uint64_t count)
     cli_text_cell(table, count ? swl_show_count(count).text : NULL);
 }
 
-static double percent(int64_t part_ns, int64_t whole_ns)
-{
-    return whole_ns ? 100 * (double)part_ns / (double)whole_ns : 0;
-}
-
 static void print_table(struct cli_table *table, size_t count, size_t most_rows)
 {
     if (count)
@@ -95,7 +90,7 @@ static void print_rows(const struct swl_breakdown *breakdown, bool names, size_t
         time_cell(&table, figures->sums.total_ns);
         cli_text_cell(&table, overlaps ? "-" : swl_show_ns(figures->sums.self_ns).text);
         cli_cell(&table, overlaps ? "overlapping" : "%.1f%%",
-                 percent(figures->sums.self_ns, breakdown->time.elapsed_ns));
+                 swl_percent(figures->sums.self_ns, breakdown->time.elapsed_ns));
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->median.ns).text : "-");
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->p99.ns).text : "-");
         cli_text_cell(&table, figures->count ? swl_show_ns(figures->max_ns).text : "-");
@@ -117,7 +112,7 @@ static void print_breakdown(const char *title, const struct swl_breakdown *break
     const struct swl_lane_time *time = &breakdown->time;
     cli_paragraph(stdout, CLI_BOLD, "%s", title);
     cli_paragraph(stdout, CLI_PLAIN, "  lane time over %zu lane%s: %s = %s busy + %s idle%s%s%s%s",
-                  breakdown->lane_count, breakdown->lane_count == 1 ? "" : "s",
+                  breakdown->lane_count, swl_plural(breakdown->lane_count),
                   swl_show_ns(time->elapsed_ns).text, swl_show_ns(time->busy_ns).text,
                   swl_show_ns(time->idle_ns).text,
                   part_phrase("in spans that did not close", time->unfinished_ns).text,

@@ -18,7 +18,7 @@ static const char *name_of(const struct swl_holder *holder)
 
 static double percent(const struct swl_share *share)
 {
-    return share->core_ns ? 100 * (double)share->on_core_ns / (double)share->core_ns : 0;
+    return swl_percent(share->on_core_ns, share->core_ns);
 }
 
 static bool is_same_core(const struct swl_share *one, const struct swl_share *other)

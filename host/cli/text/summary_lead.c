@@ -12,11 +12,6 @@
 #define MOST_CAUSES 2
 #define MOST_KINDS 4
 
-static double percent(int64_t part_ns, int64_t whole_ns)
-{
-    return whole_ns ? 100 * (double)part_ns / (double)whole_ns : 0;
-}
-
 /* A command is not wrapped, so that it can be pasted. */
 static size_t print_causes(const struct swl_diagnosis *diagnosis, bool all)
 {
@@ -54,7 +49,7 @@ static size_t print_steps(const struct swl_diagnosis *diagnosis, bool all)
     const struct swl_run_step *slowest = &steps->all.items[steps->slowest->step];
     size_t lines = cli_paragraph(
         stdout, CLI_PLAIN, "%s step%s%s: median %s, p99 %s. Step %" PRIu64 " took longest, %s%s%s.",
-        swl_show_count(steps->all.count).text, steps->all.count == 1 ? "" : "s",
+        swl_show_count(steps->all.count).text, swl_plural(steps->all.count),
         steps->cut_short ? " (later ones are left out)" : "", swl_show_ns(steps->median_ns).text,
         swl_show_ns(steps->p99_ns).text, slowest->number, swl_show_ns(slowest->longest_ns).text,
         steps->slowest->label ? ": " : "", difference_phrase(timeline, steps->slowest).text);
@@ -71,7 +66,8 @@ static size_t print_steps(const struct swl_diagnosis *diagnosis, bool all)
 
 static void share_cell(struct cli_table *table, int64_t part_ns, int64_t whole_ns)
 {
-    cli_text_cell(table, part_ns ? swl_phrase("%.1f%%", percent(part_ns, whole_ns)).text : NULL);
+    cli_text_cell(table,
+                  part_ns ? swl_phrase("%.1f%%", swl_percent(part_ns, whole_ns)).text : NULL);
 }
 
 static size_t print_kinds(const struct swl_diagnosis *diagnosis, size_t most_rows)
@@ -85,9 +81,9 @@ static size_t print_kinds(const struct swl_diagnosis *diagnosis, size_t most_row
         cli_text_cell(&table, kind->kind->name);
         cli_text_cell(&table, swl_show_count(kind->lane_count).text);
         cli_text_cell(&table, swl_show_ns(time->elapsed_ns).text);
-        cli_cell(&table, "%.1f%%", percent(time->busy_ns, time->elapsed_ns));
+        cli_cell(&table, "%.1f%%", swl_percent(time->busy_ns, time->elapsed_ns));
         share_cell(&table, kind->wait_ns, time->elapsed_ns);
-        cli_cell(&table, "%.1f%%", percent(time->idle_ns - kind->wait_ns, time->elapsed_ns));
+        cli_cell(&table, "%.1f%%", swl_percent(time->idle_ns - kind->wait_ns, time->elapsed_ns));
         share_cell(&table, time->elapsed_ns - time->busy_ns - time->idle_ns, time->elapsed_ns);
         cli_text_cell(&table, kind->lost ? swl_show_count(kind->lost).text : NULL);
         cli_style_cell(&table, CLI_RED);
@@ -98,7 +94,7 @@ static size_t print_kinds(const struct swl_diagnosis *diagnosis, size_t most_row
 
 static struct swl_phrase owner_phrase(const char *owner, int64_t ns, int64_t idle_ns)
 {
-    double share = percent(ns, idle_ns);
+    double share = swl_percent(ns, idle_ns);
     return share < 0.5 ? (struct swl_phrase){ "" } : swl_phrase("%.0f%% %s, ", share, owner);
 }
 
@@ -115,13 +111,13 @@ static size_t print_idle(const struct swl_idle_parts *idle)
         owner_phrase("scheduler", idle->ns[SWL_OWNER_SCHEDULER], idle_ns).text,
         owner_phrase("inputs", idle->ns[SWL_OWNER_INPUT], idle_ns).text,
         owner_phrase("transfers", idle->ns[SWL_OWNER_TRANSFER], idle_ns).text,
-        percent(idle->unexplained_ns, idle_ns));
+        swl_percent(idle->unexplained_ns, idle_ns));
 }
 
 static struct swl_phrase hidden_phrase(const char *what, struct swl_overlap overlap)
 {
     return overlap.ns ? swl_phrase("Compute hides %.0f%% of %s of %s. ",
-                                   percent(overlap.hidden_ns, overlap.ns),
+                                   swl_percent(overlap.hidden_ns, overlap.ns),
                                    swl_show_ns(overlap.ns).text, what)
                       : (struct swl_phrase){ "" };
 }

@@ -2,6 +2,7 @@
  * Chrome's trace events: a group is a process and a row a thread. Every slice is a complete event,
  * since importers pair begins and ends wrongly once a file mixes the two kinds.
  */
+#include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
 #include "export/viewer.h"

@@ -2,6 +2,7 @@
  * Perfetto's protobuf trace. Each track is a sequence with interned names and a clock of its own,
  * so that an event on its nested row takes only the step since the last one.
  */
+#include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
 #include "export/perfetto/fields.h"

@@ -1,6 +1,7 @@
 /* The first walk: what each strip holds, and from that the rows, the colours and the time axis. */
 #include "export/svg/picture.h"
 
+#include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
 

@@ -1,6 +1,7 @@
 /* Prints a picture: a title, the time axis, the rows, and a legend that says what is not shown. */
 #include "export/export.h"
 
+#include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
 #include "export/svg/picture.h"

@@ -159,7 +159,7 @@ static int write_stop(const struct import *import, const char *path, struct swl_
     size_t named = strlen(path) + strlen(": ");
     snprintf(text, sizeof text, "it is read up to %s, after %s event%s%s%s",
              import->cut ? "where it is cut short" : "a fault",
-             swl_show_count(import->trace.events).text, import->trace.events == 1 ? "" : "s",
+             swl_show_count(import->trace.events).text, swl_plural(import->trace.events),
              import->cut ? "; for the rest, copy or export it again" : ": ",
              import->cut ? "" : cause + SWL_MIN(named, strlen(cause)));
     return swl_writer_meta(writer, swl_text_meta_json(SWL_META_DAMAGE, text), import->trace.error);

@@ -42,8 +42,9 @@ struct swl_phrase swl_name_phrase(const struct swl_label *label)
     return swl_phrase("`%.*s...%s`", (int)(head_end - text), text, tail);
 }
 
-struct swl_phrase swl_where_phrase(const struct swl_timeline *timeline,
-                                   const struct swl_where *where)
+/* "lane 5 of rank 3"; empty for no place. */
+static struct swl_phrase where_phrase(const struct swl_timeline *timeline,
+                                      const struct swl_where *where)
 {
     return where->lane     ? swl_lane_phrase(timeline, where->lane)
            : where->device ? swl_device_phrase(timeline, where->device)
@@ -55,7 +56,7 @@ struct swl_phrase swl_where_phrase(const struct swl_timeline *timeline,
 static void say_subject(const struct swl_timeline *timeline, const struct swl_where *where,
                         char *sentence)
 {
-    struct swl_phrase subject = swl_where_phrase(timeline, where);
+    struct swl_phrase subject = where_phrase(timeline, where);
     if (where->lane || timeline->rank_count == 1 || where->rank->meta.rank >= 0)
         subject.text[0] = (char)toupper(subject.text[0]);
     say(sentence, "%s", subject.text);
@@ -137,7 +138,7 @@ static void say_steps(const struct swl_timeline *timeline, struct swl_cause *cau
     if (cause->label)
         say(sentence, ", for longer in %s", swl_name_phrase(cause->label).text);
     if (cause->where.rank)
-        say(sentence, " on %s", swl_where_phrase(timeline, &cause->where).text);
+        say(sentence, " on %s", where_phrase(timeline, &cause->where).text);
 }
 
 static void say_cause(const struct swl_timeline *timeline, struct swl_cause *cause, int64_t run_ns)

@@ -10,10 +10,6 @@ void swl_phrase_all(const struct swl_summary *summary, const struct swl_usage *u
                     struct swl_causes *causes, struct swl_lag lags[2],
                     char finding[SWL_SENTENCE_BYTES]);
 
-/* "lane 5 of rank 3"; empty for no place. */
-struct swl_phrase swl_where_phrase(const struct swl_timeline *timeline,
-                                   const struct swl_where *where);
-
 /* In backquotes; a long name loses its middle. */
 struct swl_phrase swl_name_phrase(const struct swl_label *label);
 

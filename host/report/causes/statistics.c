@@ -48,7 +48,8 @@ double swl_deviations_needed(size_t candidates, double freedom)
                                 pow(freedom - 2.0 / 3 + 0.1 / freedom, 2)));
 }
 
-double swl_series_noise(const double *values, size_t count, double *room)
+/* The deviation of a series' noise, which neither outliers nor a change of level inflate. */
+static double series_noise(const double *values, size_t count, double *room)
 {
     for (size_t i = 1; i < count; i++)
         room[i - 1] = fabs(values[i] - values[i - 1]);
@@ -96,8 +97,8 @@ struct swl_rise swl_find_rise(const double *values, size_t count, double *room)
     struct swl_rise rise = { at, swl_median(values, at, room),
                              swl_median(values + at, after, room) };
     double middle = (rise.before + rise.after) / 2;
-    double error = MEDIAN_ERROR * swl_series_noise(values, count, room) *
-                   sqrt(1 / (double)at + 1 / (double)after);
+    double error =
+        MEDIAN_ERROR * series_noise(values, count, room) * sqrt(1 / (double)at + 1 / (double)after);
     bool clear = rise.after - rise.before > error * swl_deviations_needed(1, (double)count / 2);
     bool lasts = share_above(values + at, after, middle) >= 0.75 &&
                  share_above(values + count - last, last, middle) > 0.5;

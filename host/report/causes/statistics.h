@@ -19,9 +19,6 @@ double swl_median_of_others(const double *sorted, size_t count, double own);
  */
 double swl_deviations_needed(size_t candidates, double freedom);
 
-/* The deviation of a series' noise, which neither outliers nor a change of level inflate. */
-double swl_series_noise(const double *values, size_t count, double *room);
-
 /* From `at` on, a series stays higher. The levels are medians. */
 struct swl_rise {
     size_t at; /* 0: there is none */

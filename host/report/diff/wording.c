@@ -1,19 +1,11 @@
 #include "report/diff/wording.h"
 
+#include "base/quantity.h"
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
-
-__attribute__((format(printf, 1, 2))) static char *printed(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return length < 0 ? NULL : text;
-}
 
 struct swl_shown swl_change_show_ns(double ns)
 {
@@ -32,7 +24,7 @@ struct swl_phrase swl_diff_heading(const struct swl_diff *diff)
 {
     return swl_phrase("The %s of each name, over %zu old and %zu new run%s",
                       swl_metric_words[diff->rules.metric], diff->runs[SWL_OLD],
-                      diff->runs[SWL_NEW], diff->runs[SWL_NEW] == 1 ? "" : "s");
+                      diff->runs[SWL_NEW], swl_plural(diff->runs[SWL_NEW]));
 }
 
 /* " on rank 3", or nothing if the change is that of all together. */
@@ -94,10 +86,10 @@ struct swl_phrase swl_change_phrase(const struct swl_diff *diff, const struct sw
 char *swl_change_title(const struct swl_diff *diff, const struct swl_change *change)
 {
     const struct swl_change_name *name = &change->name;
-    return printed("%s%s%s%s%s%s%s", change->shares_text ? name->category : "",
-                   change->shares_text ? "/" : "", name->text, name->by ? " " : "",
-                   name->by ? diff->reading.selection.by ?: "" : "", name->by ? "=" : "",
-                   name->by ?: "");
+    return swl_text_format("%s%s%s%s%s%s%s", change->shares_text ? name->category : "",
+                           change->shares_text ? "/" : "", name->text, name->by ? " " : "",
+                           name->by ? diff->reading.selection.by ?: "" : "", name->by ? "=" : "",
+                           name->by ?: "");
 }
 
 static struct swl_phrase more_phrase(size_t count)
@@ -111,16 +103,17 @@ char *swl_diff_sentence(const struct swl_diff *diff, const char *worst)
     size_t slower = diff->verdicts[SWL_CHANGE_SLOWER];
     if (slower) {
         const struct swl_change *shown = swl_change_shown(change);
-        return printed("Slower: %s%s, by %.1f%% (%s to %s)%s.", worst,
-                       place_phrase(diff, change).text, 100 * shown->fraction,
-                       swl_change_show_ns(shown->sides[SWL_OLD].ns).text,
-                       swl_change_show_ns(shown->sides[SWL_NEW].ns).text, more_phrase(slower).text);
+        return swl_text_format(
+            "Slower: %s%s, by %.1f%% (%s to %s)%s.", worst, place_phrase(diff, change).text,
+            100 * shown->fraction, swl_change_show_ns(shown->sides[SWL_OLD].ns).text,
+            swl_change_show_ns(shown->sides[SWL_NEW].ns).text, more_phrase(slower).text);
     }
     if (diff->doubtful)
-        return printed("Cannot tell for %s (%s)%s.", worst, swl_change_phrase(diff, change).text,
-                       more_phrase(diff->doubtful).text);
+        return swl_text_format("Cannot tell for %s (%s)%s.", worst,
+                               swl_change_phrase(diff, change).text,
+                               more_phrase(diff->doubtful).text);
     if (diff->outcome != SWL_DIFF_FINE)
         return strdup("");
-    return printed("Nothing is proven more than %g%% and %s slower.", 100 * diff->rules.threshold,
-                   swl_show_ns(diff->rules.floor_ns).text);
+    return swl_text_format("Nothing is proven more than %g%% and %s slower.",
+                           100 * diff->rules.threshold, swl_show_ns(diff->rules.floor_ns).text);
 }

@@ -20,7 +20,7 @@ size_t swl_doubt_count(const struct swl_timeline *timeline)
     return count;
 }
 
-const char *swl_finding_word(enum swl_finding_kind kind)
+static const char *finding_word(enum swl_finding_kind kind)
 {
     static const char *const words[] = {
         [SWL_FINDING_LOSS] = "loss",
@@ -218,7 +218,7 @@ json_t *swl_findings_json(const struct swl_timeline *timeline)
     json_t *list = json_array();
     for (size_t i = 0; i < timeline->finding_count; i++)
         list = swl_json_append(list, json_pack("{ss so}", "kind",
-                                               swl_finding_word(timeline->findings[i].kind), "text",
+                                               finding_word(timeline->findings[i].kind), "text",
                                                swl_json_bytes(timeline->findings[i].text)));
     return list;
 }

@@ -16,7 +16,6 @@ int swl_read_through(struct swl_timeline *timeline, struct swl_error *error);
 /* How many findings are more than a note. */
 size_t swl_doubt_count(const struct swl_timeline *timeline);
 
-const char *swl_finding_word(enum swl_finding_kind kind);
 const char *swl_role_word(uint32_t role);
 const char *swl_cause_word(enum swl_epoch_cause cause);
 

@@ -116,7 +116,7 @@ static struct swl_probe_check check_step(const struct evidence *found)
                        "the counter moves %" PRIu64 " ticks at once, and %" PRIu64
                        " is declared; give `step_ticks` to swl_device_start()",
                        step, declared);
-    return VERDICT(OK, (double)step, "at most %" PRIu64 " tick%s", step, step == 1 ? "" : "s");
+    return VERDICT(OK, (double)step, "at most %" PRIu64 " tick%s", step, swl_plural(step));
 }
 
 static struct swl_probe_check check_rate(const struct evidence *found)

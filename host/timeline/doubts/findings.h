@@ -2,6 +2,7 @@
 #ifndef SWL_TIMELINE_DOUBTS_FINDINGS_H
 #define SWL_TIMELINE_DOUBTS_FINDINGS_H
 
+#include "base/quantity.h"
 #include "timeline/model.h"
 
 void swl_find(struct swl_model *model, enum swl_finding_kind kind, const char *format, ...)
@@ -18,9 +19,4 @@ void swl_find_in_lane(struct swl_model *model, enum swl_finding_kind kind,
 void swl_findings_free(struct swl_model *model);
 
 /* The ending of a noun for so many. */
-static inline const char *swl_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 #endif
