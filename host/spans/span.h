@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* One lane during one epoch. The engine only passes it on. */
 struct swl_track;
@@ -90,6 +91,16 @@ struct swl_span {
     const struct swl_link_end *links; /* only of links whose both ends are in the walk */
     size_t link_count;
 };
+
+/* NULL if there is none. */
+static inline const struct swl_argument *swl_argument_named(const struct swl_span *span,
+                                                            const char *name)
+{
+    for (size_t i = 0; i < span->argument_count; i++)
+        if (!strcmp(span->arguments[i].label->text, name))
+            return &span->arguments[i];
+    return NULL;
+}
 
 struct swl_sample {
     const struct swl_track *track;

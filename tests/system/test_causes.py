@@ -332,6 +332,20 @@ def test_launches_get_arrows_in_exports():
     assert all(starts[key]["pid"] != ends[key]["pid"] for key in starts)
 
 
+def test_summary_counts_the_launches_that_get_arrows():
+    rank = Rank()
+    host, cores = rank.lane("main", "host_thread"), [rank.lane(f"core {n}") for n in range(2)]
+    # An id that is used twice, one that never runs, and a device that is not there.
+    for index, (task, device) in enumerate([(1, 0), (2, 0), (1, 0), (3, 0), (2, 7)]):
+        begin = (1 + index) * MS
+        host.span("launch", begin, begin + 1000, launch=task, device=device)
+        for core in cores * (task != 3):
+            core.span("kernel", begin + 5000, begin + 9000, task)
+    trace = json.loads(swimlane("export", save("a.json", rank), "-f", "chrome", "-o", "-").stdout)
+    (device,) = report("summary", "a.json")["device_time"]
+    assert sum(event["ph"] == "s" for event in trace["traceEvents"]) == device["launches"] == 3
+
+
 def test_counters_and_arguments_have_statistics():
     summary = report("summary", fed_device())
     (queue,), (size,) = (

@@ -11,10 +11,8 @@ bool swl_is_matrix_core(const struct swl_timeline_lane *lane)
 
 static int64_t argument_of(const struct swl_span *span, const char *name, int64_t otherwise)
 {
-    for (size_t i = 0; i < span->argument_count; i++)
-        if (!strcmp(span->arguments[i].label->text, name) && span->arguments[i].value >= 0)
-            return span->arguments[i].value;
-    return otherwise;
+    const struct swl_argument *argument = swl_argument_named(span, name);
+    return argument && argument->value >= 0 ? argument->value : otherwise;
 }
 
 static bool add_link_ends(struct swl_block *block, const struct swl_span *span, int64_t arrival)

@@ -5,6 +5,7 @@
 #include "report/place.h"
 #include "report/usage/owners.h"
 #include "swl_region.h"
+#include "timeline/links/launch.h"
 #include "timeline/selection/step.h"
 
 #define MOST_HAPPENINGS (1u << 19) /* lanes may reach us out of step by half as many */
@@ -62,14 +63,6 @@ static void add(struct sorter *sorter, struct swl_happening happening, enum swl_
     sorter->happenings.items[sorter->happenings.count++] = happening;
 }
 
-static const struct swl_argument *argument_named(const struct swl_span *span, const char *name)
-{
-    for (size_t i = 0; i < span->argument_count; i++)
-        if (!strcmp(span->arguments[i].label->text, name))
-            return &span->arguments[i];
-    return NULL;
-}
-
 /* A task cannot start before its launch or dispatch, though on two clocks it may seem to. */
 static void add_enabler(struct sorter *sorter, struct swl_happening happening,
                         enum swl_happening_kind kind, const struct swl_timeline_device *device)
@@ -84,17 +77,13 @@ static void add_enabler(struct sorter *sorter, struct swl_happening happening,
 static void add_launch(struct sorter *sorter, const struct swl_span *span,
                        struct swl_happening happening)
 {
-    const struct swl_argument *launch = argument_named(span, "launch");
-    const struct swl_argument *number = argument_named(span, "device");
-    const struct swl_timeline_rank *rank = span->track->lane->device->rank;
-    for (size_t i = 0; launch && i < rank->device_count; i++) {
-        if (rank->devices[i].meta.device != (number ? number->value : 0))
-            continue;
-        happening.device = (uint8_t)i;
-        happening.id = (uint64_t)launch->value;
-        happening.has_id = true;
-        add_enabler(sorter, happening, SWL_HAPPENING_LAUNCH, &rank->devices[i]);
-    }
+    struct swl_launched launched;
+    if (!swl_find_launched(span, &launched))
+        return;
+    happening.device = (uint8_t)(launched.device - launched.device->rank->devices);
+    happening.id = launched.task;
+    happening.has_id = true;
+    add_enabler(sorter, happening, SWL_HAPPENING_LAUNCH, launched.device);
 }
 
 static void add_links(struct sorter *sorter, const struct swl_span *span,
@@ -163,7 +152,7 @@ static int on_span(void *context, const struct swl_span *span, bool opened)
         add_launch(sorter, span, happening);
     else if (swl_is_dispatch(span) && span->has_begin)
         add_enabler(sorter, happening, SWL_HAPPENING_DISPATCH, span->track->lane->device);
-    else if (role == SWL_WORKER || role == SWL_TRANSFER)
+    else if (swl_runs_tasks(span->track->lane))
         add_device_span(sorter, span, happening);
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "base/order.h"
 #include "report/summary/summary.h"
 #include "swl_region.h"
+#include "timeline/links/launch.h"
 #include "timeline/selection/step.h"
 
 _Static_assert(SWL_SPAN_NESTED == 0 && SWL_SPAN_KEYED == 1, "a kind is a part of a slot");
@@ -117,7 +118,7 @@ static __attribute__((noinline)) bool place_argument(struct gatherer *gatherer,
         (struct argument_place){ label,
                                  swl_values_find(&gatherer->usage->values, label, live->use.label),
                                  label->work != SWL_NO_WORK };
-    gatherer->usage->lanes[live->lane->index].launches |= !strcmp(label->text, "launch");
+    gatherer->usage->lanes[live->lane->index].launches |= !strcmp(label->text, SWL_LAUNCH_ARGUMENT);
     return place->row != SWL_MAP_NONE;
 }
 

@@ -17,10 +17,8 @@
 
 static bool has_flag(const struct swl_span *span, const char *name)
 {
-    for (size_t i = 0; i < span->argument_count; i++)
-        if (!strcmp(span->arguments[i].label->text, name))
-            return span->arguments[i].value != 0;
-    return false;
+    const struct swl_argument *flag = swl_argument_named(span, name);
+    return flag && flag->value;
 }
 
 enum swl_activity swl_declared_activity(const struct swl_span *span, const char *barrier)

@@ -2,10 +2,8 @@
 
 #include "base/order.h"
 #include "base/quantity.h"
-#include "swl_region.h"
 #include "timeline/doubts/findings.h"
-
-#include <string.h>
+#include "timeline/links/launch.h"
 
 struct search {
     struct swl_launches *launches;
@@ -17,19 +15,18 @@ static int take_launches(void *context, const struct swl_batch *batch)
 {
     struct search *search = context;
     for (size_t row = 0; row < batch->count; row++) {
-        struct swl_task_launch launch = { .begin_ns = batch->begin_ns[row] -
-                                                      SWL_MAX(swl_batch_error_ns(batch, row), 0),
-                                          .drawn_ns = batch->begin_ns[row],
-                                          .source = swl_span_key_of(batch, row) };
-        for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
-            const struct swl_argument *argument = &batch->arguments.items[i];
-            if (!strcmp(argument->label->text, "launch"))
-                launch.label = argument->label, launch.task = (uint64_t)argument->value;
-            else if (!strcmp(argument->label->text, "device"))
-                launch.device = argument->value;
-        }
-        if (!launch.label || !batch->traits[row].has_begin)
+        if (!swl_batch_argument_count(batch, row))
             continue;
+        struct swl_span span = swl_batch_span(batch, row);
+        struct swl_launched launched;
+        if (!swl_find_launched(&span, &launched))
+            continue;
+        struct swl_task_launch launch = { launched.task,
+                                          launched.device->meta.device,
+                                          .begin_ns = span.begin.ns - SWL_MAX(span.error_ns, 0),
+                                          .drawn_ns = span.begin.ns,
+                                          .label = launched.label,
+                                          .source = swl_span_key_of(batch, row) };
         if (search->launches->all.count == SWL_MOST_LAUNCHES)
             search->overflowed = true;
         else if (!swl_array_append(&search->launches->all, launch))
@@ -60,7 +57,7 @@ static int take_tasks(void *context, const struct swl_batch *batch)
 {
     struct search *search = context;
     const struct swl_timeline_lane *lane = batch->track->lane;
-    if (lane->meta.role != SWL_WORKER && lane->meta.role != SWL_TRANSFER)
+    if (!swl_runs_tasks(lane))
         return 0;
     for (size_t row = 0; row < batch->count; row++) {
         int64_t begin_ns = batch->begin_ns[row];
