@@ -69,9 +69,14 @@ bool swl_shares_clock(const struct swl_track *track)
     return track->placed || !track->epoch->meta.counter.per_lane;
 }
 
+const void *swl_counter_of(const struct swl_track *track)
+{
+    return track->epoch->meta.counter.per_lane ? (const void *)track : track->epoch;
+}
+
 static bool same_counter(const struct swl_track *one, const struct swl_track *other)
 {
-    return one == other || (one->epoch == other->epoch && !one->epoch->meta.counter.per_lane);
+    return swl_counter_of(one) == swl_counter_of(other);
 }
 
 bool swl_comparable(const struct swl_track *one, const struct swl_track *other)

@@ -43,6 +43,9 @@ struct swl_phrase swl_span_phrase(const struct swl_span_id *span);
 /* Whether its times may be subtracted from those of its epoch's other tracks. */
 bool swl_shares_clock(const struct swl_track *track);
 
+/* The same for all tracks that one counter stamped. */
+const void *swl_counter_of(const struct swl_track *track);
+
 bool swl_comparable(const struct swl_track *one, const struct swl_track *other);
 
 /* How far the track's counter jumps at once, at its declared rate; at least 1. */

@@ -1,6 +1,7 @@
 /* The page's tables of ranks, groups and lanes, and what each lane's time went to. */
 #include "export/page/page.h"
 
+#include "base/quantity.h"
 #include "export/caption.h"
 
 #include <stdlib.h>
@@ -43,26 +44,28 @@ static void write_groups(const struct swl_chart *chart, struct swl_document *doc
     }
 }
 
-/* Tracks of one axis may be compared. Those of one counter differ by no more than its step. */
+/* The first track that had that key. */
+static json_t *first_with(json_t *firsts, const char *key, const struct swl_track *track)
+{
+    if (!json_object_get(firsts, key))
+        json_object_set_new(firsts, key, json_integer(track->index));
+    return json_object_get(firsts, key);
+}
+
+/* Tracks of one axis may be compared. Those of one counter differ by no more than its bound. */
 static void write_tracks(const struct swl_timeline *timeline, struct swl_document *document)
 {
-    json_t *axes = json_object();
+    json_t *axes = json_object(), *counters = json_object();
     swl_document_list(document, "tracks");
     for (size_t i = 0; i < timeline->track_count; i++) {
         const struct swl_track *track = &timeline->tracks[i];
-        const struct swl_timeline_device *device = track->lane->device;
-        struct swl_phrase counter = track->epoch->meta.counter.per_lane
-                                        ? swl_phrase("%zu", i)
-                                        : swl_phrase("%zu.%u.%u", device->rank->index,
-                                                     device->meta.device, track->epoch->meta.epoch);
-        if (track->placed && !json_object_get(axes, track->clock))
-            json_object_set_new(axes, track->clock, json_integer((json_int_t)i));
-        swl_document_row(document,
-                         json_pack("[O?sI]",
-                                   track->placed ? json_object_get(axes, track->clock) : NULL,
-                                   counter.text, (json_int_t)swl_step_ns(track)));
+        json_t *axis = track->placed ? first_with(axes, track->clock, track) : NULL;
+        json_t *counter = first_with(counters, swl_phrase("%p", swl_counter_of(track)).text, track);
+        json_int_t bound_ns = swl_difference_bound_ns(track, 0, track, 0);
+        swl_document_row(document, json_pack("[O?OI]", axis, counter, bound_ns));
     }
     json_decref(axes);
+    json_decref(counters);
 }
 
 static bool is_work(const struct swl_use *use)
@@ -135,9 +138,10 @@ void swl_page_write_lanes(const struct swl_page *page, struct swl_document *docu
         json_t *work = work_json(page, &page->diagnosis.usage.lanes[lane->lane->index], &other_ns);
         swl_document_row(
             document,
-            json_pack("[IIIoo]",
+            json_pack("[IIfoo]",
                       (json_int_t)swl_chart_strip(&page->chart, lane->lane->tracks)->index,
-                      (json_int_t)lane->time.elapsed_ns, (json_int_t)lane->time.busy_ns, work,
+                      (json_int_t)lane->time.elapsed_ns,
+                      swl_percent(lane->time.busy_ns, lane->time.elapsed_ns), work,
                       parts_json(page, lane, other_ns)));
     }
 }

@@ -94,9 +94,17 @@ function counted(count, noun) {
   return `${showCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {number} part @param {number} whole */
+/** @param {number} percent */
+function showPercent(percent) {
+  return `${fixed(percent, 1)}%`;
+}
+
+/**
+ * How much of a bar a part takes, where no report has that figure.
+ * @param {number} part @param {number} whole
+ */
 function showShare(part, whole) {
-  return `${fixed(whole ? (100 * part) / whole : 0, 1)}%`;
+  return showPercent(whole ? (100 * part) / whole : 0);
 }
 
 /**

@@ -73,19 +73,19 @@ function isOneSpan({ row, item }) {
 }
 
 /**
- * The rule is that of swl_difference_bound_ns(): one counter's step, or else both spans' bounds.
+ * The reader picks the pair, so across counters this adds the two bounds, as swl_difference_bound_ns() does.
  * @param {Model} model @param {Spot} one @param {Spot} other
  */
 function measureBetween(model, one, other) {
   const [first, second] = [one, other].map((spot) => ({ spot, ...spot.row.details(spot.item) })).sort((a, b) => a.begin - b.begin);
-  const [[axis, counter, step], [otherAxis, otherCounter]] = [first, second].map(({ track }) => model.report.tracks[track]);
+  const [[axis, counter, counterBound], [otherAxis, otherCounter]] = [first, second].map(({ track }) => model.report.tracks[track]);
   const names = `From ${spotName(model, first.spot)} to ${spotName(model, second.spot)}`;
   if (counter !== otherCounter && (axis === null || axis !== otherAxis))
     return { range: null, text: `${names}: cannot tell, because their clocks are not joined.` };
   if ([first, second].some(({ state }) => !STATES_WITH_A_BEGIN.includes(state)))
     return { range: null, text: `${names}: cannot tell, because a span's ends are in doubt.` };
   const stated = [one, other].some(({ row }) => model.report.ranks[row.strip.capture].stated_times);
-  const bound = counter === otherCounter ? step : Math.max(first.error, 0) + Math.max(second.error, 0);
+  const bound = counter === otherCounter ? counterBound : Math.max(first.error, 0) + Math.max(second.error, 0);
   const show = (/** @type {number} */ ns) =>
     showTime(ns) + (stated ? "" : ` ±${showTime(bound)}${Math.abs(ns) <= bound ? " (unresolved)" : ""}`);
   const gap = second.begin - first.end, basis = stated ? "imported times have no known bound" : counter === otherCounter ? "one clock" : "across clocks";

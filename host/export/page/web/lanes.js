@@ -66,7 +66,7 @@ function lanesPanel(timeline) {
   const table = new Table(lanes, [
     { title: "Lane", key: place, cell: (lane) => Object.assign(make("span", "", place(lane)), { title: place(lane) }) },
     { title: "Its time", cell: (lane) => laneBar(model, lane) },
-    { title: "Busy", key: ([, elapsed, busy]) => busy / (elapsed || 1), cell: ([, elapsed, busy]) => showShare(busy, elapsed) },
+    { title: "Busy", key: ([, , busy]) => busy, cell: ([, , busy]) => showPercent(busy) },
   ], (lane) => {
     timeline.reveal([model.strips[lane[0]]]);
     return make("div", "pairs", make("b", "", place(lane)), pair("elapsed", showTime(lane[1])),

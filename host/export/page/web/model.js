@@ -6,7 +6,7 @@
  * @typedef {{code: string, where: Where, cost_ns: number, sentence: string}} Cause
  * @typedef {{from_ns: number, to_ns: number, marked_ns: number[], strip: number, strips: number[], peers: number[], exact: boolean}} Evidence
  * @typedef {[step: string, begin: number, length: number, work: number]} StepCell
- * @typedef {[strip: number, elapsed: number, busy: number, work: number[][], parts: number[]]} LaneTime
+ * @typedef {[strip: number, elapsed: number, busyPercent: number, work: number[][], parts: number[]]} LaneTime
  *
  * @typedef {object} NameRow
  * @property {number} label
@@ -40,7 +40,7 @@
  * @property {{capture: number, rank: number | null, title: string, stated_times: boolean}[]} ranks
  * @property {{capture: number, device: number, title: string}[]} groups
  * @property {[group: number, lane: number, title: string][]} strips
- * @property {[axis: number | null, counter: string, step: number][]} tracks
+ * @property {[axis: number | null, counter: number, bound: number][]} tracks
  * @property {LaneTime[]} lane_times
  * @property {number | null} path_length
  * @property {[strip: number, begin: number, work: number, label: number][]} path
