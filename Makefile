@@ -1,6 +1,6 @@
 # `make` builds the command and the libraries under build/ and installs nothing. The rules for
 # firmware, tests and benchmarks stand beside those, in the *.mk files included at the end.
-VERSION := 1.0.0
+VERSION := 1.1.0
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 LIBPCI ?= yes
@@ -30,6 +30,8 @@ build/libswimlane.a: $(library_objects)
 
 build/swimlane: $(cli_sources:%.c=build/obj/%.o) build/libswimlane.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(host_libs) $(pci_libs) -o $@
+
+$(patsubst %.c,build/obj/%.o,$(shell grep -rlw SWL_VERSION host --include='*.c')): Makefile
 
 # The stamp changes only with the choice, and then rebuilds the one file that knows of it.
 build/obj/host/runner/pci_scan.o: host_flags += $(if $(pci_libs),,-DSWL_NO_LIBPCI)

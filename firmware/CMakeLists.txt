@@ -1,6 +1,6 @@
 # The collector, for add_subdirectory(). Link the target swimlane::collector.
 cmake_minimum_required(VERSION 3.13)
-project(swimlane_collector LANGUAGES C)
+project(swimlane_collector VERSION 1.1.0 LANGUAGES C)
 
 # A new cache entry would erase what the project has set().
 if(NOT DEFINED SWIMLANE_PORT)

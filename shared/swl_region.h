@@ -15,6 +15,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Of the release, for #if: 10000 * major + 100 * minor + patch. Version 1.0 lacks it. */
+#define SWL_VERSION_NUMBER 10100
+
 #define SWL_REGION_MAGIC 0x4e4c5753u /* "SWLN" */
 #define SWL_ABI_VERSION 1u
 
