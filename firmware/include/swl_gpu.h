@@ -109,6 +109,7 @@ struct swl_gpu_buffer {
     void *slots, *watch; /* as the kernel addresses them; for OpenCL, each a cl_mem */
     struct swl_gpu_shape shape;
     void *launch; /* the library's */
+    swl_gpu_word reserved[3];
 };
 #endif
 

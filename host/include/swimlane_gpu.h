@@ -67,6 +67,7 @@ SWL_API int swl_gpu_replay_begin(struct swl_gpu *gpu, const struct swl_gpu_buffe
 
 /* The rest is for whoever writes a helper. */
 
+/* Only the library makes one, so later releases may append to it. */
 struct swl_gpu_memory {
     size_t bytes; /* the library sets this, and the driver the others */
     void *device; /* what a kernel is given */

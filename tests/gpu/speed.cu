@@ -89,7 +89,7 @@ template <typename One, typename Other> static double ratio(One one, Other other
 
 static swl_gpu_buffer new_buffer(unsigned blocks, unsigned records)
 {
-    swl_gpu_buffer buffer = { NULL, NULL, { blocks, 0, 1, records }, NULL };
+    swl_gpu_buffer buffer = { NULL, NULL, { blocks, 0, 1, records }, NULL, { 0 } };
     size_t bytes = (size_t)blocks * (records * SWL_GPU_RECORD_BYTES + SWL_GPU_HEADER_BYTES);
     CHECK(cudaMalloc(&buffer.slots, bytes));
     CHECK(cudaMemset(buffer.slots, 0, bytes));

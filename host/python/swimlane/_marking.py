@@ -5,6 +5,7 @@ import functools
 import os
 import sys
 from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import AbstractContextManager
 from typing import Any, SupportsIndex
 
 from . import _core
@@ -141,7 +142,7 @@ atexit.register(steps.end)
 os.register_at_fork(after_in_child=steps.restart)
 
 
-def step(number: int | None = None) -> Steps:
+def step(number: int | None = None) -> AbstractContextManager[None]:
     """Ends the step that is open, if any, and begins the next. `with step():` also ends that."""
     steps.by_user = True
     steps.begin(number)

@@ -10,7 +10,6 @@ from ._core import Error, UsageError
 Path = str | os.PathLike[str]
 Report = dict[str, Any]
 
-_SYNONYMS = {"from_": "from", "start": "from", "end": "to"}
 _GLOBS = ("name", "category")
 _TIMES = ("from", "to", "stuck-after", "floor")
 
@@ -32,7 +31,7 @@ def _value(option: str, value: object) -> str:
 
 
 def _options(keywords: dict[str, object]) -> dict[str, object]:
-    named = {_SYNONYMS.get(key, key).replace("_", "-"): value for key, value in keywords.items()}
+    named = {key.rstrip("_").replace("_", "-"): value for key, value in keywords.items()}
     return {key: value for key, value in named.items() if value is not None and value is not False}
 
 

@@ -51,7 +51,7 @@ class Launch:
 
     def argument(self, address: int) -> builtins.bytes:
         """The `struct swl_gpu_buffer` of a CUDA or HIP kernel, for slots at that address."""
-        return struct.pack("<Q8x4I8x", address, self.runs, self.shift, self.groups, self.records)
+        return struct.pack("<Q8x4I32x", address, self.runs, self.shift, self.groups, self.records)
 
     def end(self) -> None:
         """Ends the host span."""
