@@ -23,13 +23,6 @@ int swl_clock_open(const struct swl_counter_info *counter, struct swl_clock **ou
     return 0;
 }
 
-struct swl_count swl_clock_count(const struct swl_clock *clock, struct swl_device_time stamp)
-{
-    int spare_bits = __builtin_clzll(clock->mask);
-    int64_t ticks = (int64_t)((stamp.ticks - clock->origin) << spare_bits) >> spare_bits;
-    return (struct swl_count){ swl_saturate(ticks) };
-}
-
 static bool is_host_time(int64_t ns)
 {
     return ns > -SWL_FACT_REACH && ns < SWL_FACT_REACH;

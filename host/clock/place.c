@@ -200,6 +200,13 @@ struct swl_count swl_clock_seek(const struct swl_clock *clock, struct swl_clock_
     return at;
 }
 
+struct swl_count swl_clock_count(const struct swl_clock *clock, struct swl_device_time stamp)
+{
+    int spare_bits = __builtin_clzll(clock->mask);
+    int64_t ticks = (int64_t)((stamp.ticks - clock->origin) << spare_bits) >> spare_bits;
+    return (struct swl_count){ swl_saturate(ticks) };
+}
+
 struct swl_count swl_clock_count_at(const struct swl_clock *clock, int64_t ns)
 {
     const struct swl_knot *knots = clock->knots.items;
