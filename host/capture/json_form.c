@@ -58,7 +58,7 @@ const struct swl_field swl_markers_header_fields[] = {
     MARKERS(launch, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(flags, SWL_FIELD_FLAGS, .required = true,
             SWL_WORDS("open", "batched", "unpublished", "dropping", "uncounted", "shares", "", "",
-                      "keyed_ends", "links", "carry_partial", "after_keyed")),
+                      "keyed_ends", "links", "carry_partial", "after_keyed", "lost_end")),
     MARKERS(least_depth, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(dropped_open, SWL_FIELD_COUNT, .sparse = true),
     MARKERS(dropped_name, SWL_FIELD_OPTIONAL),

@@ -2,11 +2,13 @@
 
 import json
 import struct
+import zlib
+from itertools import islice
 
 import xxhash
 
 MAGIC, SYNC = b"\x89SWL\r\n\x1a\n", 0x6B6E43F7
-META, MARKERS, FACTS, END = 1, 2, 3, 6
+META, MARKERS, FACTS, END, BUNDLE = 1, 2, 3, 6, 16
 KINDS = "- begin end keyed_begin keyed_end instant counter link arg context loss wait window gap span".split()
 VALUES = {"counter": 1, "link": 3, "arg": 2, "context": 2, "loss": 1, "wait": 1, "window": 2, "gap": 1, "span": 1}
 
@@ -35,6 +37,20 @@ def chunks(data):
             SYNC, check(payload[prefix:]), check(data[at:at + 28] + payload[:prefix]))
         yield kind, payload
         at += 32 + length
+
+
+def unbundled(data):
+    for kind, payload in chunks(data):
+        if kind != BUNDLE:
+            yield kind, payload
+            continue
+        stream, words = iter(zlib.decompressobj().decompress(payload[4:])), [0] * 30
+        while mask := bytes(islice(stream, 4)):
+            for place in range(30):
+                if int.from_bytes(mask, "little") >> place & 1:
+                    words[place] = (words[place] + step(stream)) % 2**32
+            prefix = struct.pack("<26I", *words[4:]) if words[0] == MARKERS else b""
+            yield words[0], prefix + bytes(islice(stream, words[1]))
 
 
 def step(stream):
@@ -67,10 +83,10 @@ def entries(packed):
 
 def closed_spans(data):
     """(device, epoch, lane, name, task, begin_ticks, end_ticks) of an undamaged capture."""
-    records = [json.loads(payload) for kind, payload in chunks(data) if kind == META]
+    records = [json.loads(payload) for kind, payload in unbundled(data) if kind == META]
     names = {(record["device"], record["table"], record["first_name"] + place): name["text"]
              for record in records if record["kind"] == "names" for place, name in enumerate(record["names"])}
-    for payload in (payload for kind, payload in chunks(data) if kind == MARKERS):
+    for payload in (payload for kind, payload in unbundled(data) if kind == MARKERS):
         device, epoch, lane, _, carried = struct.unpack_from("<5I", payload)
         nested, keyed, table = [], {}, 0
         for place, (kind, name, task, ticks, values) in enumerate(entries(payload[104:])):
