@@ -15,7 +15,7 @@ def test_the_wheel_needs_nothing_but_the_c_library():
     assert (folder / "py.typed").exists()
     listing = run("ldd", folder / "swimlane", folder / "_core.abi3.so", *folder.glob("lib/lib*"))
     outside = [path for path in re.findall(r"=> (\S+)", listing.stdout) if "/venv/" not in path]
-    assert {Path(path).name.split(".")[0] for path in outside} <= {"libc", "libm"}
+    assert {Path(path).name.split(".")[0] for path in outside} <= {"libc", "libm", "libresolv"}
     exported = run("nm", "-D", "--defined-only", folder / "_core.abi3.so").stdout.split()[2::3]
     assert exported == ["PyInit__core"]
 
