@@ -1,5 +1,6 @@
 /* `swimlane check`: whether captures are whole and trustworthy. */
 #include "base/quantity.h"
+#include "cli/inventory.h"
 #include "cli/selection.h"
 #include "cli/text/table.h"
 #include "report/info/inventory.h"
@@ -31,31 +32,21 @@ static void print_text(const struct swl_timeline *timeline)
                   swl_show_count(markers->evicted).text);
 }
 
+static int report(struct swl_timeline *timeline, bool json)
+{
+    struct swl_error error;
+    if (swl_read_through(timeline, &error) < 0)
+        return cli_fail(&error);
+    if (json)
+        cli_print_json(swl_check_json(timeline));
+    else
+        print_text(timeline);
+    return swl_doubt_count(timeline) ? CLI_CANNOT_TELL : CLI_FINE;
+}
+
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = { { "json", no_argument, NULL, 'j' },
-                                             CLI_STRICT_OPTION,
-                                             { 0 } };
-    struct swl_timeline_options reading = { .separate_hosts = true, .keep_strangers = true };
-    struct swl_timeline *timeline;
-    struct swl_error error;
-    bool json = false;
-    while (cli_option(argc, argv, "", options) == 'j')
-        json = true;
-    int status = cli_open_timeline(argv + optind, argc - optind, &reading, &timeline);
-    if (status)
-        return status;
-    if (swl_read_through(timeline, &error) < 0) {
-        status = cli_fail(&error);
-    } else {
-        if (json)
-            cli_print_json(swl_check_json(timeline));
-        else
-            print_text(timeline);
-        status = swl_doubt_count(timeline) ? CLI_CANNOT_TELL : CLI_FINE;
-    }
-    swl_timeline_close(timeline);
-    return status;
+    return cli_inventory(argc, argv, report);
 }
 
 CLI_COMMAND(3, "check", "Say whether captures are whole and trustworthy", help, run)

@@ -1,6 +1,7 @@
 /* `swimlane info`: what one capture holds. */
 #include "base/quantity.h"
 #include "capture/format.h"
+#include "cli/inventory.h"
 #include "cli/selection.h"
 #include "cli/text/table.h"
 #include "clock/clock.h"
@@ -195,20 +196,7 @@ static int report(struct swl_timeline *timeline, bool json)
 
 static int run(int argc, char **argv)
 {
-    static const struct option options[] = { { "json", no_argument, NULL, 'j' },
-                                             CLI_STRICT_OPTION,
-                                             { 0 } };
-    struct swl_timeline_options reading = { .separate_hosts = true, .keep_strangers = true };
-    struct swl_timeline *timeline;
-    bool json = false;
-    while (cli_option(argc, argv, "", options) == 'j')
-        json = true;
-    int status = cli_open_timeline(argv + optind, argc - optind, &reading, &timeline);
-    if (status)
-        return status;
-    status = report(timeline, json);
-    swl_timeline_close(timeline);
-    return status;
+    return cli_inventory(argc, argv, report);
 }
 
 CLI_COMMAND(2, "info", "Show what a capture holds: devices, clocks, bounds and loss", help, run)
