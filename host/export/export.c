@@ -72,8 +72,8 @@ int swl_export_write(const struct swl_export *job, const struct swl_format *form
     int rc;
     if (format->whole && swl_export_selects(&job->timeline->selection))
         return swl_fail(error, SWL_ERROR_ARGUMENT,
-                        "the %s format holds all of a capture; leave out --from, --to, --lane "
-                        "and --name, or choose another format",
+                        "the %s format holds all of a capture; leave out --from, --to and the "
+                        "other options that select, or choose another format",
                         format->name);
     if (format->needs_times && (rc = swl_timeline_require_times(job->timeline, error)) < 0)
         return rc;

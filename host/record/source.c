@@ -85,7 +85,8 @@ int swl_source_poll(struct swl_source_state *source, struct swl_error *error)
     if (rc == 0 && source->dormant && !source->absence_told && !source->owns_memory) {
         source->absence_told = true;
         swl_warn(&source->session->warner,
-                 "%s: an earlier recording has all that the region holds; waiting for more",
+                 "%s: an earlier recording has all that the region holds; waiting for more. "
+                 "If it is in a dump, name that file to a reader instead of recording it",
                  source->transport->name);
     }
     return rc;

@@ -47,9 +47,12 @@ def test_every_reader_takes_a_dump_and_leaves_it_alone():
     assert [row["depth"] for row in named(first, "(begin not seen)")] == ["0"]
 
 
-def test_what_a_runner_has_drained_is_still_in_the_dump():
-    firmware("close", tasks=20)
-    record("shm:ram")
+@pytest.mark.parametrize("ending", ["close", "crash"])
+def test_what_a_runner_has_drained_is_still_in_the_dump(ending):
+    firmware(ending, tasks=20)
+    record("shm:ram", "--duration", "10ms")
+    again = record("shm:ram", "--force", "--duration", "10ms").stderr
+    assert "recorded 0 markers" in again and "name that file to a reader" in again
     assert whole_tasks(spans("ram")) == list(range(20))
 
 

@@ -69,7 +69,8 @@ static void doubt_handover(struct swl_model *model, const struct swl_timeline_ep
     if (epoch->meta.handover == SWL_HANDOVER_CLEAN)
         swl_find_in_device(
             model, SWL_FINDING_NOTE, epoch->device,
-            "has a runner that joined late; what came before is in the capture of an earlier one");
+            "has a runner that joined late; what came before is in the capture of an earlier one. "
+            "If the region is in a dump, name that file to a reader instead of recording it");
     if (epoch->meta.handover == SWL_HANDOVER_BROKEN)
         swl_find_in_device(
             model, SWL_FINDING_LOSS, epoch->device,
