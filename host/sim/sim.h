@@ -1,6 +1,6 @@
 /*
  * A simulated device: one thread runs the real collector on every lane, against a counter computed
- * from the host clock. docs/simulator.md lists its keys.
+ * from the host clock. docs/recording.md lists its keys.
  */
 #ifndef SWL_SIM_SIM_H
 #define SWL_SIM_SIM_H
