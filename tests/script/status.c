@@ -45,6 +45,15 @@ static void check_open(struct trial *trial, const struct swl_open_span *open)
     entry->found = true;
 }
 
+/* One without an age fits more of the model's spans, so it chooses last. */
+static void check_lane(struct trial *trial, const struct swl_lane_status *lane)
+{
+    for (int ageless = 0; ageless < 2; ageless++)
+        for (size_t i = 0; i < lane->open.count; i++)
+            if ((lane->open.items[i].age_ns < 0) == ageless)
+                check_open(trial, &lane->open.items[i]);
+}
+
 void check_status(struct trial *trial)
 {
     struct swl_timeline *timeline =
@@ -57,8 +66,7 @@ void check_status(struct trial *trial)
     for (size_t i = 0; i < trial->count; i++)
         trial->entries[i].found = false;
     for (size_t lane = 0; lane < timeline->lane_count; lane++)
-        for (size_t i = 0; i < status.lanes[lane].open.count; i++)
-            check_open(trial, &status.lanes[lane].open.items[i]);
+        check_lane(trial, &status.lanes[lane]);
     for (struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++)
         if (entry->known && entry->state == STILL_OPEN && !entry->found)
             trial_fail(trial, "the span of step %td is open, and is not shown",
