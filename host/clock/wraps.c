@@ -201,7 +201,17 @@ static size_t next_apart(const struct unwrapping *work, size_t first)
     return at;
 }
 
-/* True if the facts leave one number of wraps. The declared rate has no say. */
+/* Odds alone do not rule the declared rate out: a runner that looks in a rhythm sees others too. */
+static bool is_declared_a_rival(const struct unwrapping *work, size_t first, struct rates found)
+{
+    double declared = (double)work->clock->declared_hz / 1e9, far = SWL_CLOCK_FAR_PPM / 1e6;
+    struct rates near = { declared * (1 - far), declared * (1 + far) };
+    struct chain chain = new_chain(&work->facts[first], near);
+    return declared > 0 && (found.most < near.least || found.least > near.most) &&
+           try_chain(work, &chain, first + 1) == TRIAL_FACTS;
+}
+
+/* True if the facts leave one number of wraps. The declared rate picks none. */
 static bool find_rates(const struct unwrapping *work, size_t first, size_t done,
                        struct rates *rates)
 {
@@ -228,9 +238,10 @@ static bool find_rates(const struct unwrapping *work, size_t first, size_t done,
     if (survivor_odds >= SURVIVAL_ODDS || advances.count > MOST_TRIALS)
         surviving.count = 0;
     const struct leaders *winner = proven.count == 1 ? &proven : &surviving;
-    if (winner->count == 1)
-        *rates = winner->rates;
-    return winner->count == 1;
+    if (winner->count != 1 || is_declared_a_rival(work, first, winner->rates))
+        return false;
+    *rates = winner->rates;
+    return true;
 }
 
 /* The latest count that it can have: too low a one would only make it looser. */

@@ -185,7 +185,8 @@ def catcher(
 def workers(job: Callable[[int], Result]) -> Iterator[Callable[[range], Iterator[Result]]]:
     """More than there are cores, since many tests wait on a simulated device. They inherit the job."""
     JOB[:] = [job]
-    with multiprocessing.get_context("fork").Pool(3 * (os.cpu_count() or 1), start_worker) as pool:
+    count = 3 * len(os.sched_getaffinity(0))
+    with multiprocessing.get_context("fork").Pool(count, start_worker) as pool:
         yield lambda numbers: pool.imap_unordered(do_job, numbers)
 
 

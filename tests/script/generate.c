@@ -275,7 +275,7 @@ static void choose_counter(struct program *program)
                                     : (1ull << script->bits) / ANY(1, 2, 4);
     script->first_ticks = ANY(1000, (1ull << 32) - below(script->hz), 1ull << 52);
     script->direct = !one_in(4);
-    program->sleepy = script->bits < 64 && script->direct && one_in(4);
+    program->sleepy = script->bits < 64 && (script->direct ? one_in(4) : program->seed % 4 == 3);
     author.patience_ns = script->bits == 64 ? 2000 * MS : program->sleepy ? 5000l * MS : 100 * MS;
 }
 

@@ -248,6 +248,19 @@ Test(clock_doubts, register_is_foreign_if_most_of_the_lanes_facts_contradict_it)
     cr_assert(!is_foreign(0, 3, -3 * MS, true), "a marker may be seen late");
 }
 
+/* Each marker is three quarters of a period old when it is seen, and so seems yet to come. */
+Test(clock_doubts, old_sightings_of_a_narrow_counter_do_not_make_its_register_foreign)
+{
+    struct world world = plain_world(30);
+    for (int second = 2; second < 20; second += 2) {
+        claim(&world, (second - 0.8) * SECOND, second * SECOND - 10 * US, SWL_FACT_PASSIVE)
+            ->after.ns = SWL_HOST_NEVER;
+        claim(&world, second * SECOND, second * SECOND, SWL_FACT_DIRECT);
+    }
+    cr_assert(!world_solve(&world)->faults.foreign_register);
+    world_close(&world);
+}
+
 Test(clock_doubts, join_allows_for_the_errors_of_all_four_stamps_and_of_the_one_it_places)
 {
     for (int64_t which = 0; which < 5; which++) {

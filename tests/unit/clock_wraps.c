@@ -275,3 +275,45 @@ Test(clock_wraps, counter_that_often_halts_is_sure_just_after_its_last_fact)
     cr_assert(stamp(&lane, SECOND + 500 * US));
     world_close(&lane.world);
 }
+
+/* Such facts fit any rate. A slow one predicts them best, and would win by its odds. */
+Test(clock_wraps, facts_wider_than_a_period_do_not_prove_a_slower_rate)
+{
+    for (unsigned seed = 0; seed < 20; seed++) {
+        struct lane lane = lane_open(seed);
+        for (int i = 0; i < 60; i++) {
+            double after_ns = 2 * i * PERIOD_NS, by_ns = after_ns + 2 * PERIOD_NS;
+            struct swl_fact *fact = swl_array_push(&lane.world.facts);
+            double ns =
+                after_ns + fmod(i * 0.01 + world_between(&lane.world, 0, 0.005), 1) * PERIOD_NS;
+            *fact =
+                (struct swl_fact){ world_stamp(&lane.world, ns), world_host(&lane.world, after_ns),
+                                   world_host(&lane.world, by_ns), SWL_FACT_PASSIVE };
+        }
+        cr_assert(solve(&lane)->measured_hz == 0, "seed %u", seed);
+        for (int i = 0; i < 59; i++) {
+            drain(&lane, 2 * i * PERIOD_NS, (2 * i + 2) * PERIOD_NS);
+            cr_assert(!stamp(&lane, (2 * i + 0.6) * PERIOD_NS), "seed %u", seed);
+        }
+        world_close(&lane.world);
+    }
+}
+
+static bool is_watched(double gap_periods, double until_ns)
+{
+    struct lane lane = lane_open(2);
+    world_add_facts(&lane.world, 0, SECOND, 2 * MS, US);
+    world_add_facts(&lane.world, SECOND + gap_periods * PERIOD_NS, 2 * SECOND, 2 * MS, US);
+    solve(&lane);
+    bool watched = swl_clock_is_watched(lane.world.clock, world_host(&lane.world, until_ns));
+    world_close(&lane.world);
+    return watched;
+}
+
+Test(clock_wraps, counter_is_watched_until_facts_lie_an_eighth_of_a_period_apart)
+{
+    cr_assert(is_watched(0.12, 2 * SECOND) && !is_watched(0.13, 2 * SECOND));
+    cr_assert(is_watched(0.13, SECOND), "a later gap does not count");
+    cr_assert(is_watched(0.01, 2 * SECOND + 0.11 * PERIOD_NS));
+    cr_assert(!is_watched(0.01, 2 * SECOND + 0.13 * PERIOD_NS));
+}
