@@ -17,8 +17,7 @@ SWL_PUBLIC void swl_lane_freeze(struct swl_lane *lane)
     uint32_t head = status->head & ~SWL_HEAD_FLAGS;
     if (swl_lane_position(lane, lane->cursor) - head <= lane->region->block_bytes)
         swl_lane_flush(lane);
-    lane->categories = 0;
-    lane->status = NULL;
+    swl_lane_shut(lane);
     swl_status_change(status, 0, SWL_STATE_FROZEN);
     struct swl_device_slot *device = swl_region_visit(lane->region);
     if (device)

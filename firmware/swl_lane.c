@@ -5,9 +5,14 @@
 #define END_RESERVE_BYTES 48u
 /* The longest marker, a loss and a wait record, a context for each, and padding. */
 #define MARKER_RESERVE_BYTES 128u
+/* needs_only_a_block() counts on these. */
+SWL_STATIC_ASSERT(END_RESERVE_BYTES <= 48 && MARKER_RESERVE_BYTES <= SWL_MIN_BLOCK_BYTES);
 
 /* How much room an overwriting lane grants itself at a time: no ring is larger. */
 #define FAR_BYTES SWL_MAX_RING_BYTES
+
+/* A whole leaf takes the slow path as one marker of this kind, whose values are the leaf. */
+#define LEAF_KIND 0u
 
 #define SWL_APART SWL_PRIVATE __attribute__((noinline))
 
@@ -26,13 +31,13 @@ SWL_INLINE uint32_t position_of(const struct swl_lane *lane)
     return swl_lane_position(lane, lane->cursor);
 }
 
-SWL_INLINE uint32_t left_in_block(const struct swl_lane *lane)
+SWL_APART uint32_t left_in_block(const struct swl_lane *lane)
 {
     return (0 - position_of(lane)) & (lane->region->block_bytes - 1);
 }
 
 /* Bytes that are free beyond those reserved for ends. Negative if the reserve is all there is. */
-SWL_INLINE int32_t spare_bytes(const struct swl_lane *lane)
+SWL_APART int32_t spare_bytes(const struct swl_lane *lane)
 {
     uint32_t reserved = MARKER_RESERVE_BYTES + END_RESERVE_BYTES * (uint32_t)(depth_of(lane) + 1);
     return (int32_t)(lane->room_end - position_of(lane) - reserved);
@@ -63,16 +68,16 @@ SWL_PUBLIC __attribute__((noinline)) void swl_status_change(struct swl_status_sl
     step_sequence(status);
 }
 
-/* What is unpublished always lies in the cursor's block. */
-SWL_INLINE void publish_to(struct swl_lane *lane, const uint32_t *end, uint32_t flags)
+/* What is unpublished is always one stretch of the ring, and no longer than a block. */
+SWL_INLINE void publish_head(struct swl_lane *lane, const uint32_t *end, uint32_t head)
 {
-    uint32_t bytes = swl_lane_position(lane, end) - (lane->status->head & ~SWL_HEAD_FLAGS);
-    swl_lane_publish(lane, end - bytes / 4, end, flags);
+    uint32_t bytes = (head & ~SWL_HEAD_FLAGS) - (lane->status->head & ~SWL_HEAD_FLAGS);
+    swl_lane_publish(lane, end - bytes / 4, end, head);
 }
 
 SWL_INLINE void publish(struct swl_lane *lane, uint32_t flags)
 {
-    publish_to(lane, lane->cursor, flags);
+    publish_head(lane, lane->cursor, position_of(lane) | flags);
 }
 
 SWL_INLINE const struct swl_runner_slot *visit_runner(const struct swl_lane *lane)
@@ -143,10 +148,9 @@ SWL_INLINE bool read_tail(struct swl_lane *lane)
 }
 
 /* The head lands before the block that it gives up is overwritten. Pairs with swl_laps_trim(). */
-SWL_INLINE void enter_block(const struct swl_lane *lane)
+SWL_INLINE void enter_block(void)
 {
-    if (lane->region->required_features)
-        swl_port_release();
+    swl_port_release();
 }
 
 /* Pads the block, publishes it, and stands at the start of the next. */
@@ -157,20 +161,30 @@ SWL_INLINE void turn_block(struct swl_lane *lane, uint32_t left)
         *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
     lane->cursor = words_on(lane->cursor, (intptr_t)left);
     publish(lane, running_flags(lane));
-    enter_block(lane);
+    if (lane->region->required_features)
+        enter_block();
     if (!(position_of(lane) & (ring_bytes - 1))) {
         lane->cursor = words_on(lane->cursor, -(intptr_t)ring_bytes);
         lane->head_bias += ring_bytes;
     }
 }
 
-SWL_INLINE uint32_t *write_context(const struct swl_lane *lane, uint32_t *record,
-                                   uint32_t ticks_high)
+/* The depth is not negative here, and the mode's bits fall off the top. */
+SWL_INLINE uint32_t context_of(const struct swl_lane *lane)
 {
-    volatile uint32_t *at = record;
-    at[0] = lane->status->context | (uint32_t)depth_of(lane) << SWL_CONTEXT_DEPTH_SHIFT;
-    at[1] = ticks_high;
+    return lane->status->context | lane->nesting << SWL_CONTEXT_DEPTH_SHIFT;
+}
+
+SWL_INLINE uint32_t *write_words(uint32_t *record, uint32_t tag, uint32_t word)
+{
+    swl_lane_store(record, tag, word, 0, 0);
     return record + 2;
+}
+
+SWL_INLINE void count_nesting(struct swl_lane *lane, uint32_t kind)
+{
+    /* Two bits for each kind, from the top: 1 for a begin and -1 for an end. */
+    lane->nesting += (uint32_t)((int32_t)(0x1c000000u << 2 * kind) >> 30);
 }
 
 /* Appends one record, for which there is room. */
@@ -184,13 +198,16 @@ SWL_APART void put(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high, uin
         hear_runner(lane);
         needs_context = true;
     }
-    uint32_t *at = needs_context ? write_context(lane, lane->cursor, ticks_high) : lane->cursor;
+    uint32_t *at = lane->cursor;
+    if (needs_context)
+        at = write_words(at, context_of(lane), ticks_high);
     lane->ticks_high = ticks_high;
     *at++ = tag;
     *at++ = word;
     for (uint32_t *end = at + 2 * SWL_TAG_VALUES(tag); at != end; at += 2)
         *(volatile swl_ring_value *)(void *)at = *values++;
     lane->limit = lane->cursor = at;
+    count_nesting(lane, SWL_TAG_KIND(tag));
 }
 
 SWL_INLINE void count_drop(struct swl_lane *lane, uint32_t tag, struct swl_ticks ticks,
@@ -198,12 +215,12 @@ SWL_INLINE void count_drop(struct swl_lane *lane, uint32_t tag, struct swl_ticks
 {
     struct swl_status_slot *status = lane->status;
     uint32_t kind = SWL_TAG_KIND(tag), state = status->state | SWL_STATE_DROPPING;
+    uint32_t markers = kind == LEAF_KIND ? 2 : 1, lost = status->lost[0] + markers;
     step_sequence(status);
     if (kind == SWL_RECORD_ARG)
         swl_port_store(&status->lost_args, status->lost_args + 1);
     else
-        swl_store_halves(status->lost, status->lost[0] + 1,
-                         status->lost[1] + (status->lost[0] == ~0u));
+        swl_store_halves(status->lost, lost, status->lost[1] + (lost < markers));
     if (kind == SWL_RECORD_BEGIN) {
         state += 1u << SWL_STATE_DROPPED_SHIFT;
         swl_port_store(&status->dropped_tag, tag);
@@ -213,8 +230,7 @@ SWL_INLINE void count_drop(struct swl_lane *lane, uint32_t tag, struct swl_ticks
         state -= 1u << SWL_STATE_DROPPED_SHIFT;
         swl_port_store(&status->dropped_tag, 0);
     }
-    swl_port_store(&status->state, state);
-    step_sequence(status);
+    swl_status_change(status, ~0u, state);
     lane->limit = NULL;
 }
 
@@ -244,7 +260,7 @@ SWL_INLINE bool find_room(struct swl_lane *lane, struct swl_ticks *now)
 }
 
 /* Decides a marker's fate, and remembers each begin's so that its end shares it. */
-SWL_INLINE bool admit(struct swl_lane *lane, uint32_t kind, struct swl_ticks *now)
+SWL_APART bool admit(struct swl_lane *lane, uint32_t kind, struct swl_ticks *now)
 {
     uint32_t dropped = lane->dropped;
     if (kind == SWL_RECORD_END && lane->deep) {
@@ -262,8 +278,7 @@ SWL_INLINE bool admit(struct swl_lane *lane, uint32_t kind, struct swl_ticks *no
         lane->deep++;
         return false;
     }
-    bool kept =
-        (kind != SWL_RECORD_BEGIN || depth_of(lane) < SWL_MAX_DEPTH) && find_room(lane, now);
+    bool kept = (kind > SWL_RECORD_BEGIN || depth_of(lane) < SWL_MAX_DEPTH) && find_room(lane, now);
     if (kind == SWL_RECORD_BEGIN)
         lane->dropped = dropped << 1 | !kept;
     return kept;
@@ -279,16 +294,53 @@ SWL_INLINE int32_t safe_bytes(const struct swl_lane *lane)
     return by_room < by_depth ? by_room : by_depth;
 }
 
-SWL_INLINE void count_nesting(struct swl_lane *lane, uint32_t kind)
+SWL_INLINE const struct swl_leaf *leaf_of(const swl_ring_value *values)
 {
-    /* Two bits for each kind, from the top: 1 for a begin and -1 for an end. */
-    lane->nesting += (uint32_t)((int32_t)(0x1c000000u << 2 * kind) >> 30);
+    return (const struct swl_leaf *)(const void *)values;
 }
 
-SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high,
-                              uint32_t word, const swl_ring_value *values)
+/* Tells of a new launch, or of loss, before a marker that was stamped `first`. */
+SWL_APART void put_news(struct swl_lane *lane, struct swl_ticks first)
 {
     struct swl_status_slot *status = lane->status;
+    if (!(status->state & (SWL_STATE_DROPPING | SWL_STATE_FRESH)))
+        return;
+    swl_ring_value lost = status->lost[0] | (uint64_t)status->lost[1] << 32;
+    uint32_t name = status->state & SWL_STATE_FRESH ? SWL_LAUNCH_NAME(status->launch) : 0;
+    put(lane, SWL_TAG(SWL_RECORD_LOSS, 1, name), first.high, first.low, &lost);
+    swl_status_change(status, SWL_STATE_DROPPING | SWL_STATE_FRESH, 0);
+}
+
+/* A marker that waited for room happens `now`, after the wait. A leaf was over before it. */
+SWL_INLINE void put_marker(struct swl_lane *lane, uint32_t tag, uint32_t word,
+                           const swl_ring_value *values, struct swl_ticks came,
+                           struct swl_ticks now)
+{
+    const struct swl_leaf *leaf = leaf_of(values);
+    uint32_t kind = SWL_TAG_KIND(tag);
+    put_news(lane, kind == LEAF_KIND ? leaf->began : came);
+    if (kind == LEAF_KIND) {
+        put(lane, leaf->tag, leaf->began.high, leaf->began.low, values);
+        put(lane, tag | SWL_RECORD_END, came.high, came.low, values);
+    }
+    swl_ring_value until = now.low | (uint64_t)now.high << 32;
+    if (now.low != came.low)
+        put(lane, SWL_TAG(SWL_RECORD_WAIT, 1, 0), came.high, came.low, &until);
+    if (kind != LEAF_KIND)
+        put(lane, tag, now.high, kind == SWL_RECORD_ARG ? word : now.low, values);
+}
+
+/* Where size counts for more, there is no short way, and this is the whole slow path. */
+#ifdef __OPTIMIZE_SIZE__
+#define take_any_case swl_lane_slow
+#define SWL_ANY_CASE SWL_PUBLIC __attribute__((noinline))
+#else
+#define SWL_ANY_CASE SWL_APART
+#endif
+
+SWL_ANY_CASE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high,
+                                uint32_t word, const swl_ring_value *values)
+{
     uint32_t kind = SWL_TAG_KIND(tag);
     struct swl_ticks came = { word, ticks_high };
 #ifdef SWL_PORT_HOST_H
@@ -296,8 +348,10 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
         swl_port_host_adopt(lane, tag, word, values);
         return;
     }
+    if (kind == LEAF_KIND) /* adoption stamps a marker anew, and a leaf must not grow */
+        came = leaf_of(values)->ended;
 #endif
-    if (kind == SWL_RECORD_ARG)
+    if (kind == SWL_RECORD_ARG || (SWL_PORT_MAY_TEAR && ticks_high != lane->ticks_high))
         came = swl_port_counter();
     if (depth_of(lane) < 0) /* more ends than begins have come */
         lane->nesting -= (uint32_t)depth_of(lane);
@@ -305,82 +359,114 @@ SWL_INLINE void take_any_case(struct swl_lane *lane, uint32_t tag, uint32_t tick
     struct swl_ticks now = came;
     bool kept = admit(lane, kind, &now);
     if (kept) {
-        swl_ring_value value = status->lost[0] | (uint64_t)status->lost[1] << 32;
-        if (status->state & (SWL_STATE_DROPPING | SWL_STATE_FRESH)) {
-            uint32_t name = status->state & SWL_STATE_FRESH ? SWL_LAUNCH_NAME(status->launch) : 0;
-            put(lane, SWL_TAG(SWL_RECORD_LOSS, 1, name), came.high, came.low, &value);
-            swl_status_change(status, SWL_STATE_DROPPING | SWL_STATE_FRESH, 0);
-        }
-        value = now.low | (uint64_t)now.high << 32;
-        if (now.low != came.low)
-            put(lane, SWL_TAG(SWL_RECORD_WAIT, 1, 0), came.high, came.low, &value);
-        put(lane, tag, now.high, kind == SWL_RECORD_ARG ? word : now.low, values);
-        count_nesting(lane, kind);
+        put_marker(lane, tag, word, values, came, now);
         int32_t left = (int32_t)left_in_block(lane), safe = safe_bytes(lane);
         lane->limit += lane->dropped || safe <= 0 ? -1 : (safe < left ? safe : left) >> 2;
     } else {
         count_drop(lane, tag, now, values);
     }
     /* A batched lane that was flushed has to say that it no longer is. */
-    if (!kept || !(status->head & SWL_HEAD_MORE))
+    if (!kept || !(lane->status->head & SWL_HEAD_MORE))
         publish(lane, kept ? running_flags(lane) : 0);
     review_categories(lane);
 }
 
+SWL_PUBLIC void swl_leaf_slow(struct swl_leaf *leaf)
+{
+    struct swl_lane *lane = leaf->lane;
+    struct swl_ticks ended = leaf->ended;
+    uint32_t name = SWL_TAG_NAME(leaf->tag);
+    /* No stamp may precede that of a marker inside it. An end with no name makes it uncertain. */
+    if (leaf->cursor != lane->cursor) {
+        leaf->began = ended;
+        name = SWL_MAX_NAMES;
+    }
+    if (lane->status)
+        take_any_case(lane, SWL_TAG(LEAF_KIND, 0, name), ended.high, ended.low, &leaf->task);
+}
+
 #ifdef __OPTIMIZE_SIZE__
 
-SWL_PUBLIC void swl_lane_slow(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high,
-                              uint32_t word, const swl_ring_value *values)
+SWL_PUBLIC uint32_t *swl_lane_turn(struct swl_lane *lane)
 {
-    take_any_case(lane, tag, ticks_high, word, values);
+    (void)lane;
+    return NULL;
 }
 
 #else
 
-SWL_APART void take_rare_case(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high,
-                              uint32_t word, const swl_ring_value *values)
-{
-    take_any_case(lane, tag, ticks_high, word, values);
-}
-
-/* Whether all that stops this marker is the end of a block, after which there is ample room. */
-SWL_INLINE bool needs_only_a_block(const struct swl_lane *lane, uint32_t tag, uint32_t ticks_high)
+/* Whether the fast path's limit is the end of a block, after which there is ample room. */
+SWL_INLINE bool needs_only_a_block(const struct swl_lane *lane)
 {
     const struct swl_region_header *region = lane->region;
-    uint32_t next = swl_lane_position(lane, lane->limit), depth = (uint16_t)lane->nesting;
-    /* Were the next block all begins, it would leave this depth. */
-    uint32_t deepest = depth + region->block_bytes / 8;
-    return (uintptr_t)lane->limit - (uintptr_t)lane->cursor < 16 &&
-           ticks_high == lane->ticks_high && !(tag & SWL_TAG(0, 2, 0)) &&
-           !(next & (region->block_bytes - 1)) && (next & (region->ring_bytes - 1)) &&
-           deepest < SWL_MAX_DEPTH &&
-           (int32_t)(lane->room_end - next) >= (int32_t)(2 * END_RESERVE_BYTES * deepest) &&
-           swl_port_load(&visit_runner(lane)->ping) == lane->status->answered_ping;
+    uint32_t next = swl_lane_position(lane, lane->limit);
+    uint32_t alignment = next ^ (next - 1); /* all bits up to its lowest */
+    if (SWL_UNLIKELY(alignment < region->block_bytes) ||
+        SWL_UNLIKELY(alignment >= region->ring_bytes))
+        return false;
+    /*
+     * Were the next block all begins, the depth would be an eighth of this. The block and the
+     * reserves would then take under 64 bytes a level.
+     */
+    uint32_t deepest = 8 * (uint32_t)(uint16_t)lane->nesting + region->block_bytes;
+    if (SWL_UNLIKELY(deepest >= 8 * SWL_MAX_DEPTH) ||
+        SWL_UNLIKELY((int32_t)(lane->room_end - next) < (int32_t)(8 * deepest)))
+        return false;
+    return !SWL_UNLIKELY(swl_port_load(&visit_runner(lane)->ping) != lane->status->answered_ping);
+}
+
+/* Goes on to that next block, and returns where its first marker belongs. */
+SWL_INLINE uint32_t *take_block(struct swl_lane *lane, bool eager)
+{
+    uint32_t *block = lane->limit, context = context_of(lane);
+    uint32_t head = swl_lane_position(lane, block) | (eager ? 0 : SWL_HEAD_MORE);
+    lane->limit = words_on(block, (intptr_t)lane->region->block_bytes);
+    if (SWL_UNLIKELY(lane->region->required_features)) {
+        if (lane->cursor != block)
+            *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
+        publish_head(lane, block, head);
+        enter_block();
+    } else {
+        /* After a full block, the context covers it. An eager lane's goes out with the marker. */
+        *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
+        if (!eager)
+            publish_head(lane, block, head);
+    }
+    return write_words(block, context, lane->ticks_high);
+}
+
+SWL_INLINE void start_block_with_marker(struct swl_lane *lane, bool eager, uint32_t tag,
+                                        uint32_t word, const swl_ring_value *values)
+{
+    uint32_t *at = write_words(take_block(lane, eager), tag, word);
+    *(swl_ring_value *)(void *)at = *values; /* beyond a plain marker's end, and harmless there */
+    lane->cursor = at + 2 * (SWL_TAG_VALUES(tag) & 1);
+    count_nesting(lane, SWL_TAG_KIND(tag));
+    if (eager)
+        publish(lane, 0);
 }
 
 /* Nearly every call only finds its block used up. That case has a short way. */
-SWL_PUBLIC void swl_lane_slow(struct swl_lane *__restrict lane, uint32_t tag, uint32_t ticks_high,
+SWL_PUBLIC void swl_lane_slow(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high,
                               uint32_t word, const swl_ring_value *values)
 {
-    if (!needs_only_a_block(lane, tag, ticks_high)) {
-        take_rare_case(lane, tag, ticks_high, word, values);
-        return;
-    }
-    uint32_t *block = lane->limit;
-    lane->limit = words_on(block, (intptr_t)lane->region->block_bytes);
-    if (lane->cursor != block)
-        *lane->cursor = SWL_TAG(SWL_RECORD_PAD, 0, 0);
-    publish_to(lane, block, running_flags(lane));
-    enter_block(lane);
-    uint32_t *at = write_context(lane, block, ticks_high);
-    ((volatile uint32_t *)at)[0] = tag;
-    ((volatile uint32_t *)at)[1] = word;
-    ((swl_ring_value *)(void *)at)[1] =
-        *values; /* beyond a plain marker's end, and harmless there */
-    lane->cursor = words_on(at, (intptr_t)SWL_TAG_BYTES(tag));
-    count_nesting(lane, SWL_TAG_KIND(tag));
+    if (SWL_UNLIKELY(tag & SWL_TAG(0, 2, 0)) || SWL_UNLIKELY(ticks_high != lane->ticks_high) ||
+        SWL_UNLIKELY((uintptr_t)lane->limit - (uintptr_t)lane->cursor >= 16) ||
+        !needs_only_a_block(lane))
+        take_any_case(lane, tag, ticks_high, word, values);
+    else if (swl_lane_is_eager(lane))
+        start_block_with_marker(lane, true, tag, word, values);
+    else
+        start_block_with_marker(lane, false, tag, word, values);
+}
+
+SWL_PUBLIC uint32_t *swl_lane_turn(struct swl_lane *lane)
+{
+    if (SWL_UNLIKELY(!lane->limit) || !needs_only_a_block(lane))
+        return NULL;
     if (swl_lane_is_eager(lane))
-        swl_lane_publish(lane, block, lane->cursor, 0);
+        return take_block(lane, true);
+    return take_block(lane, false);
 }
 
 #endif
@@ -409,7 +495,7 @@ SWL_INLINE void write_label(struct swl_lane_label *label, uint32_t role, const c
     for (uint32_t i = 0; i < sizeof label->name; i++) {
         char letter = (char)(name ? *name : 0);
         ((volatile char *)label->name)[i] = letter;
-        name = letter ? name + 1 : NULL;
+        name = letter ? name + 1 : name;
     }
     swl_port_write_back(label, sizeof *label);
 }
@@ -425,7 +511,6 @@ SWL_INLINE void resume(struct swl_lane *lane, uint32_t index)
     /* At a lap's start the cursor stands at the ring's end, as after filling it. */
     lane->cursor = (uint32_t *)(void *)(ring + ((head - 1) & (region->ring_bytes - 1)) + 1);
     swl_port_invalidate(lane->cursor - 1, 4);
-    lane->limit = NULL;
     lane->head_bias = head - (uint32_t)(uintptr_t)lane->cursor;
     lane->room_end = head;
     lane->ticks_high = lane->dropped = lane->deep = 0;
@@ -436,8 +521,7 @@ SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index
 {
     struct swl_region_header *header = (struct swl_region_header *)region;
     const struct swl_device_slot *device = swl_region_visit(region);
-    lane->categories = 0;
-    lane->status = NULL;
+    swl_lane_shut(lane);
     if (!device || !device->epoch)
         return SWL_NO_REGION;
     if (swl_is_frozen(device))
@@ -468,9 +552,7 @@ SWL_PUBLIC int swl_lane_open(struct swl_lane *lane, void *region, uint32_t index
 SWL_PUBLIC void swl_lane_close(struct swl_lane *lane)
 {
     swl_lane_flush(lane);
-    struct swl_status_slot *status = lane->status;
-    lane->categories = 0;
-    lane->status = NULL;
-    if (status)
-        swl_status_change(status, SWL_STATE_OPEN, 0);
+    if (lane->status)
+        swl_status_change(lane->status, SWL_STATE_OPEN, 0);
+    swl_lane_shut(lane);
 }

@@ -8,8 +8,7 @@ SWL_PUBLIC int swl_lane_open_list(struct swl_lane *lane, void *region, uint32_t 
     const struct swl_region_header *header = (const struct swl_region_header *)region;
     const struct swl_device_slot *device = swl_region_visit(region);
     uint32_t entries, hash = swl_list_hash(list, &entries);
-    lane->categories = 0;
-    lane->status = NULL;
+    swl_lane_shut(lane);
     if (!device || !device->epoch)
         return SWL_NO_REGION;
     for (uint32_t table = 0; table < header->table_count; table++) {

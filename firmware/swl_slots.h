@@ -45,6 +45,14 @@ SWL_INLINE uint32_t swl_list_hash(const struct swl_name_entry *list, uint32_t *e
     return hash;
 }
 
+/* From here on its markers do nothing, nor does the end of a leaf that has begun. */
+SWL_INLINE void swl_lane_shut(struct swl_lane *lane)
+{
+    lane->categories = 0;
+    lane->status = NULL;
+    lane->cursor = lane->limit = NULL;
+}
+
 SWL_INLINE bool swl_is_frozen(const struct swl_device_slot *device)
 {
     return device->finished_epoch == ~device->epoch;

@@ -9,7 +9,7 @@ public_symbols := $(shell sed -n 's/^ *\(swl_.*\);/\1/p' $(symbol_list))
 collector_files := $(wildcard shared/*.h firmware/*.[ch] firmware/include/*.h firmware/ports/*.h) \
 	firmware/CMakeLists.txt
 public_headers := $(wildcard host/include/*.h) $(patsubst %,shared/swl_%.h,compiler layout record region) \
-	$(patsubst %,firmware/include/swl_%.h,collector gpu lane port scheduler) \
+	$(patsubst %,firmware/include/swl_%.h,collector gpu lane leaf port scheduler) \
 	$(patsubst %,firmware/ports/swl_port_%.h,cuda host threads)
 
 # One object, of what the public API needs, in which no other symbol can clash with a user's.

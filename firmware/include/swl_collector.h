@@ -14,6 +14,7 @@
 
 #include "swl_lane.h"
 #include "swl_layout.h"
+#include "swl_leaf.h"
 
 #if !defined(__GNUC__) && !defined(__clang__) && !defined(__cplusplus) && !defined(SWL_NO_SCOPE)
 #error "SWL_SCOPE needs the cleanup attribute of GCC or Clang; define SWL_NO_SCOPE to do without it"
@@ -186,6 +187,26 @@ SWL_INLINE void swl_end(struct swl_lane *lane, swl_name name)
     swl_lane_mark(lane, SWL_RECORD_END, 0, name, 0);
 }
 
+/*
+ * A leaf: a span inside which nothing is marked on its lane. It costs less, as it is written once,
+ * at its end; so a hang inside it is not seen. With a marker inside, it reads as uncertain.
+ */
+SWL_INLINE void swl_leaf_begin(struct swl_leaf *leaf, struct swl_lane *lane, swl_name name)
+{
+    swl_leaf_start(leaf, lane, 0, name, 0);
+}
+
+SWL_INLINE void swl_leaf_begin_task(struct swl_leaf *leaf, struct swl_lane *lane, swl_name name,
+                                    uint64_t task)
+{
+    swl_leaf_start(leaf, lane, 1, name, task);
+}
+
+SWL_INLINE void swl_leaf_end(struct swl_leaf *leaf)
+{
+    swl_leaf_finish(leaf);
+}
+
 /* Spans that may overlap, paired on their lane by name and key. */
 SWL_INLINE void swl_begin_keyed(struct swl_lane *lane, swl_name name, uint64_t key)
 {
@@ -245,6 +266,10 @@ SWL_INLINE void swl_arg(struct swl_lane *lane, swl_name owner, swl_name name, in
 #define SWL_SCOPE_TASK(lane, name, task) \
     SWL_SCOPE_(__COUNTER__, swl_scope_open(lane, name, 1, task))
 
+/* The same, as a leaf. */
+#define SWL_LEAF(lane, name) SWL_LEAF_(__COUNTER__, lane, 0, name, 0)
+#define SWL_LEAF_TASK(lane, name, task) SWL_LEAF_(__COUNTER__, lane, 1, name, task)
+
 struct SWL_PAIR swl_scope {
     struct swl_lane *lane;
     swl_name name;
@@ -265,22 +290,42 @@ SWL_INLINE void swl_scope_close(const struct swl_scope *scope)
 
 #define SWL_JOIN_(a, b) a##b
 #ifdef __cplusplus
-/* A destructor, since device compilers lack the cleanup attribute. */
+#ifdef __CUDACC__
+#define SWL_GUARD_INLINE_ __forceinline__ __host__ __device__
+#else
+#define SWL_GUARD_INLINE_ __attribute__((always_inline)) SWL_UNTRACED
+#endif
+
+/* Destructors, since device compilers lack the cleanup attribute. */
 struct swl_scope_guard {
     struct swl_scope scope;
-#ifdef __CUDACC__
-    __host__ __device__
-#endif
-        SWL_UNTRACED ~swl_scope_guard()
+    SWL_GUARD_INLINE_ ~swl_scope_guard()
     {
         swl_scope_close(&scope);
     }
 };
 #define SWL_SCOPE_(n, opened) const swl_scope_guard SWL_JOIN_(swl_scope_, n) = { opened }
+
+struct swl_leaf_guard {
+    struct swl_leaf leaf;
+    SWL_GUARD_INLINE_ swl_leaf_guard(struct swl_lane *lane, uint32_t count, swl_name name,
+                                     uint64_t task)
+    {
+        swl_leaf_start(&leaf, lane, count, name, task);
+    }
+    SWL_GUARD_INLINE_ ~swl_leaf_guard()
+    {
+        swl_leaf_end(&leaf);
+    }
+};
+#define SWL_LEAF_(n, ...) swl_leaf_guard SWL_JOIN_(swl_leaf_, n)(__VA_ARGS__)
 #elif !defined(SWL_NO_SCOPE)
 #define SWL_SCOPE_(n, opened)                                                           \
     __attribute__((cleanup(swl_scope_close), unused)) const struct swl_scope SWL_JOIN_( \
         swl_scope_, n) = (opened)
+#define SWL_LEAF_(n, ...)                                                           \
+    __attribute__((cleanup(swl_leaf_end))) struct swl_leaf SWL_JOIN_(swl_leaf_, n); \
+    swl_leaf_start(&SWL_JOIN_(swl_leaf_, n), __VA_ARGS__)
 #endif
 
 SWL_C_END

@@ -37,6 +37,22 @@ SWL_STATIC_ASSERT(offsetof(struct swl_lane, nesting) == 4 * sizeof(void *) + 16)
 
 typedef uint64_t __attribute__((may_alias)) swl_ring_value;
 
+#define SWL_UNLIKELY(test) __builtin_expect(!!(test), 0)
+
+/*
+ * A marker's gate is the categories, and where one load can bring it too, the counter's high half.
+ * Elsewhere ring words are volatile, or the compiler spends three instructions to join two stores.
+ */
+#ifdef SWL_PORT_PAIRS
+typedef uint32_t swl_ring_word;
+#define SWL_GATE(lane) (*(const swl_ring_value *)(const void *)&(lane)->categories)
+#define SWL_GATE_HIGH(lane, gate) ((gate) >> 32)
+#else
+typedef volatile uint32_t swl_ring_word;
+#define SWL_GATE(lane) ((lane)->categories)
+#define SWL_GATE_HIGH(lane, gate) ((void)(gate), (lane)->ticks_high)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -50,8 +66,6 @@ SWL_PUBLIC void swl_lane_slow(struct swl_lane *lane, uint32_t tag, uint32_t tick
 }
 #endif
 
-#define SWL_UNLIKELY(test) __builtin_expect(!!(test), 0)
-
 SWL_INLINE bool swl_lane_is_eager(const struct swl_lane *lane)
 {
     return (int32_t)lane->nesting < 0;
@@ -63,9 +77,8 @@ SWL_INLINE uint32_t swl_lane_position(const struct swl_lane *lane, const uint32_
 }
 
 SWL_INLINE void swl_lane_publish(struct swl_lane *lane, const uint32_t *from, const uint32_t *to,
-                                 uint32_t flags)
+                                 uint32_t head)
 {
-    uint32_t head = swl_lane_position(lane, to) | flags;
     uint32_t *word = &lane->status->head;
     swl_port_write_back(from, (uint32_t)(to - from) * 4);
     /* Records land before the head that covers them. Pairs with read_slots() in the runner. */
@@ -84,38 +97,57 @@ SWL_INLINE void swl_lane_write_slowly(struct swl_lane *lane, uint32_t tag, struc
     swl_lane_slow(lane, tag, ticks.high, ticks.low, values);
 }
 
+/* Stores a record's tag, its word and, unless `count` is 0, its first value. */
+SWL_INLINE void swl_lane_store(uint32_t *at, uint32_t tag, uint32_t word, uint32_t count,
+                               uint64_t first)
+{
+    ((swl_ring_word *)at)[0] = tag;
+    ((swl_ring_word *)at)[1] = word;
+    if (count > 0)
+        ((swl_ring_value *)(void *)at)[1] = first;
+}
+
 /* `tag` is a constant at every call, so all that depends on its kind folds away. */
-SWL_INLINE void swl_lane_write(struct swl_lane *lane, uint32_t tag, struct swl_ticks ticks,
-                               uint64_t first, uint64_t second, uint64_t third)
+SWL_INLINE void swl_lane_write(struct swl_lane *lane, uint64_t gate, uint32_t tag,
+                               struct swl_ticks ticks, uint64_t first, uint64_t second,
+                               uint64_t third)
 {
     uint32_t kind = SWL_TAG_KIND(tag), count = SWL_TAG_VALUES(tag);
     uint32_t *at = lane->cursor, *next = at + 2 + 2 * count;
     if (SWL_UNLIKELY((uintptr_t)next > (uintptr_t)lane->limit) ||
-        SWL_UNLIKELY(ticks.high != lane->ticks_high)) {
+        SWL_UNLIKELY(ticks.high != SWL_GATE_HIGH(lane, gate))) {
         swl_lane_write_slowly(lane, tag, ticks, first, second, third);
         return;
     }
-    /* Volatile, or the compiler spends three instructions to join these two stores. */
-    ((volatile uint32_t *)at)[0] = tag;
-    ((volatile uint32_t *)at)[1] = ticks.low;
-    if (count > 0)
-        ((swl_ring_value *)(void *)at)[1] = first;
+    swl_lane_store(at, tag, ticks.low, count, first);
     if (count > 1)
         ((swl_ring_value *)(void *)at)[2] = second, ((swl_ring_value *)(void *)at)[3] = third;
     lane->cursor = next;
     lane->nesting += (uint32_t)((kind == SWL_RECORD_BEGIN) - (kind == SWL_RECORD_END));
     if (swl_lane_is_eager(lane))
-        swl_lane_publish(lane, at, next, 0);
+        swl_lane_publish(lane, at, next, swl_lane_position(lane, next));
+}
+
+SWL_INLINE bool swl_gate_admits(uint64_t gate, uint32_t name)
+{
+#ifdef SWL_DISABLE
+    (void)gate, (void)name;
+    return false;
+#else
+    return __builtin_expect(((uint32_t)gate & 1u << (name >> 16 & 31)) != 0, 1);
+#endif
 }
 
 SWL_INLINE bool swl_lane_wants(const struct swl_lane *lane, uint32_t name)
 {
-#ifdef SWL_DISABLE
-    (void)lane, (void)name;
-    return false;
-#else
-    return __builtin_expect((lane->categories & 1u << (name >> 16 & 31)) != 0, 1);
-#endif
+    return swl_gate_admits(SWL_GATE(lane), name);
+}
+
+SWL_INLINE void swl_lane_stamp(struct swl_lane *lane, uint32_t name, uint32_t tag, uint64_t value)
+{
+    uint64_t gate = SWL_GATE(lane);
+    if (swl_gate_admits(gate, name))
+        swl_lane_write(lane, gate, tag, swl_port_counter_hasty(), value, 0, 0);
 }
 
 #if !defined(__OPTIMIZE_SIZE__) || defined(SWL_DISABLE)
@@ -123,26 +155,24 @@ SWL_INLINE bool swl_lane_wants(const struct swl_lane *lane, uint32_t name)
 SWL_INLINE void swl_lane_mark(struct swl_lane *lane, uint32_t kind, uint32_t count, uint32_t name,
                               uint64_t value)
 {
-    if (swl_lane_wants(lane, name))
-        swl_lane_write(lane, SWL_TAG(kind, count, name), swl_port_counter(), value, 0, 0);
+    swl_lane_stamp(lane, name, SWL_TAG(kind, count, name), value);
 }
 
-#define swl_lane_write_rare swl_lane_write
+#define swl_lane_write_rare(lane, ...) swl_lane_write(lane, SWL_GATE(lane), __VA_ARGS__)
 
 #else
 
 /* Where size counts for more, a file's markers share one fast path. Bits 6 to 10: the category. */
-SWL_PRIVATE __attribute__((noinline, unused)) void swl_lane_stamp(struct swl_lane *lane,
-                                                                  uint32_t tag, uint64_t value)
+SWL_PRIVATE __attribute__((noinline, unused)) void swl_lane_stamp_any(struct swl_lane *lane,
+                                                                      uint32_t tag, uint64_t value)
 {
-    if (swl_lane_wants(lane, tag << 10))
-        swl_lane_write(lane, tag & ~0x7e0u, swl_port_counter(), value, 0, 0);
+    swl_lane_stamp(lane, tag << 10, tag & ~0x7e0u, value);
 }
 
 SWL_INLINE void swl_lane_mark(struct swl_lane *lane, uint32_t kind, uint32_t count, uint32_t name,
                               uint64_t value)
 {
-    swl_lane_stamp(lane, SWL_TAG(kind, count, name) | (name >> 16 & 31) << 6, value);
+    swl_lane_stamp_any(lane, SWL_TAG(kind, count, name) | (name >> 16 & 31) << 6, value);
 }
 
 /* And links and arguments do without one. */

@@ -12,9 +12,12 @@
  *   swl_port_relax()             one turn of a wait loop
  * with SWL_PORT_STARTS, where the counter has to be switched on:
  *   swl_port_start()             called by swl_device_start()
+ * with SWL_PORT_HALVES, where the counter takes two reads:
+ *   swl_port_counter_hasty()     the low half and then the high one, which may have carried since
  * and, with SWL_PORT_CACHED, where the runner does not see this core's cache:
  *   swl_port_write_back(at, n)   starts to write those bytes' lines to memory
  *   swl_port_invalidate(at, n)   later loads of those bytes come from memory
+ * SWL_PORT_PAIRS says that a 64-bit core loads or stores two words as cheaply as one.
  */
 #ifndef SWL_PORT_H
 #define SWL_PORT_H
@@ -55,6 +58,14 @@ struct SWL_PAIR swl_ticks {
 #define SWL_PRIVATE static SWL_UNTRACED
 #define SWL_PUBLIC __attribute__((visibility("default"))) SWL_UNTRACED
 #define SWL_SYMBOL(function) __asm__(#function "_" SWL_PORT_NAME)
+#endif
+
+/* A hasty reading is right if its high half is that of an earlier one. */
+#ifdef SWL_PORT_HALVES
+#define SWL_PORT_MAY_TEAR 1
+#else
+#define SWL_PORT_MAY_TEAR 0
+#define swl_port_counter_hasty swl_port_counter
 #endif
 
 #ifndef SWL_PORT_CACHED

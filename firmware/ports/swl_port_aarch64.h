@@ -3,6 +3,7 @@
 #define SWL_PORT_AARCH64_H
 
 #define SWL_PORT_COUNTER_BITS 64
+#define SWL_PORT_PAIRS
 
 static inline SWL_UNTRACED struct swl_ticks swl_port_counter(void)
 {

@@ -39,6 +39,18 @@ static inline SWL_UNTRACED struct swl_ticks swl_port_counter(void)
     return ticks;
 }
 
+#if __riscv_xlen == 32
+#define SWL_PORT_HALVES
+
+static inline SWL_UNTRACED struct swl_ticks swl_port_counter_hasty(void)
+{
+    struct swl_ticks ticks;
+    SWL_PORT_READ_LOW(ticks.low);
+    SWL_PORT_READ_HIGH(ticks.high);
+    return ticks;
+}
+#endif
+
 /* To a fence, reading `time` is device input; so may the region be. */
 static inline SWL_UNTRACED struct swl_ticks swl_port_counter_ordered(void)
 {

@@ -5,13 +5,15 @@
 
 #define STATUS_TRIES 4
 
-/* Each drop is a change of its own, which steps the sequence twice. That may wrap unwatched. */
+/*
+ * Each drop, of a marker or of a leaf's two, is a change of its own, which steps the sequence
+ * twice. That may wrap unwatched.
+ */
 static bool counts_too_many(const struct swl_status_slot *status,
                             const struct swl_status_slot *known)
 {
     uint64_t drops = swl_halves(status->lost) - swl_halves(known->lost);
-    return drops > (status->sequence - known->sequence) / 2 &&
-           (known->launch || drops <= INT32_MAX);
+    return drops > status->sequence - known->sequence && (known->launch || drops <= INT32_MAX);
 }
 
 static int take(struct swl_source_lane *lane, const struct swl_status_slot *status)

@@ -1,6 +1,7 @@
 /* What each kind of entry does to a track. */
 #include "spans/plain.h"
 #include "spans/rows.h"
+#include "swl_region.h"
 
 #include <stdlib.h>
 
@@ -148,6 +149,16 @@ static void take_end(struct swl_span_cursor *cursor, struct swl_open *span)
         note(&cursor->oddities.never_begun, span->label);
 }
 
+/* A leaf that held a marker has its end's stamp for a begin, and that end has no name. */
+static void take_nested_end(struct swl_span_cursor *cursor, const struct swl_entry *entry)
+{
+    struct swl_open *span = swl_pairing_end(&cursor->pairing, entry);
+    if (entry->name == SWL_MAX_NAMES && span->traits.state == SWL_SPAN_UNCERTAIN &&
+        span->begin.ticks == entry->ticks)
+        note(&cursor->oddities.no_leaf, span->label);
+    take_end(cursor, span);
+}
+
 static void take_argument(struct swl_span_cursor *cursor, const struct swl_entry *entry)
 {
     const struct swl_label *label = label_of(cursor, entry);
@@ -255,7 +266,7 @@ static void take_marker(struct swl_span_cursor *cursor, const struct swl_entry *
         stamp(cursor, entry->values[0]);
         __attribute__((fallthrough));
     case SWL_ENTRY_END:
-        take_end(cursor, swl_pairing_end(&cursor->pairing, entry));
+        take_nested_end(cursor, entry);
         break;
     case SWL_ENTRY_KEYED_BEGIN:
         take_keyed_begin(cursor, entry);

@@ -35,7 +35,7 @@ void swl_sink_close(struct swl_sink *sink);
 /* Mistakes in the marking. Each has the first label that it was seen with, or NULL. */
 struct swl_oddities {
     const struct swl_label *misnamed, *key_reused, *never_begun, *too_many_keyed,
-        *too_many_arguments;
+        *too_many_arguments, *no_leaf;
 };
 
 struct swl_span_cursor {

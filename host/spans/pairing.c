@@ -63,8 +63,10 @@ struct swl_open *swl_pairing_end_oddly(struct swl_pairing *pairing, uint32_t nam
                                                 name, &(struct swl_entry){ 0 }));
     if (!span->traits.has_begin) {
         span->name = name;
-    } else if ((name & 0xffff) == SWL_MAX_NAMES) { /* swl_unwind() ended it, some time late */
+    } else if ((name & 0xffff) == SWL_MAX_NAMES) {
+        /* swl_unwind() ended it, some time late, or it is a leaf with a marker inside. */
         swl_doubt(span, SWL_SPAN_UNCERTAIN);
+        pairing->misnamed = true;
     } else if (!pairing->is_alias || !pairing->is_alias(pairing, span, name)) {
         /* Some way out has skipped an end, so later ends may close the wrong spans too. */
         swl_pairing_doubt_nested(pairing, swl_pairing_depth(pairing));

@@ -96,11 +96,12 @@ def print_instructions(board: str, folder: Path) -> None:
     memory = folder / f"{board}.mem"
     run(ROOT / "firmware/boards/boot.sh", board, BUILD / f"firmware/{board}/cost.elf", memory,
         "-icount", "0")
-    hz, markers, *ticks = struct.unpack_from("<6I", memory.read_bytes(), 8 << 20)
-    bare, batched, eager = ((end - begin) * 1e9 / hz / markers
-                            for begin, end in zip(ticks, ticks[1:]))
-    figure(f"marker_extra_instructions_{board}", batched - bare, f"over a bare loop of {bare:.1f}")
-    figure(f"marker_extra_instructions_{board}_eager", eager - bare, "likewise")
+    hz, markers, *ticks = struct.unpack_from("<7I", memory.read_bytes(), 8 << 20)
+    bare, *traced = (count * 1e9 / hz / markers for count in ticks)
+    for kind, batched, eager in ("marker", *traced[:2]), ("leaf", *traced[2:]):
+        figure(f"{kind}_extra_instructions_{board}", batched - bare,
+               f"a marker, over a bare loop of {bare:.1f}")
+        figure(f"{kind}_extra_instructions_{board}_eager", eager - bare, "likewise")
 
 
 with scratch() as work:

@@ -9,6 +9,7 @@
 SWL_NAMES(names, NAMES);
 
 #define TASKS 40000
+#define LANES 4 /* batched and eager, for ordinary spans and then for leaves */
 #define RING_BYTES 0x100000
 
 /* Stands for the work between two markers, after which all state must be loaded again. */
@@ -34,28 +35,42 @@ __attribute__((noinline)) static void run_traced(struct swl_lane *lane)
     }
 }
 
+__attribute__((noinline)) static void run_leaves(struct swl_lane *lane)
+{
+    for (uint64_t task = 0; task < TASKS; task++) {
+        struct swl_leaf leaf;
+        swl_leaf_begin_task(&leaf, lane, TASK, task);
+        DO_WORK();
+        swl_leaf_end(&leaf);
+        DO_WORK();
+    }
+}
+
 int main(void)
 {
-    static const struct swl_layout layout = { .lanes = 2, .ring_bytes = RING_BYTES };
+    static const struct swl_layout layout = { .lanes = LANES, .ring_bytes = RING_BYTES };
     struct swl_counter counter = { .hz = board_counter_hz() };
-    struct swl_lane batched, eager;
     char *region = board_shared_memory();
     uint32_t *results = (uint32_t *)(region + BOARD_SHARED_BYTES / 2);
     if (swl_region_format(region, BOARD_SHARED_BYTES / 2, &layout) != SWL_OK ||
         swl_device_start(region, &counter) != SWL_OK ||
-        swl_names_publish(region, 0, names) != SWL_OK ||
-        swl_lane_open(&batched, region, 0, 0, SWL_BATCHED, NULL) != SWL_OK ||
-        swl_lane_open(&eager, region, 1, 0, 0, NULL) != SWL_OK)
+        swl_names_publish(region, 0, names) != SWL_OK)
         return 1;
 
-    results[0] = board_counter_hz();
-    results[1] = 2 * TASKS;
-    results[2] = swl_port_counter().low;
-    run_bare((struct swl_ticks *)(results + 16));
-    results[3] = swl_port_counter().low;
-    run_traced(&batched);
-    results[4] = swl_port_counter().low;
-    run_traced(&eager);
-    results[5] = swl_port_counter().low;
-    return batched.status->lost[0] || eager.status->lost[0];
+    *results++ = board_counter_hz();
+    *results++ = 2 * TASKS;
+    uint32_t start = swl_port_counter().low;
+    run_bare((struct swl_ticks *)(results + 14));
+    *results++ = swl_port_counter().low - start;
+    for (uint32_t i = 0; i < LANES; i++) {
+        struct swl_lane lane;
+        if (swl_lane_open(&lane, region, i, 0, i % 2 ? 0 : SWL_BATCHED, NULL) != SWL_OK)
+            return 1;
+        start = swl_port_counter().low;
+        (i < 2 ? run_traced : run_leaves)(&lane);
+        *results++ = swl_port_counter().low - start;
+        if (lane.status->lost[0])
+            return 1;
+    }
+    return 0;
 }

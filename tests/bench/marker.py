@@ -22,6 +22,22 @@ def measure_lane() -> None:
                f"times the bare loop's, at {times['marker_ns']:.1f} ns; target at most 1.03")
 
 
+def measure_leaves() -> None:
+    for suffix, program, mode, words in [
+        ("", "gcc", "batched", "a marker, which is half a leaf; gcc, batched; target at most 8"),
+        ("_eager", "gcc", "eager", "gcc"),
+        ("_clang", "clang", "batched", "batched"),
+        ("_mixed", "gcc-mixed", "batched", "gcc, batched; half of the markers are of leaves"),
+    ]:
+        figure(f"leaf_extra_instructions{suffix}", extra_instructions(f"{program}-leaves", mode),
+               words)
+    figure("marker_extra_instructions_mixed", extra_instructions("gcc-mixed", "batched"),
+           "the same markers with no leaf")
+    times = timed("gcc-leaves", "batched")
+    figure("leaf_time_ratio", times["ratio"],
+           f"times the bare loop's, at {times['marker_ns']:.1f} ns a marker")
+
+
 def measure_drain() -> None:
     with scratch() as folder:
         for name, program in ("drain_ratio", "drain"), ("drain_ratio_mixed", "drain-mixed"):
@@ -44,5 +60,6 @@ def measure_disk() -> None:
 
 if __name__ == "__main__":
     measure_lane()
+    measure_leaves()
     measure_drain()
     measure_disk()

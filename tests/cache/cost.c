@@ -1,7 +1,8 @@
-/* Counts the write-backs and barriers of a batched lane, with 64-byte lines and default blocks. */
+/* Counts the write-backs and barriers of a lane, with 64-byte lines and default blocks. */
 #include "swl_slots.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define LINE_BYTES 64u
 #define TASKS 1000000u
@@ -70,25 +71,46 @@ static void report(const char *unit, uint32_t count, const char *write_back_word
     write_backs = barriers = 0;
 }
 
+static void run_span(struct swl_lane *lane, uint32_t task)
+{
+    swl_begin_task(lane, TASK, task);
+    swl_end(lane, TASK);
+}
+
+static void run_leaf(struct swl_lane *lane, uint32_t task)
+{
+    SWL_LEAF_TASK(lane, TASK, task);
+}
+
+static void run_tasks(struct swl_lane *lane, uint32_t mode,
+                      void (*run)(struct swl_lane *, uint32_t))
+{
+    if (swl_lane_open(lane, memory, 0, 0, mode, "core"))
+        exit(1);
+    write_backs = barriers = 0;
+    for (uint32_t task = 1; task <= TASKS; task++) {
+        run(lane, task);
+        if (task % TASKS_PER_DRAIN == 0)
+            drain_and_ping(lane);
+    }
+}
+
 int main(void)
 {
     struct swl_layout layout = { .lanes = 1, .ring_bytes = 1 << 20, .line_bytes = LINE_BYTES };
     struct swl_lane lane;
     if (swl_region_format(memory, sizeof memory, &layout) ||
-        swl_device_start(memory, &(struct swl_counter){ 0 }) ||
-        swl_names_publish(memory, 0, names) ||
-        swl_lane_open(&lane, memory, 0, 0, SWL_BATCHED, "core"))
+        swl_device_start(memory, &(struct swl_counter){ 0 }) || swl_names_publish(memory, 0, names))
         return 1;
 
-    write_backs = barriers = 0;
-    for (uint32_t task = 1; task <= TASKS; task++) {
-        swl_begin_task(&lane, TASK, task);
-        swl_end(&lane, TASK);
-        if (task % TASKS_PER_DRAIN == 0)
-            drain_and_ping(&lane);
-    }
-    report("task", TASKS, "64-byte lines, batched, a ping every 10,000 tasks; target 0.5",
-           "counting each invalidate and acquire as one; target 0.1");
+    run_tasks(&lane, 0, run_span);
+    report("eager_task", TASKS, "64-byte lines, a ping every 10,000 tasks",
+           "counting each invalidate and acquire as one");
+    run_tasks(&lane, 0, run_leaf);
+    report("eager_leaf", TASKS, "likewise; target half of the task's",
+           "likewise; target half of the task's");
+    run_tasks(&lane, SWL_BATCHED, run_span);
+    report("task", TASKS, "batched; target 0.5", "batched; target 0.1");
 
     for (uint32_t i = 0; i < PINGS; i++) {
         drain_and_ping(&lane);

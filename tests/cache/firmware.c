@@ -149,23 +149,46 @@ static void open_lane(struct lane *lane, uint32_t index)
         expect(lane->collector.categories == categories, "a lane has stale categories");
 }
 
-static void mark(struct lane *lane, uint32_t index)
+/* Moves the running core's counter on, and notes the marker that it will stamp. */
+static uint64_t note_marker(uint32_t index, uint32_t kind, uint32_t values, swl_name name)
 {
     uint64_t ticks = device.stamps[running_core] = device.ticks += TICKS_PER_READING;
-    struct marker *marker = &emitted[index].markers[emitted[index].count++];
-    swl_name name = random_below(device.names);
+    emitted[index].markers[emitted[index].count++] =
+        (struct marker){ SWL_TAG(kind, values, name), ticks };
     expect(emitted[index].count < MAX_MARKERS, "the test's history is full");
-    if (lane->depth > random_below(3)) {
-        *marker = (struct marker){ SWL_TAG(SWL_RECORD_END, 0, name), ticks };
+    return ticks;
+}
+
+static void mark_leaf(struct lane *lane, uint32_t index, swl_name name)
+{
+    struct swl_leaf leaf;
+    if (one_in(2)) {
+        uint64_t ticks = note_marker(index, SWL_RECORD_BEGIN, 1, name);
+        swl_leaf_begin_task(&leaf, &lane->collector, name, ticks);
+    } else {
+        note_marker(index, SWL_RECORD_BEGIN, 0, name);
+        swl_leaf_begin(&leaf, &lane->collector, name);
+    }
+    if (one_in(10))
+        (one_in(2) ? swl_lane_flush : swl_lane_poll)(&lane->collector);
+    note_marker(index, SWL_RECORD_END, 0, name);
+    swl_leaf_end(&leaf);
+}
+
+static void mark(struct lane *lane, uint32_t index)
+{
+    swl_name name = random_below(device.names);
+    if (one_in(4)) {
+        mark_leaf(lane, index, name);
+    } else if (lane->depth > random_below(3)) {
         lane->depth--;
+        note_marker(index, SWL_RECORD_END, 0, name);
         swl_end(&lane->collector, name);
     } else if (one_in(2)) {
-        *marker = (struct marker){ SWL_TAG(SWL_RECORD_BEGIN, 1, name), ticks };
         lane->depth++;
-        swl_begin_task(&lane->collector, name, ticks);
+        swl_begin_task(&lane->collector, name, note_marker(index, SWL_RECORD_BEGIN, 1, name));
     } else {
-        *marker = (struct marker){ SWL_TAG(SWL_RECORD_COUNTER, 1, name), ticks };
-        swl_count(&lane->collector, name, (int64_t)ticks);
+        swl_count(&lane->collector, name, (int64_t)note_marker(index, SWL_RECORD_COUNTER, 1, name));
     }
 }
 

@@ -17,6 +17,9 @@ bool every_call(struct swl_lane *lane, void *region, const struct swl_counter *c
     swl_begin_task(lane, NAME, value);
     swl_arg(lane, NAME, NAME, value);
     swl_end(lane, NAME);
+    struct swl_leaf leaf;
+    swl_leaf_begin_task(&leaf, lane, NAME, value);
+    swl_leaf_end(&leaf);
     swl_begin_keyed(lane, NAME, value);
     swl_end_keyed(lane, NAME, value);
     swl_instant(lane, NAME);

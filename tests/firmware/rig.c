@@ -34,7 +34,12 @@ static void run_round(struct swl_lane *lane, uint32_t order, uint32_t *next_task
 {
     SWL_SCOPE_TASK(lane, ROUND, order);
     for (uint32_t left = control->tasks; left; left--, ++*next_task) {
-        SWL_SCOPE_TASK(lane, TASK, *next_task | (uint64_t)*next_task << 32);
+        uint64_t task = *next_task | (uint64_t)*next_task << 32;
+        if (*next_task % 3) {
+            SWL_LEAF_TASK(lane, TASK, task);
+        } else {
+            SWL_SCOPE_TASK(lane, TASK, task);
+        }
     }
 }
 

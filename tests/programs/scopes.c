@@ -3,6 +3,15 @@
 
 #include <stdio.h>
 
+/* With -DLEAVES, the spans that hold no other are leaves. */
+#ifdef LEAVES
+#define INNERMOST SWL_LEAF
+#define INNERMOST_TASK SWL_LEAF_TASK
+#else
+#define INNERMOST SWL_SCOPE
+#define INNERMOST_TASK SWL_SCOPE_TASK
+#endif
+
 #define NAMES(CATEGORY, NAME)        \
     CATEGORY(WAYS, "ways")           \
     NAME(END, WAYS, "end")           \
@@ -19,12 +28,12 @@ static struct swl_lane lane;
 static void leave_at_the_end(void)
 {
     SWL_SCOPE(&lane, END);
-    SWL_SCOPE_TASK(&lane, INNER, 7);
+    INNERMOST_TASK(&lane, INNER, 7);
 }
 
 static int leave_by_return(int early)
 {
-    SWL_SCOPE(&lane, RETURN);
+    INNERMOST(&lane, RETURN);
     if (early)
         return 1;
     swl_instant(&lane, INNER);
@@ -34,17 +43,17 @@ static int leave_by_return(int early)
 static void leave_by_jumps(void)
 {
     for (;;) {
-        SWL_SCOPE(&lane, BREAK);
+        INNERMOST(&lane, BREAK);
         break;
     }
     for (int i = 0; i < 1; i++) {
-        SWL_SCOPE(&lane, CONTINUE);
+        INNERMOST(&lane, CONTINUE);
         if (i == 0)
             continue;
         swl_instant(&lane, INNER);
     }
     {
-        SWL_SCOPE(&lane, GOTO);
+        INNERMOST(&lane, GOTO);
         goto out;
     }
 out:
@@ -55,7 +64,7 @@ static void leave_by_exception(void)
 {
 #ifdef __cplusplus
     try {
-        SWL_SCOPE(&lane, THROW);
+        INNERMOST(&lane, THROW);
         throw 1;
     } catch (int) {
     }

@@ -21,6 +21,7 @@ static struct device {
     struct swl_recorder *recorder;
     void *region;
     struct swl_lane lanes[SCRIPT_LANES];
+    struct swl_leaf leaves[SCRIPT_LANES][SCRIPT_NAMES];
     swl_name names[TABLES][SCRIPT_NAMES];
     uint32_t tables[SCRIPT_LANES], epoch;
     int64_t now_ns, due_ns, started_ns;
@@ -145,10 +146,23 @@ static void forget_all_unpublished(struct step *until)
         forget_unpublished(lane, until);
 }
 
+static void mark_leaf(struct swl_lane *lane, swl_name name, const struct step *step)
+{
+    struct swl_leaf *leaf = &device.leaves[step->lane][step->name];
+    if (step->verb == END)
+        swl_leaf_end(leaf);
+    else if (step->has_task)
+        swl_leaf_begin_task(leaf, lane, name, step->task);
+    else
+        swl_leaf_begin(leaf, lane, name);
+}
+
 static void mark(struct swl_lane *lane, const struct step *step)
 {
     const swl_name *names = device.names[device.tables[step->lane]];
     swl_name name = names[step->name];
+    if (step->leaf)
+        return mark_leaf(lane, name, step);
     switch (step->verb) {
     case BEGIN:
         return step->has_task ? swl_begin_task(lane, name, step->task) : swl_begin(lane, name);

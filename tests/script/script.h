@@ -44,6 +44,7 @@ struct step {
     uint32_t lane, name;
     uint32_t owner; /* of an argument */
     bool has_task;
+    bool leaf;     /* of a begin and its end. The end's fate is that of both */
     uint64_t task; /* or key; a link's source */
     int64_t value;
     uint32_t source_lane, target_lane;

@@ -3,7 +3,7 @@
  *
  *   LANES RING_BYTES BLOCK_BYTES HZ FIRST_TICKS BITS DIRECT BLOCK KEEP_BYTES
  *   VERB [lane=N] [name=CATEGORY/TEXT] [owner=...] [task=N] [value=N] [from=LANE] [to=LANE]
- * [target=N]
+ * [target=N] [leaf=1]
  */
 #include "script.h"
 
@@ -46,6 +46,8 @@ static void print_step(const struct script *script, const struct step *step)
         printf(" owner=%s", script->names[step->owner]);
     if (step->has_task || step->task)
         printf(" task=%" PRIu64, step->task);
+    if (step->leaf)
+        printf(" leaf=1");
     if (step->value)
         printf(" value=%" PRId64, step->value);
     if (step->verb == LINK)
@@ -91,6 +93,8 @@ static void read_field(struct script *script, struct step *step, char *text)
         step->owner = name_of(script, text);
     else if (!strcmp(key, "task"))
         step->task = number, step->has_task = true;
+    else if (!strcmp(key, "leaf"))
+        step->leaf = number;
     else if (!strcmp(key, "value"))
         step->value = (int64_t)number;
     else if (!strcmp(key, "from"))

@@ -13,8 +13,8 @@ class Script:
     """Each step names its time in nanoseconds, and they may be given in any order. A name is like
     "CATEGORY/TEXT", or of the category "work". Lanes are open from the start."""
 
-    def __init__(self, lanes=1, ring=1 << 16, modes=None, keep=0, bits=64):
-        self.setup = f"{lanes} {ring} 0 {SECOND} 0 {bits} 1 0 {keep}"
+    def __init__(self, lanes=1, ring=1 << 16, modes=None, keep=0, bits=64, block=False):
+        self.setup = f"{lanes} {ring} 0 {SECOND} 0 {bits} 1 {block:d} {keep}"
         self.steps = []
         for lane in range(lanes):
             self.open(0, lane, (modes or {}).get(lane, 0))
@@ -50,6 +50,11 @@ class Script:
             self.step(begin_ns, "arg", lane=lane, owner=name, name=key, value=value)
         if end_ns is not None:
             self.step(end_ns, f"end{suffix}", lane=lane, name=name, task=task if way else None)
+
+    def leaf(self, lane, name, begin_ns, end_ns, task=None):
+        self.step(begin_ns, "begin", lane=lane, name=name, task=task, leaf=1)
+        if end_ns is not None:
+            self.step(end_ns, "end", lane=lane, name=name, leaf=1)
 
     def keyed(self, lane, name, begin_ns, end_ns, key, **arguments):
         self.span(lane, name, begin_ns, end_ns, key, "keyed", **arguments)

@@ -49,8 +49,9 @@ def test_collector_needs_no_library_and_has_no_variable(target, tmp_path):
 
 @pytest.mark.parametrize("compiler", ["gcc -x c -O2", "clang -x c -Os", "g++ -x c++ -Os",
                                       "clang++ -x c++ -O0"])
-def test_scoped_span_ends_on_every_way_out(compiler):
-    run(*compiler.split(), *FLAGS, ROOT / "tests/programs/scopes.c", "-x", "none",
+@pytest.mark.parametrize("innermost", ["-ULEAVES", "-DLEAVES"])
+def test_scoped_span_ends_on_every_way_out(compiler, innermost):
+    run(*compiler.split(), *FLAGS, innermost, ROOT / "tests/programs/scopes.c", "-x", "none",
         BUILD / "libswimlane.a", "-o", "scopes")
     run("./scopes", "region")
     record("shm:region")

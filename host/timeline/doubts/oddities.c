@@ -11,6 +11,12 @@ void swl_oddities_tell(struct swl_model *model, const struct swl_timeline_lane *
                          "those around it are called uncertain; give every begin its end, or use "
                          "SWL_SCOPE",
                          oddities->misnamed->text);
+    if (oddities->no_leaf)
+        swl_find_in_lane(model, SWL_FINDING_NOTE, lane,
+                         "has an uncertain span '%.200s' of no length, as a leaf is when its lane "
+                         "marks anything inside it; use SWL_SCOPE for it, and give each interrupt "
+                         "a lane of its own",
+                         oddities->no_leaf->text);
     if (oddities->key_reused)
         swl_find_in_lane(model, SWL_FINDING_NOTE, lane,
                          "began the keyed span '%.200s' with a key that was still open, so the "
