@@ -175,7 +175,7 @@ SWL_INLINE uint32_t context_of(const struct swl_lane *lane)
     return lane->status->context | lane->nesting << SWL_CONTEXT_DEPTH_SHIFT;
 }
 
-SWL_INLINE uint32_t *write_words(uint32_t *record, uint32_t tag, uint32_t word)
+SWL_INLINE uint32_t *start_record(uint32_t *record, uint32_t tag, uint32_t word)
 {
     swl_lane_store(record, tag, word, 0, 0);
     return record + 2;
@@ -200,7 +200,7 @@ SWL_APART void put(struct swl_lane *lane, uint32_t tag, uint32_t ticks_high, uin
     }
     uint32_t *at = lane->cursor;
     if (needs_context)
-        at = write_words(at, context_of(lane), ticks_high);
+        at = start_record(at, context_of(lane), ticks_high);
     lane->ticks_high = ticks_high;
     *at++ = tag;
     *at++ = word;
@@ -432,13 +432,13 @@ SWL_INLINE uint32_t *take_block(struct swl_lane *lane, bool eager)
         if (!eager)
             publish_head(lane, block, head);
     }
-    return write_words(block, context, lane->ticks_high);
+    return start_record(block, context, lane->ticks_high);
 }
 
 SWL_INLINE void start_block_with_marker(struct swl_lane *lane, bool eager, uint32_t tag,
                                         uint32_t word, const swl_ring_value *values)
 {
-    uint32_t *at = write_words(take_block(lane, eager), tag, word);
+    uint32_t *at = start_record(take_block(lane, eager), tag, word);
     *(swl_ring_value *)(void *)at = *values; /* beyond a plain marker's end, and harmless there */
     lane->cursor = at + 2 * (SWL_TAG_VALUES(tag) & 1);
     count_nesting(lane, SWL_TAG_KIND(tag));
