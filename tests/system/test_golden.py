@@ -87,7 +87,8 @@ def newer(name):
 @pytest.mark.parametrize("name, words, status", [
     ("bundles", ["block"], 0), ("shared", ["shares"], 0), ("lost_end", ["lost_end"], 3),
     ("evicted", ["evicted", "frozen"], 0), ("lapped", ["lapped", "attempt", "agent"], 3),
-    ("handover", ["handover"], 0), ("tied", ["tied"], 3), ("window", ["trigger"], 0), ("gpu", ["gpu"], 3)])
+    ("handover", ["handover"], 0), ("tied", ["tied"], 3), ("window", ["trigger"], 0),
+    ("leaves", [], 0), ("gpu", ["gpu"], 3)])
 def test_newer_capture_opens_whole(name, words, status):
     capture, stored = newer(f"{name}.swl"), Path(newer(f"{name}.json")).read_text()
     assert all(f'"{word}"' in stored for word in words)
@@ -116,6 +117,11 @@ def test_shared_span_and_a_key_that_a_new_launch_uses_again():
 def test_loss_that_may_hide_an_end_is_doubted_in_any_window():
     for window in [], ["--from", "1.5ms"]:
         assert [row["state"] for row in named(spans(newer("lost_end.swl"), *window), "outer")] == ["uncertain"]
+
+
+def test_leaf_with_a_marker_inside_is_uncertain():
+    assert [(row["task"], row["state"], *stamps(row)) for row in spans(newer("leaves.swl"))] == [
+        ("0", "closed", 100, 150), ("1", "uncertain", 250, 250), ("2", "closed", 300, 350)]
 
 
 def test_window_around_a_trigger():
@@ -178,6 +184,7 @@ def test_saved_summary_is_a_baseline_by_rank_and_by_argument():
 
 LAYOUTS = {
     "swl_region_options": "size 0 full 4",
+    "swl_leaf": "task 0 began 8 ended 16 lane 24 cursor 32 tag 40",
     "swl_gpu_options": "size 0 name 8 pool_bytes 16 clock_period_ns 24",
     "swl_gpu_kernel": "size 0 name 8 names 16 blocks 24 groups 32 markers 36 buffer_bytes 40 flags 48",
     "swl_gpu_driver": "size 0 context 8 side_stream 16 hz 24 allocate 32 release 40 clear 48 copy 56 mark 64 "
@@ -186,7 +193,7 @@ LAYOUTS = {
     "swl_gpu_shape": "runs 0 shift 4 groups 8 records 12",
     "swl_gpu_buffer": "slots 0 watch 8 shape 16 launch 32",
     "swl_gpu_mailbox": "ping 0 ticks 64 done 112"}
-FIXED_SIZES = {"swl_gpu_shape": 16, "swl_gpu_buffer": 64}
+FIXED_SIZES = {"swl_leaf": 48, "swl_gpu_shape": 16, "swl_gpu_buffer": 64}
 
 
 def test_structs_of_release_1_1_keep_their_layout_and_the_headers_their_version():

@@ -21,7 +21,9 @@ def play(script, until, **options):
 
 
 def facts(rows):
-    return [(row["name"], row["task"], int(row["depth"]), row["state"], *stamps(row)) for row in rows]
+    return [
+        (row["name"], row["task"], int(row["depth"]), row["state"], *stamps(row)) for row in rows
+    ]
 
 
 @MODES
@@ -58,7 +60,9 @@ def test_leaf_keeps_both_stamps_wherever_the_counter_carries(mode, begin, end, e
     for task, (first, last) in enumerate(times):
         script.leaf(0, "task", first, last, task)
     rows, _ = play(script, times[-1][1] + MS)
-    assert facts(rows) == [("task", str(task), 0, "closed", *pair) for task, pair in enumerate(times)]
+    assert facts(rows) == [
+        ("task", str(task), 0, "closed", *pair) for task, pair in enumerate(times)
+    ]
 
 
 @MODES
@@ -229,7 +233,9 @@ def build(compiler):
     source, libraries = ROOT / "tests/programs/leaves.c", ["-ljansson", "-lxxhash", "-lm"]
     subprocess.run([*compiler.split(), *strict, *includes, "-c", source], check=True)
     linker = compiler.split()[0]
-    subprocess.run([linker, "leaves.o", BUILD / "libswimlane.a", *libraries, "-o", "leaves"], check=True)
+    subprocess.run(
+        [linker, "leaves.o", BUILD / "libswimlane.a", *libraries, "-o", "leaves"], check=True
+    )
 
 
 @pytest.mark.parametrize("compiler", ["gcc -x c -O0", "g++ -x c++ -Os"])
