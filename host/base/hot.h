@@ -17,6 +17,23 @@
 #define SWL_HOT static inline __attribute__((always_inline))
 #endif
 
+/*
+ * Before a file's functions. GCC otherwise merges the tails of a loop's steps, loads early what
+ * only rare paths need, and packs sums into vectors; each costs such a loop more than it saves.
+ */
+/* clang-format off */
+#ifdef __clang__
+#define SWL_KEEP_STEPS_APART
+#else
+#define SWL_KEEP_STEPS_APART                                   \
+    _Pragma("GCC optimize(\"no-crossjumping,no-tree-tail-merge\")") \
+    _Pragma("GCC optimize(\"no-gcse,no-tree-pre,no-code-hoisting,no-tree-slp-vectorize\")")
+#endif
+/* clang-format on */
+
+/* Has a variable worked out just here, into a register; no load or store moves across. */
+#define SWL_PIN(variable) __asm__ volatile("" : "+r"(variable) : : "memory")
+
 #define SWL_RARELY(test) __builtin_expect(!!(test), 0)
 
 #endif

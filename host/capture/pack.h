@@ -95,62 +95,74 @@ SWL_HOT uint8_t *swl_pack(struct swl_packing *state, uint8_t *at, const struct s
 }
 
 /* The steps of unpacking, for a loop in which parts of the op are constants. */
-SWL_HOT const uint8_t *swl_unpack_identity(struct swl_packing *state, const uint8_t *at,
-                                           unsigned op, struct swl_entry *entry)
+SWL_HOT void swl_unpack_identity(struct swl_packing *state, struct swl_bytes *bytes, unsigned op,
+                                 struct swl_entry *entry)
 {
     if (op & SWL_OP_NAME)
-        state->name = (uint16_t)(state->name + swl_get_step(&at));
+        state->name = (uint16_t)(state->name + swl_take_step(bytes));
     entry->name = state->name;
     entry->has_task = op & (SWL_OP_TASK_STEP | SWL_OP_TASK_SAME_STEP);
     entry->task = 0;
     if (entry->has_task) {
         if (op & SWL_OP_TASK_STEP)
-            state->task_step = swl_get_step(&at);
+            state->task_step = swl_take_step(bytes);
         entry->task = state->task += state->task_step;
     }
-    return at;
 }
 
-SWL_HOT const uint8_t *swl_unpack_short_span(struct swl_packing *state, const uint8_t *at,
-                                             unsigned op, struct swl_entry *entry)
+SWL_HOT void swl_unpack_short_span(struct swl_packing *state, struct swl_bytes *bytes, unsigned op,
+                                   struct swl_entry *entry)
 {
-    static const uint32_t masks[] = { 0xff, 0xffff, 0xffffff, 0xffffffff };
+    /* By the op's low bits, which are the gap's width and the length's. */
+    static const struct {
+        uint32_t gap_mask[16], length_mask[16], gap_bytes[16], bytes[16];
+    } widths = {
+#define SWL_BY_GAP(a, b, c, d) a, b, c, d, a, b, c, d, a, b, c, d, a, b, c, d
+#define SWL_BY_LENGTH(a, b, c, d) a, a, a, a, b, b, b, b, c, c, c, c, d, d, d, d
+        { SWL_BY_GAP(0xff, 0xffff, 0xffffff, 0xffffffff) },
+        { SWL_BY_LENGTH(0xff, 0xffff, 0xffffff, 0xffffffff) },
+        { SWL_BY_GAP(1, 2, 3, 4) },
+        { 2, 3, 4, 5, 3, 4, 5, 6, 4, 5, 6, 7, 5, 6, 7, 8 },
+    };
+    const uint8_t *at = bytes->at + bytes->skipped;
     uint32_t gap, length;
     memcpy(&gap, at, 4);
-    memcpy(&length, at + (op & 3) + 1, 4);
+    memcpy(&length, at + widths.gap_bytes[op & 15], 4);
     entry->kind = SWL_ENTRY_SPAN;
-    entry->ticks = state->ticks + (gap & masks[op & 3]);
-    entry->values[0] = state->ticks = entry->ticks + (length & masks[op >> 2 & 3]);
-    return at + (op & 3) + (op >> 2 & 3) + 2;
+    entry->ticks = state->ticks + (gap & widths.gap_mask[op & 15]);
+    entry->values[0] = state->ticks = entry->ticks + (length & widths.length_mask[op & 15]);
+    bytes->at += widths.bytes[op & 15];
 }
 
-SWL_HOT const uint8_t *swl_unpack_rest(struct swl_packing *state, const uint8_t *at,
-                                       enum swl_entry_kind kind, struct swl_entry *entry)
+SWL_HOT void swl_unpack_rest(struct swl_packing *state, struct swl_bytes *bytes,
+                             enum swl_entry_kind kind, struct swl_entry *entry)
 {
     unsigned values = swl_entry_values(kind);
     entry->kind = kind;
     if (swl_entry_is_stamped(kind))
-        state->ticks += swl_get_step(&at);
+        state->ticks += swl_take_rise(bytes);
     entry->ticks = state->ticks;
-    entry->values[0] = values > 0 ? swl_get_step(&at) : 0;
-    entry->values[1] = values > 1 ? swl_get_step(&at) : 0;
-    entry->values[2] = values > 2 ? swl_get_step(&at) : 0;
+    entry->values[0] = values > 0 ? swl_take_step(bytes) : 0;
+    entry->values[1] = values > 1 ? swl_take_rise(bytes) : 0;
+    entry->values[2] = values > 2 ? swl_take_step(bytes) : 0;
     if (kind == SWL_ENTRY_LINK)
         entry->values[0] += entry->task;
-    return at;
 }
 
 /* Returns the end of what it read, or NULL for no entry. The caller checks it against its end. */
 static inline const uint8_t *swl_unpack(struct swl_packing *state, const uint8_t *at,
                                         struct swl_entry *entry)
 {
+    struct swl_bytes bytes = { at, 1 };
     unsigned op = *at, kind = op & 15;
-    at = swl_unpack_identity(state, at + 1, op, entry);
+    swl_unpack_identity(state, &bytes, op, entry);
     if (op & SWL_OP_SHORT_SPAN)
-        return swl_unpack_short_span(state, at, op, entry);
-    return kind < SWL_ENTRY_BEGIN || kind > SWL_ENTRY_SPAN
-               ? NULL
-               : swl_unpack_rest(state, at, (enum swl_entry_kind)kind, entry);
+        swl_unpack_short_span(state, &bytes, op, entry);
+    else if (kind >= SWL_ENTRY_BEGIN && kind <= SWL_ENTRY_SPAN)
+        swl_unpack_rest(state, &bytes, (enum swl_entry_kind)kind, entry);
+    else
+        return NULL;
+    return bytes.at + bytes.skipped;
 }
 
 /* The packed entries of a chunk that are still to be read. */

@@ -21,13 +21,18 @@ struct swl_traits {
     union {
         uint64_t word;
         struct {
-            uint8_t kind;  /* enum swl_span_kind */
-            uint8_t state; /* enum swl_span_state */
-            uint8_t phase; /* enum swl_phase */
-            bool has_task;
-            bool on_line; /* its bound is not stored, since it follows from an error line */
+            uint32_t sort, place; /* the second is the last two members */
+        };
+        struct {
+            uint8_t kind;     /* enum swl_span_kind */
+            uint8_t state;    /* enum swl_span_state */
+            uint8_t phase;    /* enum swl_phase */
+            bool on_line : 1; /* its bound is not stored, since it follows from an error line */
             bool has_begin : 1, has_end : 1, begin_ambiguous : 1;
+            bool has_arguments : 1;
+            bool recurs : 1; /* a closed and selected span of its name lies within it */
             uint16_t depth;
+            bool has_task;
         };
     };
 };
@@ -72,18 +77,27 @@ struct swl_batch {
     int64_t error_ns[SWL_BATCH_ROWS]; /* read it through swl_batch_error_ns() */
     struct swl_error_line line;
     int64_t most_error_ns; /* no row's is greater */
+    int64_t earliest_ns;   /* no row begins before it */
     int64_t inside_ns[SWL_BATCH_ROWS], self_ns[SWL_BATCH_ROWS];
-    /* Of inside_ns, what no closed and selected span within it, of its name or category, covers. */
-    int64_t name_ns[SWL_BATCH_ROWS], category_ns[SWL_BATCH_ROWS];
+    /* Of a nested span's inside_ns, what closed and selected spans of its category cover; and of
+     * its name, if it `recurs`. */
+    int64_t same_category_ns[SWL_BATCH_ROWS], same_name_ns[SWL_BATCH_ROWS];
     /* Of keyed spans alone: these add up to the time in which any was in flight on the track. */
     int64_t flight_ns[SWL_BATCH_ROWS];
-    /* Row i has the arguments from first_argument[i] up to first_argument[i + 1]. */
-    size_t first_argument[SWL_BATCH_ROWS + 1];
+    /* Of the rows that have arguments: read them through swl_batch_arguments(). */
+    uint32_t first_argument[SWL_BATCH_ROWS], argument_count[SWL_BATCH_ROWS];
     SWL_ARRAY(struct swl_argument) arguments;
     /* NULL if no row has links; else first_link and link_count index it. */
     const struct swl_link_end *links;
     uint32_t first_link[SWL_BATCH_ROWS], link_count[SWL_BATCH_ROWS];
 };
+
+static inline void swl_batch_clear(struct swl_batch *batch)
+{
+    batch->count = batch->arguments.count = 0;
+    batch->most_error_ns = -1;
+    batch->earliest_ns = INT64_MAX;
+}
 
 static inline void swl_batch_set(struct swl_batch *batch, size_t row, const struct swl_label *label,
                                  struct swl_traits traits, uint64_t task, struct swl_stamp begin,
@@ -98,7 +112,9 @@ static inline void swl_batch_set(struct swl_batch *batch, size_t row, const stru
     batch->end_ns[row] = end.ns;
     batch->error_ns[row] = SWL_MAX(begin.error_ns, end.error_ns);
     batch->most_error_ns = SWL_MAX(batch->most_error_ns, batch->error_ns[row]);
+    batch->earliest_ns = SWL_MIN(batch->earliest_ns, begin.ns);
     batch->inside_ns[row] = inside_ns;
+    batch->self_ns[row] = 0;
 }
 
 /* Completes the next row with its arguments. False, and without them, when memory is out. */
@@ -106,9 +122,11 @@ static inline bool swl_batch_end_row(struct swl_batch *batch, const struct swl_a
                                      size_t count)
 {
     bool fine = swl_array_reserve(&batch->arguments, batch->arguments.count + count);
+    batch->traits[batch->count].has_arguments = fine && count;
+    batch->first_argument[batch->count] = (uint32_t)batch->arguments.count;
+    batch->argument_count[batch->count++] = (uint32_t)count;
     for (size_t i = 0; fine && i < count; i++)
         batch->arguments.items[batch->arguments.count++] = arguments[i];
-    batch->first_argument[++batch->count] = batch->arguments.count;
     return fine;
 }
 
@@ -122,13 +140,20 @@ static inline int64_t swl_batch_error_ns(const struct swl_batch *batch, size_t r
 
 static inline size_t swl_batch_argument_count(const struct swl_batch *batch, size_t row)
 {
-    return batch->first_argument[row + 1] - batch->first_argument[row];
+    return batch->traits[row].has_arguments ? batch->argument_count[row] : 0;
+}
+
+/* NULL if it has none. */
+static inline const struct swl_argument *swl_batch_arguments(const struct swl_batch *batch,
+                                                             size_t row)
+{
+    return batch->traits[row].has_arguments ? batch->arguments.items + batch->first_argument[row]
+                                            : NULL;
 }
 
 static inline struct swl_span swl_batch_span(const struct swl_batch *batch, size_t row)
 {
     struct swl_traits traits = batch->traits[row];
-    size_t argument_count = swl_batch_argument_count(batch, row);
     return (struct swl_span){
         .track = batch->track,
         .label = batch->label[row],
@@ -145,8 +170,8 @@ static inline struct swl_span swl_batch_span(const struct swl_batch *batch, size
         .error_ns = swl_batch_error_ns(batch, row),
         .inside_ns = batch->inside_ns[row],
         .self_ns = batch->self_ns[row],
-        .arguments = argument_count ? batch->arguments.items + batch->first_argument[row] : NULL,
-        .argument_count = argument_count,
+        .arguments = swl_batch_arguments(batch, row),
+        .argument_count = swl_batch_argument_count(batch, row),
         .links = batch->links ? batch->links + batch->first_link[row] : NULL,
         .link_count = batch->links ? batch->link_count[row] : 0,
     };

@@ -4,17 +4,20 @@
 #include "swl_region.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define WAIT_NAME "waiting for room"
 
 struct swl_sink *swl_sink_open(struct swl_labels *labels, struct swl_error *error)
 {
-    struct swl_sink *sink = calloc(1, sizeof *sink);
-    if (sink) {
-        sink->labels = labels;
-        sink->error = error;
-        sink->batch.most_error_ns = -1;
-    }
+    /* Most of it is never touched, and calloc() would clear it all. */
+    struct swl_sink *sink =
+        mmap(NULL, sizeof *sink, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (sink == MAP_FAILED)
+        return NULL;
+    sink->labels = labels;
+    sink->error = error;
+    swl_batch_clear(&sink->batch);
     return sink;
 }
 
@@ -24,7 +27,7 @@ void swl_sink_close(struct swl_sink *sink)
         return;
     free(sink->batch.arguments.items);
     free(sink->met.items);
-    free(sink);
+    munmap(sink, sizeof *sink);
 }
 
 static void note(const struct swl_label **oddity, const struct swl_label *label)
@@ -164,7 +167,7 @@ static void take_argument(struct swl_span_cursor *cursor, const struct swl_entry
     const struct swl_label *label = label_of(cursor, entry);
     if (!cursor->pairing.out_of_memory &&
         !swl_pairing_argue(&cursor->pairing, swl_pairing_owner(&cursor->pairing, entry->values[1]),
-                           swl_rows_argument(cursor, label, entry->values[0])))
+                           swl_rows_argument(label, entry->values[0])))
         note(&cursor->oddities.too_many_arguments, label);
 }
 

@@ -20,7 +20,10 @@ struct swl_sink {
     bool wants_last; /* the finished span that a chunk restates counts: no earlier chunk is read */
     struct swl_labels *labels;
     struct swl_error *error;
-    int status; /* the first failure, after which no callback is called */
+    int status;                 /* the first failure, after which no callback is called */
+    struct swl_entries entries; /* of a plain run */
+    const uint8_t *entry;       /* its latest */
+    uint64_t last_ticks;        /* that it may reach */
     struct swl_batch batch;
     /* The labels that have been met of one table, whose base in the cache of names this is. */
     uint64_t name_base;

@@ -68,6 +68,7 @@ const struct swl_label *swl_labels_variant(struct swl_labels *labels, const stru
         return NULL;
     }
     *variant = *label;
+    memset(variant->notes, 0, sizeof variant->notes);
     variant->index = (uint32_t)labels->all.count - 1;
     variant->by = (char *)(variant + 1);
     snprintf((char *)(variant + 1), bytes, "%" PRId64, value);
@@ -93,14 +94,15 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
         .category_index = category,
         .text = memcpy(label + 1, text, bytes),
         .category = labels->categories.items[category],
-        .text_index = text_index,
+        .plain = labels->all.items[text_index],
         .work = labels->without_rates    ? SWL_NO_WORK
                 : !strcmp(text, "flops") ? SWL_FLOPS
                 : !strcmp(text, "bytes") ? SWL_BYTES
                                          : SWL_NO_WORK,
         .name_bit = (uint64_t)1 << index % SWL_NAME_BITS,
-        .category_bit = (uint64_t)1 << (SWL_NAME_BITS + category % (64 - SWL_NAME_BITS)),
     };
+    label->bits = label->name_bit | (uint64_t)1
+                                        << (SWL_NAME_BITS + category % (64 - SWL_NAME_BITS));
     labels->any_matches |= is_selected(labels, label);
     label->left_out = !labels->takes_all && !is_selected(labels, label);
     *labels->label_count = labels->all.count;
@@ -120,6 +122,19 @@ static const struct swl_label *intern(struct swl_labels *labels, const char *cat
 const struct swl_label *swl_labels_own(struct swl_labels *labels, const char *text)
 {
     return intern(labels, "swimlane", text);
+}
+
+bool swl_labels_join(struct swl_labels *labels, struct swl_labels *own)
+{
+    for (size_t i = 0; i < own->all.count; i++) {
+        struct swl_label *label = own->all.items[i];
+        label->common = intern(labels, label->category, label->text);
+        if (label->common && label->by)
+            label->common = swl_labels_variant(labels, label->common, strtoll(label->by, NULL, 10));
+        if (!label->common)
+            return false;
+    }
+    return true;
 }
 
 bool swl_label_is_masked(const struct swl_name_scope *scope, const struct swl_label *label)

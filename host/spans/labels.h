@@ -8,7 +8,7 @@
 #include "capture/catalog.h"
 #include "spans/span.h"
 
-#define SWL_NAME_CACHE 16384u
+#define SWL_NAME_CACHE 4096u
 
 struct swl_cached_name {
     uint64_t key;
@@ -48,6 +48,9 @@ const struct swl_label *swl_labels_own(struct swl_labels *labels, const char *te
 /* A label like that one, for its spans with one value of an argument. NULL when memory is out. */
 const struct swl_label *swl_labels_variant(struct swl_labels *labels, const struct swl_label *label,
                                            int64_t value);
+
+/* Takes in another thread's labels, and gives each its `common`. False when memory is out. */
+bool swl_labels_join(struct swl_labels *labels, struct swl_labels *own);
 
 /* Sets whether the globs leave labels out. At first they do. */
 void swl_labels_select(struct swl_labels *labels, bool selects);

@@ -32,7 +32,7 @@ bool swl_pairing_make_depth(struct swl_pairing *pairing)
         return fail(pairing);
     for (size_t i = had; i < count; i++)
         root[i] = (struct swl_open){ .name = SWL_UNNAMED,
-                                     .fresh = swl_whole(SWL_SPAN_NESTED, (uint32_t)i - 1) };
+                                     .inner = swl_whole(SWL_SPAN_NESTED, (uint32_t)i) };
     pairing->root = root;
     pairing->top = root + depth;
     pairing->ceiling = root + count - 1;

@@ -24,9 +24,9 @@ struct swl_open {
     union {
         struct { /* of a nested span */
             /* A reader's: the time of those inside it, and the bits of it and all around it. */
-            int64_t children_ns, same_name_ns, same_category_ns;
+            int64_t children_ns, same_category_ns, same_name_ns; /* the last if it `recurs` */
             uint64_t around;
-            struct swl_traits fresh; /* what any span at this depth starts with */
+            struct swl_traits inner; /* what any span just inside it starts with */
         };
         struct { /* of a keyed span */
             struct swl_open *next, *older, *newer;
@@ -138,7 +138,7 @@ SWL_HOT struct swl_open *swl_pairing_push(struct swl_pairing *pairing,
 {
     struct swl_open *span = ++pairing->top;
     swl_pairing_pass(pairing);
-    return swl_open_start(span, span->fresh, pairing->table_bits | entry->name, entry);
+    return swl_open_start(span, span[-1].inner, pairing->table_bits | entry->name, entry);
 }
 
 /* This and swl_pairing_begin_keyed() return NULL when memory is out. */

@@ -2,50 +2,33 @@
 
 #include "spans/rows.h"
 
+SWL_KEEP_STEPS_APART
+
 /* Until the run is over, the spans that it begins are `on_line`, and have no bound of their own. */
 #define ON_LINE (SWL_TRAITS(.on_line = true).word)
 
-/* A step changes it only once it knows that it can take its entry. */
+#define HAS_ARGUMENTS (SWL_TRAITS(.has_arguments = true).word)
+#define RECURS (SWL_TRAITS(.recurs = true).word)
+
+/* What every entry needs, and few enough for the registers. The rest is the sink's `run`. */
 struct run {
     struct swl_span_cursor *cursor;
     struct swl_sink *sink;
     const uint8_t *at;
-    struct swl_packing packing;
-    uint64_t room; /* how far the ticks may still go on the line */
-    size_t row;
+    uint64_t ticks;
+    size_t name, row;
     bool selects, starts; /* constants: what the sink asks for */
 };
 
-static __attribute__((noinline)) const struct swl_label *meet(struct swl_span_cursor *cursor,
-                                                              uint16_t number)
-{
-    struct swl_sink *sink = cursor->sink;
-    const struct swl_label *label = swl_rows_label(cursor, cursor->pairing.table_bits | number);
-    uint16_t *met = cursor->pairing.out_of_memory ? NULL : swl_array_push(&sink->met);
-    return met ? sink->by_number[*met = number] = label : NULL;
-}
-
-/* NULL when memory is out. */
-SWL_HOT const struct swl_label *label_of(const struct run *run, uint16_t number)
-{
-    const struct swl_label *label = run->sink->by_number[number];
-    return SWL_RARELY(!label) ? meet(run->cursor, number) : label;
-}
-
-/* Widens the batch's bound to all stamps since the run began. */
-static void cover_errors(struct swl_span_cursor *cursor, uint64_t ticks)
+/* Widens what the batch says of all its rows to all stamps since the run began. */
+static void cover_run(struct swl_span_cursor *cursor, uint64_t ticks)
 {
     const struct swl_placer *placer = &cursor->placer;
-    int64_t *most_ns = &cursor->sink->batch.most_error_ns;
-    *most_ns = SWL_MAX(*most_ns, placer->last.at.error_ns);
-    *most_ns = SWL_MAX(*most_ns, swl_error_line_at(&placer->error_line, ticks));
-}
-
-static __attribute__((noinline)) void hand_on(struct swl_span_cursor *cursor, uint64_t ticks)
-{
-    cursor->sink->batch.count = SWL_BATCH_ROWS;
-    cover_errors(cursor, ticks);
-    swl_rows_flush(cursor);
+    struct swl_batch *batch = &cursor->sink->batch;
+    batch->most_error_ns = SWL_MAX(batch->most_error_ns, placer->last.at.error_ns);
+    batch->most_error_ns =
+        SWL_MAX(batch->most_error_ns, swl_error_line_at(&placer->error_line, ticks));
+    batch->earliest_ns = SWL_MIN(batch->earliest_ns, placer->last.at.ns);
 }
 
 SWL_HOT void start_row(struct run *run, const struct swl_open *span, struct swl_moment end)
@@ -60,87 +43,87 @@ SWL_HOT void start_row(struct run *run, const struct swl_open *span, struct swl_
     batch->end_ns[run->row] = end.ns;
 }
 
-SWL_HOT void end_row(struct run *run, uint64_t ticks, int64_t inside_ns, int64_t self_ns,
-                     int64_t name_ns, int64_t category_ns)
+SWL_HOT void end_row(struct run *run, int64_t inside_ns, int64_t self_ns)
 {
-    struct swl_batch *batch = &run->sink->batch;
-    batch->inside_ns[run->row] = inside_ns;
-    batch->self_ns[run->row] = self_ns;
-    batch->name_ns[run->row] = name_ns;
-    batch->category_ns[run->row] = category_ns;
-    batch->first_argument[++run->row] = batch->arguments.count;
-    if (SWL_RARELY(run->row == SWL_BATCH_ROWS)) {
-        hand_on(run->cursor, ticks);
-        run->row = 0;
-    }
+    run->sink->batch.inside_ns[run->row] = inside_ns;
+    run->sink->batch.self_ns[run->row++] = self_ns;
 }
 
-SWL_HOT bool has_room_for_arguments(const struct run *run, const struct swl_open *span)
-{
-    const struct swl_batch *batch = &run->sink->batch;
-    return !span->arguments.count ||
-           batch->arguments.count + span->arguments.count <= batch->arguments.capacity;
-}
-
-SWL_HOT void copy_arguments(struct run *run, const struct swl_open *span)
+/* False if the batch has no room for them. */
+SWL_HOT bool add_arguments(struct run *run, const struct swl_open *span)
 {
     struct swl_batch *batch = &run->sink->batch;
-    size_t count = span->arguments.count;
-    if (!count)
-        return;
-    struct swl_argument *to = batch->arguments.items + batch->arguments.count;
-    batch->arguments.count += count;
+    size_t count = span->arguments.count, first = batch->arguments.count;
+    if (SWL_RARELY(first + count > batch->arguments.capacity))
+        return false;
+    batch->arguments.count = first + count;
+    batch->first_argument[run->row] = (uint32_t)first;
+    batch->argument_count[run->row] = (uint32_t)count;
+    struct swl_argument *to = batch->arguments.items + first;
     to[0] = span->arguments.items[0];
     while (SWL_RARELY(--count))
         to[count] = span->arguments.items[count];
+    return true;
 }
 
-/* Whether a span that began in this run can end in it as it is. */
-SWL_HOT bool is_plain(const struct run *run, const struct swl_open *span, struct swl_moment end)
+SWL_HOT bool is_shown(const struct run *run, const struct swl_open *span, uint64_t end_ticks)
 {
     const struct swl_span_cursor *cursor = run->cursor;
-    if (SWL_RARELY(!span->traits.on_line))
-        return false;
-    if (run->selects && SWL_RARELY(span->label->left_out || span->begin.ns <= cursor->from_ns ||
-                                   end.ns >= cursor->to_ns))
-        return false;
-    return !SWL_RARELY(!has_room_for_arguments(run, span));
+    return !run->selects ||
+           !SWL_RARELY(span->label->left_out || span->begin.ns <= cursor->from_ns ||
+                       swl_placer_line_ns(&cursor->placer, end_ticks) >= cursor->to_ns);
 }
 
-SWL_HOT void announce(struct run *run, uint32_t depth, uint64_t ticks)
+/* Whether a span began in this run, and so can end in it. If so, its row has been started on. */
+SWL_HOT bool can_end(struct run *run, const struct swl_open *span)
+{
+    if (!SWL_RARELY((span->traits.sort & (ON_LINE | HAS_ARGUMENTS | RECURS)) != ON_LINE))
+        return true;
+    run->sink->batch.same_name_ns[run->row] = span->same_name_ns;
+    return span->traits.on_line && (!span->traits.has_arguments || add_arguments(run, span));
+}
+
+/* Gives the spans around a row at that depth their starting rows. False if the batch fills up. */
+SWL_HOT bool announce(struct run *run, uint32_t depth)
 {
     struct swl_span_cursor *cursor = run->cursor;
     struct swl_batch *batch = &run->sink->batch;
     if (!run->starts || (run->selects && !run->sink->wants_starts))
-        return;
-    for (uint32_t done = cursor->announced; done < depth;) {
-        struct swl_open *span = &cursor->pairing.root[++done];
+        return true;
+    while (cursor->announced < depth) {
+        struct swl_open *span = &cursor->pairing.root[++cursor->announced];
         if (SWL_RARELY(run->selects ? !swl_rows_announces(cursor, span) : !span->traits.has_begin))
             continue;
         start_row(run, span, (struct swl_moment){ span->begin.ticks, span->begin.ns });
         batch->traits[run->row].phase = SWL_PHASE_START;
+        batch->traits[run->row].has_arguments = false;
         batch->error_ns[run->row] = span->begin.error_ns;
         span->traits.phase = SWL_PHASE_FINISH;
-        end_row(run, ticks, 0, 0, 0, 0);
+        end_row(run, 0, 0);
+        if (SWL_RARELY(run->row == SWL_BATCH_ROWS))
+            return false;
     }
-    cursor->announced = depth;
-}
-
-/* The span is not on the stack. */
-SWL_HOT void put_nested(struct run *run, const struct swl_open *span, struct swl_moment end)
-{
-    int64_t ns = end.ns - span->begin.ns;
-    swl_rows_pass_up(run->cursor->pairing.top, span->label, ns, ns, ns);
-    announce(run, span->traits.depth, end.ticks);
-    start_row(run, span, end);
-    copy_arguments(run, span);
-    end_row(run, end.ticks, ns, ns - span->children_ns, ns - span->same_name_ns,
-            ns - span->same_category_ns);
+    return true;
 }
 
 SWL_HOT struct swl_moment moment_of(const struct run *run, uint64_t ticks)
 {
-    return (struct swl_moment){ ticks, swl_placer_line_ns(&run->cursor->placer, ticks) };
+    int64_t ns = swl_placer_line_ns(&run->cursor->placer, ticks);
+    SWL_PIN(ns);
+    return (struct swl_moment){ ticks, ns };
+}
+
+/* The span is not on the stack. */
+SWL_HOT void put_nested(struct run *run, const struct swl_open *span, struct swl_open *parent)
+{
+    struct swl_moment end = moment_of(run, run->ticks);
+    int64_t ns = end.ns - span->begin.ns;
+    if (run->starts && (!run->selects || run->sink->wants_starts))
+        run->cursor->announced = span->traits.depth;
+    start_row(run, span, end);
+    run->sink->batch.same_category_ns[run->row] = span->same_category_ns;
+    end_row(run, ns, ns - span->children_ns);
+    swl_rows_pass_up(parent, span->label, ns, ns, ns);
 }
 
 SWL_HOT void stamp_begin(const struct run *run, struct swl_open *span, uint64_t ticks)
@@ -150,10 +133,16 @@ SWL_HOT void stamp_begin(const struct run *run, struct swl_open *span, uint64_t 
     span->begin.ns = moment_of(run, ticks).ns;
 }
 
+/* NULL until the sink has met it. */
+SWL_HOT const struct swl_label *label_of(const struct run *run)
+{
+    return run->sink->by_number[run->name];
+}
+
 SWL_HOT bool take_begin(struct run *run, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &run->cursor->pairing;
-    const struct swl_label *label = label_of(run, entry->name);
+    const struct swl_label *label = label_of(run);
     if (SWL_RARELY(!label || pairing->top == pairing->ceiling))
         return false;
     struct swl_open *span = swl_pairing_push(pairing, entry);
@@ -165,22 +154,30 @@ SWL_HOT bool take_begin(struct run *run, const struct swl_entry *entry)
 SWL_HOT bool take_end(struct run *run, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &run->cursor->pairing;
-    struct swl_moment end = moment_of(run, entry->ticks);
-    if (SWL_RARELY(!swl_pairing_matches(pairing, entry->name)) || !is_plain(run, pairing->top, end))
+    struct swl_open *span = pairing->top;
+    if (SWL_RARELY(!swl_pairing_matches(pairing, entry->name) || !is_shown(run, span, run->ticks) ||
+                   !announce(run, span->traits.depth) || !can_end(run, span)))
         return false;
-    put_nested(run, swl_pairing_pop(pairing), end);
+    swl_pairing_pop(pairing);
+    put_nested(run, span, span - 1);
     return true;
 }
 
 SWL_HOT bool take_keyed_begin(struct run *run, const struct swl_entry *entry)
 {
-    const struct swl_label *label = label_of(run, entry->name);
+    const struct swl_label *label = label_of(run);
+    if (SWL_RARELY(!label))
+        return false;
     struct swl_open **vacancy = swl_pairing_vacancy(&run->cursor->pairing, entry);
-    if (SWL_RARELY(!label || !vacancy))
+    if (SWL_RARELY(!vacancy))
         return false;
     struct swl_open *span = swl_pairing_insert(&run->cursor->pairing, vacancy, entry);
     stamp_begin(run, span, entry->ticks);
-    swl_rows_note_keyed(run->cursor, span, label);
+    span->label = label;
+    if (run->selects)
+        swl_rows_note_keyed(run->cursor, span, label);
+    else
+        swl_rows_take_off(run->cursor, span);
     return true;
 }
 
@@ -188,47 +185,51 @@ SWL_HOT bool take_keyed_begin(struct run *run, const struct swl_entry *entry)
 SWL_HOT bool take_keyed_end(struct run *run, const struct swl_entry *entry)
 {
     struct swl_span_cursor *cursor = run->cursor;
-    struct swl_moment end = moment_of(run, entry->ticks);
     struct swl_open **place = swl_pairing_match_keyed(&cursor->pairing, entry);
-    if (!place || !is_plain(run, *place, end))
+    if (SWL_RARELY(!place))
         return false;
-    const struct swl_open *span = swl_pairing_remove(&cursor->pairing, place);
-    int64_t ns = end.ns - span->begin.ns, since_ns = cursor->flight_mark_ns;
+    const struct swl_open *span = *place;
+    if (SWL_RARELY(!is_shown(run, span, run->ticks) || !span->traits.on_line ||
+                   (span->traits.has_arguments && !add_arguments(run, span))))
+        return false;
+    swl_pairing_remove(&cursor->pairing, place);
     swl_pairing_pass(&cursor->pairing);
+    struct swl_moment end = moment_of(run, run->ticks);
+    int64_t since_ns = cursor->flight_mark_ns;
     run->sink->batch.flight_ns[run->row] =
         end.ns - (run->selects ? SWL_MAX(since_ns, cursor->from_ns) : since_ns);
     cursor->flight_mark_ns = end.ns;
     cursor->in_flight--;
     start_row(run, span, end);
-    copy_arguments(run, span);
-    end_row(run, end.ticks, ns, 0, ns, ns);
+    end_row(run, end.ns - span->begin.ns, 0);
     return true;
 }
 
 /* A span or an instant with nothing inside need not visit the stack. */
-SWL_HOT bool take_whole(struct run *run, const struct swl_entry *entry, enum swl_span_kind kind,
-                        uint64_t end_ticks)
+SWL_HOT bool take_whole(struct run *run, const struct swl_entry *entry, enum swl_span_kind kind)
 {
     struct swl_pairing *pairing = &run->cursor->pairing;
-    struct swl_open span = { .label = label_of(run, entry->name) };
-    struct swl_moment end = moment_of(run, end_ticks);
-    /* The root's depth is -1, so this is one more than the top's. */
-    uint64_t deeper = SWL_TRAITS(.depth = 1).word + SWL_TRAITS(.kind = (uint8_t)kind).word;
-    swl_open_start(&span, SWL_TRAITS(.word = pairing->top->fresh.word + deeper), 0, entry);
+    struct swl_open span = { .label = label_of(run) }, *parent = pairing->top;
+    if (SWL_RARELY(!span.label))
+        return false;
+    uint64_t word = parent->inner.word | SWL_TRAITS(.kind = (uint8_t)kind).word;
+    swl_open_start(&span, SWL_TRAITS(.word = word), 0, entry);
     stamp_begin(run, &span, entry->ticks);
-    if (SWL_RARELY(!span.label) || !is_plain(run, &span, end))
+    if (SWL_RARELY(!is_shown(run, &span, run->ticks) || !announce(run, span.traits.depth)))
         return false;
     swl_pairing_pass(pairing);
-    put_nested(run, &span, end);
+    put_nested(run, &span, parent);
     return true;
 }
 
 SWL_HOT bool take_argument(struct run *run, const struct swl_entry *entry)
 {
-    const struct swl_label *label = label_of(run, entry->name);
-    return label && swl_pairing_argue(&run->cursor->pairing,
-                                      swl_pairing_owner(&run->cursor->pairing, entry->values[1]),
-                                      swl_rows_argument(run->cursor, label, entry->values[0]));
+    const struct swl_label *label = label_of(run);
+    struct swl_open *owner = swl_pairing_owner(&run->cursor->pairing, entry->values[1]);
+    if (SWL_RARELY(!label || !swl_open_argue(owner, swl_rows_argument(label, entry->values[0]))))
+        return false;
+    owner->traits.has_arguments = true;
+    return true;
 }
 
 /* Whether the entry with that op is a marker, after which no argument is for the one before. */
@@ -237,7 +238,7 @@ static bool is_marker(unsigned op)
     return op & SWL_OP_SHORT_SPAN || (op & 15) - 1 < SWL_ENTRY_LINK;
 }
 
-SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry, const uint8_t *next)
+SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry)
 {
     switch (entry->kind) {
     case SWL_ENTRY_BEGIN:
@@ -249,9 +250,9 @@ SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry, const ui
     case SWL_ENTRY_KEYED_END:
         return take_keyed_end(run, entry);
     case SWL_ENTRY_SPAN:
-        return take_whole(run, entry, SWL_SPAN_NESTED, entry->values[0]);
+        return take_whole(run, entry, SWL_SPAN_NESTED);
     case SWL_ENTRY_INSTANT:
-        return is_marker(*next) && take_whole(run, entry, SWL_SPAN_INSTANT, entry->ticks);
+        return is_marker(*run->at) && take_whole(run, entry, SWL_SPAN_INSTANT);
     case SWL_ENTRY_ARG:
         return take_argument(run, entry);
     default: /* a counter or a link, unless somebody wants it */
@@ -263,22 +264,45 @@ SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry, const ui
     }
 }
 
-/* `kind` and `flags` are constants: the op's kind, or SWL_ENTRY_SPAN, and what it says of names and
- * tasks. */
+/*
+ * `kind` and `flags` are constants: the op's kind, or SWL_ENTRY_SPAN, and what it says of names and
+ * tasks. If it fails, it has changed nothing but its place, which unread() restores.
+ */
 SWL_HOT bool take(struct run *run, enum swl_entry_kind kind, unsigned flags)
 {
-    struct swl_packing packing = run->packing;
+    struct swl_packing *kept = &run->sink->entries.packing;
+    struct swl_packing packing = { run->ticks, kept->task, kept->task_step, (uint16_t)run->name };
+    struct swl_bytes bytes = { run->sink->entry = run->at, 1 };
     struct swl_entry entry;
-    const uint8_t *next = swl_unpack_identity(&packing, run->at + 1, flags, &entry);
-    next = kind == SWL_ENTRY_SPAN ? swl_unpack_short_span(&packing, next, *run->at, &entry)
-                                  : swl_unpack_rest(&packing, next, kind, &entry);
-    if (SWL_RARELY(
-            __builtin_sub_overflow(run->room, packing.ticks - run->packing.ticks, &run->room)) ||
-        SWL_RARELY(!take_entry(run, &entry, next)))
+    unsigned op = *run->at;
+    swl_unpack_identity(&packing, &bytes, flags, &entry);
+    if (flags & SWL_OP_NAME)
+        run->name = packing.name;
+    if (flags & SWL_OP_TASK_STEP)
+        kept->task_step = packing.task_step;
+    if (entry.has_task)
+        kept->task = packing.task;
+    if (kind == SWL_ENTRY_SPAN)
+        swl_unpack_short_span(&packing, &bytes, op, &entry);
+    else
+        swl_unpack_rest(&packing, &bytes, kind, &entry);
+    bool leaps = kind != SWL_ENTRY_SPAN && (packing.ticks - run->ticks) >> 34;
+    run->ticks = packing.ticks;
+    run->at = bytes.at + bytes.skipped;
+    if (kind != SWL_ENTRY_ARG && SWL_RARELY(leaps || run->ticks > run->sink->last_ticks))
         return false;
-    run->packing = packing;
-    run->at = next;
-    return true;
+    return take_entry(run, &entry);
+}
+
+/* Takes back what unpacking the next entry has added. Its task's step may stay. */
+static void unread(struct swl_entries *entries, const uint8_t *at)
+{
+    struct swl_packing *packing = &entries->packing, added = { .task_step = packing->task_step };
+    struct swl_entry entry;
+    swl_unpack(&added, entries->at = at, &entry);
+    packing->ticks -= added.ticks;
+    packing->task -= added.task;
+    packing->name = (uint16_t)(packing->name - added.name);
 }
 
 /* Each op that is taken has code of its own. X takes its label, its kind and its flags. */
@@ -301,63 +325,109 @@ SWL_HOT bool take(struct run *run, enum swl_entry_kind kind, unsigned flags)
     WITH_TASK(X, link, SWL_ENTRY_LINK)
 /* clang-format on */
 #define FIRST_OP(kind, flags) (((kind) == SWL_ENTRY_SPAN ? SWL_OP_SHORT_SPAN : (kind)) | (flags))
-#define CASE(id, kind, flags)                                                              \
-    case FIRST_OP(kind, flags)... FIRST_OP(kind, flags) + 15 * ((kind) == SWL_ENTRY_SPAN): \
-        if (take(&run, kind, flags))                                                       \
-            continue;                                                                      \
-        break;
+#define ENDS_ROW(kind)                                                                       \
+    ((kind) == SWL_ENTRY_SPAN || (kind) == SWL_ENTRY_END || (kind) == SWL_ENTRY_KEYED_END || \
+     (kind) == SWL_ENTRY_INSTANT)
+#define ADDRESS(id, kind, flags) \
+    [FIRST_OP(kind, flags)... FIRST_OP(kind, flags) + 15 * ((kind) == SWL_ENTRY_SPAN)] = &&id,
+#define STEP(id, kind, flags)                                    \
+    id:                                                          \
+    if (SWL_RARELY(!take(&run, kind, flags)))                    \
+        goto refused;                                            \
+    if (ENDS_ROW(kind) && SWL_RARELY(run.row == SWL_BATCH_ROWS)) \
+        goto stopped;                                            \
+    goto *addresses[*run.at];
 
-/* The zeros after the entries are no op, and end the loop. Its caller sees if it went too far. */
-SWL_HOT void read_run(struct swl_span_cursor *cursor, struct swl_entries *entries, bool selects,
-                      bool starts)
-{
-    struct run run = { cursor,
-                       cursor->sink,
-                       entries->at,
-                       entries->packing,
-                       cursor->placer.line_end - entries->packing.ticks - 1,
-                       cursor->sink->batch.count,
-                       selects,
-                       starts };
-    for (;;) {
-        switch (*run.at) {
-            OPS(CASE)
-        case 0:
-        case UINT8_MAX:
-            __asm__(""); /* keeps these apart from the default, so that no range is checked */
-            break;
-        default:
-            break;
-        }
-        break;
+/*
+ * Takes entries until the batch is full, an op has no step, or a step is refused, and says whether
+ * it was the last. It calls nothing, so that all registers are its own. The zeros after the entries
+ * are no op; its caller sees if it went too far. A macro, since computed jumps cannot be inlined.
+ */
+#define READER(function, selects, starts)                                                \
+    static __attribute__((noinline)) bool function(struct swl_span_cursor *cursor)       \
+    {                                                                                    \
+        static const void *const table[256] = { [0 ... 255] = &&stopped, OPS(ADDRESS) }; \
+        const void *const *addresses = table;                                            \
+        struct run run = start(cursor, selects, starts);                                 \
+        SWL_PIN(addresses);                                                              \
+        goto *addresses[*run.at];                                                        \
+        OPS(STEP)                                                                        \
+    refused:                                                                             \
+        return stop(&run), true;                                                         \
+    stopped:                                                                             \
+        return stop(&run), false;                                                        \
     }
-    entries->at = run.at;
-    entries->packing = run.packing;
-    run.sink->batch.count = run.row;
+
+SWL_HOT struct run start(struct swl_span_cursor *cursor, bool selects, bool starts)
+{
+    struct swl_sink *sink = cursor->sink;
+    const struct swl_entries *entries = &sink->entries;
+    return (struct run){ cursor,
+                         sink,
+                         entries->at,
+                         entries->packing.ticks,
+                         entries->packing.name,
+                         sink->batch.count,
+                         selects,
+                         starts };
 }
 
-static __attribute__((noinline)) void read_every(struct swl_span_cursor *cursor,
-                                                 struct swl_entries *entries)
+SWL_HOT void stop(const struct run *run)
 {
-    read_run(cursor, entries, false, false);
+    struct swl_entries *entries = &run->sink->entries;
+    entries->at = run->at;
+    entries->packing.ticks = run->ticks;
+    entries->packing.name = (uint16_t)run->name;
+    run->sink->batch.count = run->row;
 }
 
-static __attribute__((noinline)) void read_chosen(struct swl_span_cursor *cursor,
-                                                  struct swl_entries *entries)
+#pragma GCC diagnostic ignored "-Woverride-init"
+READER(read_every, false, false)
+READER(read_with_starts, false, true)
+READER(read_chosen, true, true)
+
+/* An end's name is only compared. */
+static bool has_label(unsigned op)
 {
-    read_run(cursor, entries, true, true);
+    return op & SWL_OP_SHORT_SPAN ||
+           ((op & 15) != SWL_ENTRY_END && (op & 15) != SWL_ENTRY_KEYED_END);
 }
 
-static __attribute__((noinline)) void read_with_starts(struct swl_span_cursor *cursor,
-                                                       struct swl_entries *entries)
+/* Whether the name of an entry that was refused is new to the sink, which has met it by now. */
+static bool meet(struct swl_span_cursor *cursor, uint16_t number)
 {
-    read_run(cursor, entries, false, true);
+    struct swl_sink *sink = cursor->sink;
+    if (sink->by_number[number])
+        return false;
+    const struct swl_label *label = swl_rows_label(cursor, cursor->pairing.table_bits | number);
+    uint16_t *met = cursor->pairing.out_of_memory ? NULL : swl_array_push(&sink->met);
+    return met && (sink->by_number[*met = number] = label);
+}
+
+/* Returns whether it is worth going on. */
+static bool read_some(struct swl_span_cursor *cursor)
+{
+    struct swl_sink *sink = cursor->sink;
+    struct swl_entries *entries = &sink->entries;
+    bool chooses = sink->selects || cursor->from_ns != INT64_MIN || cursor->to_ns != INT64_MAX;
+    bool refused = chooses              ? read_chosen(cursor)
+                   : sink->wants_starts ? read_with_starts(cursor)
+                                        : read_every(cursor);
+    bool goes_on = refused && has_label(*sink->entry) && meet(cursor, entries->packing.name);
+    if (refused)
+        unread(entries, sink->entry);
+    cover_run(cursor, entries->packing.ticks);
+    if (sink->batch.count < SWL_BATCH_ROWS)
+        return goes_on;
+    swl_rows_flush(cursor);
+    return true;
 }
 
 static bool is_ready(const struct swl_span_cursor *cursor, const struct swl_entries *entries)
 {
     const struct swl_placer *placer = &cursor->placer;
-    return placer->line_end != placer->last.at.ticks &&
+    /* The second test keeps the ticks of a run from wrapping. */
+    return placer->line_end > placer->last.at.ticks && placer->line_end < UINT64_MAX << 35 &&
            entries->packing.ticks == placer->last.at.ticks && entries->at < entries->end &&
            !cursor->holds_point && !cursor->in_hole && !cursor->has_unstamped;
 }
@@ -372,6 +442,7 @@ static void prepare_sink(struct swl_span_cursor *cursor)
     if (memcmp(&sink->batch.line, &cursor->placer.error_line, sizeof sink->batch.line) != 0)
         swl_rows_flush(cursor);
     sink->batch.line = cursor->placer.error_line;
+    sink->last_ticks = cursor->placer.line_end - 1;
 }
 
 static void take_off_line(const struct swl_placer *placer, struct swl_open *span)
@@ -386,13 +457,10 @@ void swl_plain_read(struct swl_span_cursor *cursor, struct swl_entries *entries)
     if (!is_ready(cursor, entries))
         return;
     prepare_sink(cursor);
-    if (cursor->sink->selects || cursor->from_ns != INT64_MIN || cursor->to_ns != INT64_MAX)
-        read_chosen(cursor, entries);
-    else if (cursor->sink->wants_starts)
-        read_with_starts(cursor, entries);
-    else
-        read_every(cursor, entries);
-    cover_errors(cursor, entries->packing.ticks);
+    cursor->sink->entries = *entries;
+    while (read_some(cursor))
+        ;
+    *entries = cursor->sink->entries;
     swl_placer_next(&cursor->placer, entries->packing.ticks);
     for (struct swl_open *span = pairing->top; span->traits.on_line; span--)
         take_off_line(&cursor->placer, span);

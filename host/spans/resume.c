@@ -56,7 +56,7 @@ static void restore(struct swl_span_cursor *cursor, struct swl_pairing *stated,
         const struct swl_label *label = swl_rows_label(cursor, name);
         if (!cursor->pairing.out_of_memory)
             swl_pairing_argue(stated, swl_pairing_owner(stated, entry->values[1]),
-                              swl_rows_argument(cursor, label, entry->values[0]));
+                              swl_rows_argument(label, entry->values[0]));
     } else if ((span = swl_restore(stated, entry))) {
         struct swl_placed begin = recall(cursor, entry->ticks, cursor->floor_ns, true);
         note_latest(latest, begin);

@@ -12,8 +12,7 @@ void swl_rows_flush(struct swl_span_cursor *cursor)
     batch->launch = cursor->pairing.launch;
     if (batch->count && sink->take_batch && sink->status >= 0)
         sink->status = sink->take_batch(sink->batch_context, batch);
-    batch->count = batch->arguments.count = 0;
-    batch->most_error_ns = -1;
+    swl_batch_clear(batch);
 }
 
 static const struct swl_label *or_stand_in(struct swl_span_cursor *cursor,
@@ -47,8 +46,6 @@ static size_t start_row(struct swl_span_cursor *cursor, const struct swl_open *s
     struct swl_batch *batch = &cursor->sink->batch;
     size_t row = batch->count;
     swl_batch_set(batch, row, span->label, span->traits, span->task, span->begin, end, inside_ns);
-    batch->self_ns[row] = 0;
-    batch->name_ns[row] = batch->category_ns[row] = inside_ns;
     return row;
 }
 
@@ -103,9 +100,9 @@ static void add_nested(struct swl_span_cursor *cursor, const struct swl_open *sp
                        struct swl_stamp end, int64_t inside_ns, bool shown)
 {
     bool counts = shown && span->traits.state == SWL_SPAN_CLOSED;
+    int64_t same_name_ns = span->traits.recurs ? span->same_name_ns : 0;
     note_depth(cursor);
-    swl_rows_pass_up(cursor->pairing.top, span->label, inside_ns,
-                     counts ? inside_ns : span->same_name_ns,
+    swl_rows_pass_up(cursor->pairing.top, span->label, inside_ns, counts ? inside_ns : same_name_ns,
                      counts ? inside_ns : span->same_category_ns);
     if (!shown && span->traits.phase != SWL_PHASE_FINISH)
         return;
@@ -113,8 +110,8 @@ static void add_nested(struct swl_span_cursor *cursor, const struct swl_open *sp
     struct swl_batch *batch = &cursor->sink->batch;
     size_t row = start_row(cursor, span, end, inside_ns);
     batch->self_ns[row] = SWL_MAX(inside_ns - span->children_ns, 0);
-    batch->name_ns[row] = SWL_MAX(inside_ns - span->same_name_ns, 0);
-    batch->category_ns[row] = SWL_MAX(inside_ns - span->same_category_ns, 0);
+    batch->same_name_ns[row] = SWL_MIN(same_name_ns, inside_ns);
+    batch->same_category_ns[row] = SWL_MIN(span->same_category_ns, inside_ns);
     end_row(cursor, span->arguments.items, span->arguments.count);
 }
 
@@ -194,7 +191,8 @@ void swl_rows_await_unseen(struct swl_span_cursor *cursor)
          i && !cursor->pairing.root[i].traits.has_begin; i--) {
         struct swl_open *span = &cursor->pairing.root[i];
         span->label = &nobody;
-        span->children_ns = span->same_name_ns = span->same_category_ns = 0;
+        span->children_ns = span->same_category_ns = 0;
+        span->traits.recurs = false;
         span->around = 0;
         span->begin = cursor->placer.last.at;
     }

@@ -32,11 +32,9 @@ void swl_rows_add_loss(struct swl_span_cursor *cursor, uint64_t lost, int64_t be
 void swl_rows_await_unseen(struct swl_span_cursor *cursor);
 
 /* An argument, under the one label that stands for its text. */
-SWL_HOT struct swl_argument swl_rows_argument(const struct swl_span_cursor *cursor,
-                                              const struct swl_label *label, uint64_t value)
+SWL_HOT struct swl_argument swl_rows_argument(const struct swl_label *label, uint64_t value)
 {
-    return (struct swl_argument){ .label = cursor->sink->labels->all.items[label->text_index],
-                                  (int64_t)value };
+    return (struct swl_argument){ .label = label->plain, (int64_t)value };
 }
 
 SWL_HOT bool swl_rows_wants(const struct swl_span_cursor *cursor, const struct swl_label *label)
@@ -44,20 +42,46 @@ SWL_HOT bool swl_rows_wants(const struct swl_span_cursor *cursor, const struct s
     return !SWL_RARELY(label->left_out) || !cursor->sink->selects;
 }
 
+/* Counts a keyed span as in flight. */
+SWL_HOT void swl_rows_take_off(struct swl_span_cursor *cursor, const struct swl_open *span)
+{
+    if (!cursor->in_flight++ && span->begin.ns > cursor->flight_mark_ns)
+        cursor->flight_mark_ns = span->begin.ns;
+}
+
 /* These two take note of a span that the machine has just opened. */
 SWL_HOT void swl_rows_note_nested(struct swl_open *span, const struct swl_label *label)
 {
     span->label = label;
-    span->children_ns = span->same_name_ns = span->same_category_ns = 0;
-    span->around = span[-1].around | label->name_bit | label->category_bit;
+    span->children_ns = span->same_category_ns = 0;
+    span->around = span[-1].around | label->bits;
 }
 
 SWL_HOT void swl_rows_note_keyed(struct swl_span_cursor *cursor, struct swl_open *span,
                                  const struct swl_label *label)
 {
     span->label = label;
-    if (swl_rows_wants(cursor, label) && !cursor->in_flight++)
-        cursor->flight_mark_ns = SWL_MAX(cursor->flight_mark_ns, span->begin.ns);
+    if (swl_rows_wants(cursor, label))
+        swl_rows_take_off(cursor, span);
+}
+
+/* The slow path of what follows. */
+SWL_HOT void swl_rows_pass_far(struct swl_open *parent, const struct swl_label *label,
+                               int64_t name_ns, int64_t category_ns)
+{
+    for (struct swl_open *outer = parent; outer->around & label->name_bit; outer--) {
+        if (outer->label == label) {
+            outer->same_name_ns = name_ns + (outer->traits.recurs ? outer->same_name_ns : 0);
+            outer->traits.recurs = true;
+            break;
+        }
+    }
+    for (struct swl_open *outer = parent; outer->around & label->bits & ~label->name_bit; outer--) {
+        if (outer->label->category == label->category) {
+            outer->same_category_ns += category_ns;
+            break;
+        }
+    }
 }
 
 /* Tells the spans around one that has ended what they must not count again. */
@@ -65,18 +89,14 @@ SWL_HOT void swl_rows_pass_up(struct swl_open *parent, const struct swl_label *l
                               int64_t inside_ns, int64_t name_ns, int64_t category_ns)
 {
     parent->children_ns += inside_ns;
-    for (struct swl_open *outer = parent; SWL_RARELY(outer->around & label->name_bit); outer--) {
-        if (outer->label == label) {
-            outer->same_name_ns += name_ns;
-            break;
-        }
-    }
-    for (struct swl_open *outer = parent; outer->around & label->category_bit; outer--) {
-        if (outer->label->category_index == label->category_index) {
-            outer->same_category_ns += category_ns;
-            break;
-        }
-    }
+    if (!(parent->around & label->bits))
+        return;
+    __asm__ volatile("" ::: "memory");
+    if (SWL_RARELY(parent->around & label->name_bit) ||
+        SWL_RARELY(parent->label->category != label->category))
+        swl_rows_pass_far(parent, label, name_ns, category_ns);
+    else
+        parent->same_category_ns += category_ns;
 }
 
 /* Whether a span that is still open takes a row at its start, once something inside it does. */

@@ -24,12 +24,16 @@ struct swl_label {
     uint32_t category_index;
     const char *text;
     const char *category;
-    const char *by;      /* under --by, the value that its spans have; else NULL */
-    uint32_t text_index; /* the index of the first label with this text, in any category */
-    uint8_t work;        /* enum swl_work_kind: what it measures, as an argument */
-    bool left_out;       /* by the selection */
+    const char *by;                /* under --by, the value that its spans have; else NULL */
+    const struct swl_label *plain; /* the first label with this text, in any category */
+    uint8_t work;                  /* enum swl_work_kind: what it measures, as an argument */
+    bool left_out;                 /* by the selection */
     /* A bit for each of the two indexes: where it is not in a set, neither is the index. */
-    uint64_t name_bit, category_bit;
+    uint64_t name_bit, bits; /* the first, and both */
+    /* Of a share's own label: the timeline's like it, once it is joined; and its visitor's notes.
+     */
+    const struct swl_label *common;
+    void *notes[2];
 };
 
 /* A stamp: as recorded, and where it lies. */

@@ -2,6 +2,7 @@
 #ifndef SWL_TIMELINE_EVENT_H
 #define SWL_TIMELINE_EVENT_H
 
+#include "base/error.h"
 #include "clock/time.h"
 #include "spans/batch.h"
 
@@ -41,6 +42,25 @@ struct swl_visitor {
     bool wants_links;     /* costs two more passes over a rank that has any */
     bool wants_launches;  /* with those, a link from each launch to its task */
     bool wants_all_links; /* beyond the limit, in memory that grows with them */
+};
+
+/*
+ * Visits a timeline in shares: ranks, or some lanes of a large one. Each share is walked on a
+ * thread of its own, with labels and a visitor of its own. Then it is joined: one share at a time,
+ * in the timeline's order, on any thread. Any member may be NULL.
+ */
+struct swl_sharer {
+    void *context;
+    /* Fills in a zeroed visitor, whose `rank_done` is not called. Its failures go to `error`. */
+    int (*start)(void *context, struct swl_visitor *visitor, struct swl_error *error);
+    /*
+     * Takes in and frees a visitor's context. Its labels lead to the timeline's by `common`, and
+     * end with this call. After a failure, `status` is negative, and it only frees and returns
+     * that.
+     */
+    int (*join)(void *context, void *own, int status);
+    int (*rank_done)(void *context, size_t rank_index); /* after its last share is joined */
+    bool whole_ranks;
 };
 
 #endif

@@ -29,6 +29,7 @@ struct swl_survey {
     struct swl_markers_header last_header;
     struct swl_host_time last_written;
     uint64_t first_ticks;
+    uint64_t chunks, bytes;
     uint32_t flags; /* of all of them together */
     bool stamped;
 };

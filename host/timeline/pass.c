@@ -33,30 +33,36 @@ struct reading {
     const struct swl_rank_source *source;
     struct swl_chunks chunks;
     struct swl_sink *sink;
-    struct progress *tracks; /* for each of the rank's */
-    size_t open_keyed;       /* on all of them together */
+    struct progress *tracks; /* for each of the pass's */
+    size_t track_count;
+    size_t open_keyed; /* on all of them together */
     bool tails_only;
 };
+
+int swl_check_variants(const struct swl_model *model, struct swl_error *error)
+{
+    return model->labels.variant_count <= MOST_VARIANTS
+               ? 0
+               : swl_fail(error, SWL_ERROR_LIMIT,
+                          "--by %s makes more than %u rows; choose an argument with fewer values, "
+                          "or select with --name",
+                          model->shown.selection.by, MOST_VARIANTS);
+}
 
 static int group_by(const struct swl_pass *pass, struct swl_batch *batch, const char *name)
 {
     struct swl_labels *labels = &pass->model->labels;
     for (size_t row = 0; row < batch->count; row++) {
-        for (size_t i = batch->first_argument[row]; i < batch->first_argument[row + 1]; i++) {
-            const struct swl_argument *argument = &batch->arguments.items[i];
+        for (size_t i = 0; i < swl_batch_argument_count(batch, row); i++) {
+            const struct swl_argument *argument = &swl_batch_arguments(batch, row)[i];
             if (strcmp(argument->label->text, name) != 0)
                 continue;
             if (!(batch->label[row] =
                       swl_labels_variant(labels, batch->label[row], argument->value)))
                 return swl_fail_memory(pass->error);
-            if (labels->variant_count > MOST_VARIANTS)
-                return swl_fail(pass->error, SWL_ERROR_LIMIT,
-                                "--by %s makes more than %u rows; choose an argument with fewer "
-                                "values, or select with --name",
-                                name, MOST_VARIANTS);
         }
     }
-    return 0;
+    return swl_check_variants(pass->model, pass->error);
 }
 
 int swl_pass_deliver(const struct swl_pass *pass, struct swl_batch *batch)
@@ -222,8 +228,10 @@ static void release(struct reading *reading, struct progress *progress)
     struct swl_span_cursor *cursor = &progress->cursor;
     if (reading->pass->reports) {
         struct swl_timeline_epoch *epoch = &model->epochs[cursor->scope.serial];
-        epoch->steps_back += cursor->placer.steps_back;
-        epoch->ambiguous_stamps += cursor->placer.ambiguous_stamps;
+        /* Other threads may be reading the epoch's other lanes. */
+        __atomic_fetch_add(&epoch->steps_back, cursor->placer.steps_back, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&epoch->ambiguous_stamps, cursor->placer.ambiguous_stamps,
+                           __ATOMIC_RELAXED);
         swl_oddities_tell(model, cursor->track->lane, &cursor->oddities);
     }
     reading->open_keyed -= cursor->pairing.keyed_count;
@@ -263,7 +271,10 @@ static int take_chunk(struct reading *reading, const struct swl_chunk *chunk)
     if (!track || !(track->lane->selected || pass->unfiltered) ||
         (pass->hosts_only && track->lane->meta.role != SWL_HOST_THREAD))
         return 0;
-    struct progress *progress = &reading->tracks[track->index - reading->source->first_track];
+    size_t number = track->index - reading->source->first_track - pass->tracks_before;
+    if (number >= reading->track_count)
+        return 0;
+    struct progress *progress = &reading->tracks[number];
     struct swl_chunk_place place = { reading->chunks.part, chunk->offset };
     if (!progress->trail)
         start(reading, progress, track, header);
@@ -343,12 +354,14 @@ static void aim_sink(struct swl_sink *sink, struct swl_pass *pass, bool tails_on
 int swl_pass_run(struct swl_pass *pass)
 {
     const struct swl_rank_source *source = &pass->model->sources.items[pass->rank_index];
+    size_t track_count = source->track_count - pass->tracks_before - pass->tracks_after;
     struct reading reading = {
         .pass = pass,
         .source = source,
         .chunks.input = source->input,
         .sink = swl_sink_open(&pass->model->labels, pass->error),
-        .tracks = calloc(source->track_count + 1, sizeof *reading.tracks),
+        .tracks = calloc(track_count + 1, sizeof *reading.tracks),
+        .track_count = track_count,
         .tails_only = pass->model->options.tail_only && !pass->for_halves,
     };
     int rc = reading.sink && reading.tracks ? 0 : swl_fail_memory(pass->error);
@@ -356,7 +369,7 @@ int swl_pass_run(struct swl_pass *pass)
         aim_sink(reading.sink, pass, reading.tails_only);
         rc = reading.tails_only ? read_tails(&reading) : read_all(&reading);
     }
-    for (size_t i = 0; reading.tracks && i < source->track_count; i++) {
+    for (size_t i = 0; reading.tracks && i < track_count; i++) {
         struct progress *progress = &reading.tracks[i];
         if (rc >= 0 && progress->trail && !progress->finished)
             rc = finish(&reading, progress, may_go_on(&reading, progress));

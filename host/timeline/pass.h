@@ -13,6 +13,7 @@ struct swl_pass {
     bool hosts_only; /* of the lanes, only a host's threads */
     bool reports;    /* it shows progress, and tells of what is odd */
     bool for_halves; /* it delivers halves of shared spans too, and reads every chunk for them */
+    size_t tracks_before, tracks_after; /* so many of the rank's are left to other passes */
     uint64_t earlier_bytes;
     /* If set, it sees every link, with the visitor's context, and chunks with none are skipped. */
     int (*link)(void *context, const struct swl_sample *at, const struct swl_entry *link,
@@ -23,6 +24,9 @@ struct swl_pass {
 };
 
 int swl_pass_run(struct swl_pass *pass);
+
+/* Fails if --by has made too many labels. */
+int swl_check_variants(const struct swl_model *model, struct swl_error *error);
 
 /* Gives a batch to the pass's visitor. */
 int swl_pass_deliver(const struct swl_pass *pass, struct swl_batch *batch);

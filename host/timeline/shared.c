@@ -99,8 +99,6 @@ static bool add_row(struct swl_batch *batch, const struct swl_halves *shared,
     batch->launch = span->launch;
     swl_batch_set(batch, row, span->label, span->traits, span->key, span->begin, span->end,
                   inside_ns);
-    batch->name_ns[row] = batch->category_ns[row] = inside_ns;
-    batch->self_ns[row] = 0;
     batch->flight_ns[row] = flight_ns;
     return swl_batch_end_row(
         batch, span->argument_count ? shared->arguments.items + span->first_argument : NULL,
@@ -110,8 +108,7 @@ static bool add_row(struct swl_batch *batch, const struct swl_halves *shared,
 static int flush(struct swl_batch *batch, const struct swl_pass *pass)
 {
     int rc = batch->count ? swl_pass_deliver(pass, batch) : 0;
-    batch->count = batch->arguments.count = 0;
-    batch->most_error_ns = -1;
+    swl_batch_clear(batch);
     return rc;
 }
 

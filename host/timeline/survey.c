@@ -36,6 +36,8 @@ static int take_chunk(void *context, size_t part, const struct swl_chunk *chunk)
     survey->last_header = *header;
     survey->last_written.ns = chunk->header.written_ns;
     survey->flags |= header->flags;
+    survey->chunks++;
+    survey->bytes += chunk->header.payload_bytes;
     if (!survey->stamped) {
         bool has_stamp = header->markers || header->first_ticks || header->last_ticks;
         survey->first = survey->last;

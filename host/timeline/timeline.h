@@ -166,6 +166,10 @@ int swl_timeline_open(const char *const *inputs, size_t input_count,
 int swl_timeline_walk(struct swl_timeline *timeline, const struct swl_visitor *visitor,
                       struct swl_error *error);
 
+/* The same on all cores. What comes of it does not depend on their number. */
+int swl_timeline_share(struct swl_timeline *timeline, const struct swl_sharer *sharer,
+                       struct swl_error *error);
+
 /* Lets later walks visit all names and categories, or again only the selected ones. */
 void swl_timeline_select_names(struct swl_timeline *timeline, bool selects);
 

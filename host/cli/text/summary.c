@@ -190,10 +190,10 @@ static void print_values(const struct swl_values *values, bool arguments, size_t
         cli_text_cell(&table, row->label->text);
         cli_text_cell(&table, row->owner ? row->owner->text : NULL);
         cli_text_cell(&table, row->owner ? row->owner->by : NULL);
-        cli_text_cell(&table, swl_show_count(row->count).text);
-        cli_cell(&table, "%" PRId64, row->least);
+        cli_text_cell(&table, swl_show_count(row->values.count).text);
+        cli_cell(&table, "%" PRId64, row->values.least);
         cli_cell(&table, "%.6g", swl_value_mean(row));
-        cli_cell(&table, "%" PRId64, row->most);
+        cli_cell(&table, "%" PRId64, row->values.most);
     }
     print_table(&table, SWL_MIN(count, most_rows), most_rows);
 }

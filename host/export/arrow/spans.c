@@ -162,13 +162,13 @@ static void put_arguments(struct filling *self, const struct run *run)
 {
     struct swl_page_column *column = &run->page->columns[ARGS];
     int32_t *starts = COLUMN(int32_t, run, ARGS);
-    const size_t *first = run->batch->first_argument + run->first;
     swl_put_nulls(run->page, ARGS, run->count);
     for (size_t i = 0, row = run->page->count; i < run->count; i++, row++) {
-        for (size_t j = first[i]; j < first[i + 1]; j++) {
-            run->page->failed |= !put_argument(self, column, &run->batch->arguments.items[j],
-                                               j == first[i] ? '{' : ',');
-            column->text.count += j + 1 == first[i + 1];
+        const struct swl_argument *arguments = swl_batch_arguments(run->batch, run->first + i);
+        for (size_t j = 0, count = swl_batch_argument_count(run->batch, run->first + i); j < count;
+             j++) {
+            run->page->failed |= !put_argument(self, column, &arguments[j], j ? ',' : '{');
+            column->text.count += j + 1 == count;
             column->valid[row / 64] |= 1ull << row % 64;
         }
         starts[i + 1] = (int32_t)column->text.count;

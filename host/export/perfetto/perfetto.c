@@ -232,10 +232,12 @@ SWL_HOT char *put_closing(char *at, struct slice slice)
     const struct swl_batch *batch = slice.batch;
     if (SWL_RARELY(batch->traits[slice.index].state != SWL_SPAN_CLOSED))
         at = put_state(at, batch->traits[slice.index].state);
-    for (size_t i = batch->first_argument[slice.index]; i != batch->first_argument[slice.index + 1];
-         i++)
-        at = put_number(at, batch->arguments.items[i].label->index + FIRST_ARGUMENT_KEY,
-                        ANNOTATION_SIGNED, (uint64_t)batch->arguments.items[i].value);
+    for (size_t i = 0, count = swl_batch_argument_count(batch, slice.index); i < count; i++) {
+        const struct swl_argument *argument =
+            &batch->arguments.items[batch->first_argument[slice.index] + i];
+        at = put_number(at, argument->label->index + FIRST_ARGUMENT_KEY, ANNOTATION_SIGNED,
+                        (uint64_t)argument->value);
+    }
     return SWL_RARELY(batch->links) ? put_links(at, batch, slice.index, false) : at;
 }
 

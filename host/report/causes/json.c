@@ -132,11 +132,11 @@ static void write_values(const struct swl_values *values, bool arguments,
             "name", named->text,
             "by", named->by,
             "argument", arguments ? row->label->text : NULL,
-            "count", (json_int_t)row->count,
-            "min", (json_int_t)row->least,
-            "max", (json_int_t)row->most,
+            "count", (json_int_t)row->values.count,
+            "min", (json_int_t)row->values.least,
+            "max", (json_int_t)row->values.most,
             "mean", swl_json_number(swl_value_mean(row)),
-            "sum", arguments ? (fabs(row->sum) < 0x1p53 ? json_integer(llround(row->sum)) : json_real(row->sum)) : NULL));
+            "sum", arguments ? (fabs(row->values.sum) < 0x1p53 ? json_integer(llround(row->values.sum)) : json_real(row->values.sum)) : NULL));
         /* clang-format on */
     }
 }

@@ -9,7 +9,7 @@
 
 int swl_read_through(struct swl_timeline *timeline, struct swl_error *error)
 {
-    return swl_timeline_walk(timeline, &(struct swl_visitor){ 0 }, error);
+    return swl_timeline_share(timeline, &(struct swl_sharer){ 0 }, error);
 }
 
 size_t swl_doubt_count(const struct swl_timeline *timeline)

@@ -1,70 +1,77 @@
 #include "report/summary/breakdown.h"
 
 #include "base/order.h"
-#include "report/place.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static uint32_t new_tally(struct swl_tallies *tallies, const struct swl_label *label,
-                          const struct swl_timeline_device *device)
+/* Its place in `of_rank`, or SWL_MAP_NONE when memory is out. */
+static uint32_t find_tally(struct swl_tallies *tallies, const struct swl_device_name *name)
 {
-    uint32_t index = (uint32_t)tallies->of_rank.count;
-    struct swl_name_tally *name = calloc(1, sizeof *name);
-    struct swl_name_tally **place = name ? swl_array_push(&tallies->of_rank) : NULL;
-    if (!place) {
-        free(name);
-        return SWL_MAP_NONE;
-    }
-    name->label = label;
-    name->device = device;
-    *place = name;
-    return swl_map_put(&tallies->by_device, (uintptr_t)device, label->index, index) ? index
-                                                                                    : SWL_MAP_NONE;
+    const struct swl_label *label = name->label->common;
+    uint32_t place = swl_map_get(&tallies->by_device, (uintptr_t)name->device, label->index);
+    if (place != SWL_MAP_NONE)
+        return place;
+    place = (uint32_t)tallies->of_rank.count;
+    struct swl_name_tally tally = { .label = label, name->device };
+    return swl_array_append(&tallies->of_rank, tally) &&
+                   swl_map_put(&tallies->by_device, (uintptr_t)name->device, label->index, place)
+               ? place
+               : SWL_MAP_NONE;
 }
 
-struct swl_name_tally *swl_tallies_find_slowly(struct swl_tallies *tallies,
-                                               const struct swl_track *track,
-                                               const struct swl_label *label)
+static bool take_account(struct swl_tallies *tallies, const struct swl_account *account)
 {
-    const struct swl_timeline_lane *lane = track->lane;
-    uint32_t index = swl_map_get(&tallies->by_device, (uintptr_t)lane->device, label->index);
-    if (index == SWL_MAP_NONE)
-        index = new_tally(tallies, label, lane->device);
-    if (index == SWL_MAP_NONE ||
-        (lane->markers.lost && !swl_map_put(&tallies->met, lane->index, label->index, index)))
-        return NULL;
-    struct swl_name_tally *name = tallies->of_rank.items[index];
-    name->track = track;
-    name->joint = NULL;
-    int64_t *sums[] = { &name->tally.sums.total_ns, &name->tally.sums.category_ns,
-                        &name->tally.sums.self_ns };
-    for (size_t i = 0; i < SWL_COUNT(sums); i++)
-        *sums[i] = SWL_MIN(*sums[i], SWL_SAFE_SUM_NS);
-    return tallies->latest.items[label->index] = name;
-}
-
-bool swl_tallies_find_joint(struct swl_tallies *tallies, struct swl_name_tally *name)
-{
-    if (!swl_array_reserve(&tallies->joints, (size_t)name->label->index + 1))
+    uint32_t place = find_tally(tallies, account->name);
+    if (place == SWL_MAP_NONE)
         return false;
-    struct swl_joint **joint = &tallies->joints.items[name->label->index];
-    if (!*joint && (*joint = calloc(1, sizeof **joint)))
-        (*joint)->track = name->track;
-    if (*joint)
-        (*joint)->on_two_clocks |= !swl_comparable((*joint)->track, name->track);
-    return (name->joint = *joint);
+    struct swl_name_tally *name = &tallies->of_rank.items[place];
+    struct swl_sums *sums = &name->tally.sums;
+    swl_sums_merge(sums, &account->sums);
+    swl_add(&sums->total_ns, account->sums.keyed_ns);
+    swl_add(&sums->category_ns, account->sums.keyed_ns);
+    for (size_t i = 0; i < account->arguments.count; i++) {
+        const struct swl_argument_tally *argument = &account->arguments.items[i];
+        if (argument->label->work != SWL_NO_WORK)
+            swl_work_add(argument->label->work == SWL_FLOPS ? &sums->flops : &sums->bytes,
+                         (struct swl_work){ argument->values.sum, argument->ns });
+    }
+    return !account->lane->markers.lost ||
+           swl_map_put(&tallies->met, account->lane->index, name->label->index, place);
+}
+
+static bool take_joint(struct swl_tallies *tallies, const struct swl_device_name *name)
+{
+    size_t index = name->label->common->index;
+    if (!swl_array_reserve(&tallies->joints, index + 1))
+        return false;
+    struct swl_joint **joint = &tallies->joints.items[index];
+    if (*joint || (*joint = calloc(1, sizeof **joint)))
+        swl_joint_merge(*joint, name->joint, &tallies->store);
+    return *joint;
+}
+
+bool swl_tallies_take(struct swl_tallies *tallies, struct swl_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->names.count; i++) {
+        const struct swl_device_name *name = ledger->names.items[i];
+        uint32_t place = find_tally(tallies, name);
+        if (place == SWL_MAP_NONE ||
+            !swl_distribution_merge(&tallies->of_rank.items[place].tally.lengths, &name->lengths) ||
+            (name->joint && !take_joint(tallies, name)))
+            return false;
+    }
+    for (size_t i = 0; i < ledger->accounts.count; i++)
+        if (!take_account(tallies, ledger->accounts.items[i]))
+            return false;
+    return true;
 }
 
 static double joint_rate(struct swl_tallies *tallies, const struct swl_label *label,
                          enum swl_work_kind kind, struct swl_work work)
 {
-    struct swl_joint *joint =
-        label->index < tallies->joints.capacity ? tallies->joints.items[label->index] : NULL;
-    work.ns =
-        joint && !joint->on_two_clocks ? swl_cover_ns(&joint->covers[kind], &tallies->store) : 0;
-    return work.ns < 0 ? NAN : swl_work_rate(work);
+    return swl_joint_rate(
+        label->index < tallies->joints.capacity ? tallies->joints.items[label->index] : NULL, kind,
+        work.amount, &tallies->store);
 }
 
 /* Nobody knows a lost marker's name: it may be any that its lane uses. */
@@ -138,8 +145,6 @@ static bool close_folder(struct folder *folder, bool fine)
 
 static bool combine(struct swl_tallies *tallies, struct swl_name_tally *name)
 {
-    swl_add(&name->tally.sums.total_ns, name->tally.sums.keyed_ns);
-    swl_add(&name->tally.sums.category_ns, name->tally.sums.keyed_ns);
     if (!swl_array_reserve(&tallies->combined, (size_t)name->label->index + 1))
         return false;
     struct swl_name_tally *combined = &tallies->combined.items[name->label->index];
@@ -150,17 +155,17 @@ static bool combine(struct swl_tallies *tallies, struct swl_name_tally *name)
 bool swl_tallies_fold_device(struct swl_tallies *tallies, const struct swl_lane_summary *lanes,
                              struct swl_breakdown *breakdown)
 {
-    struct swl_name_tally **names = tallies->of_rank.items;
+    struct swl_name_tally *names = tallies->of_rank.items;
     for (const struct swl_lane_summary *lane = lanes; lane < lanes + breakdown->lane_count; lane++)
         for (size_t i = 0; (lane->lost || lane->lost_uncounted) && i < tallies->of_rank.count; i++)
-            if (names[i]->device == breakdown->device)
-                charge_loss(tallies, lane, names[i]);
+            if (names[i].device == breakdown->device)
+                charge_loss(tallies, lane, &names[i]);
 
     struct folder folder = { .breakdown = breakdown };
     bool fine = true;
     for (size_t i = 0; fine && i < tallies->of_rank.count; i++)
-        if (names[i]->device == breakdown->device)
-            fine = combine(tallies, names[i]) && fold_name(&folder, names[i]);
+        if (names[i].device == breakdown->device)
+            fine = combine(tallies, &names[i]) && fold_name(&folder, &names[i]);
     return close_folder(&folder, fine);
 }
 
@@ -183,13 +188,8 @@ bool swl_tallies_fold_combined(struct swl_tallies *tallies, struct swl_breakdown
 
 void swl_tallies_end_rank(struct swl_tallies *tallies)
 {
-    for (size_t i = 0; i < tallies->of_rank.count; i++) {
-        struct swl_name_tally *name = tallies->of_rank.items[i];
-        if (name->track)
-            tallies->latest.items[name->label->index] = NULL;
-        swl_distribution_free(&name->tally.lengths);
-        free(name);
-    }
+    for (size_t i = 0; i < tallies->of_rank.count; i++)
+        swl_distribution_free(&tallies->of_rank.items[i].tally.lengths);
     tallies->of_rank.count = 0;
     swl_map_free(&tallies->by_device);
     swl_map_free(&tallies->met);
@@ -200,14 +200,10 @@ void swl_tallies_free(struct swl_tallies *tallies)
     swl_tallies_end_rank(tallies);
     for (size_t i = 0; i < tallies->combined.capacity; i++)
         swl_distribution_free(&tallies->combined.items[i].tally.lengths);
-    for (size_t i = 0; i < tallies->joints.capacity; i++) {
-        for (int kind = 0; tallies->joints.items[i] && kind < SWL_NO_WORK; kind++)
-            swl_cover_free(&tallies->joints.items[i]->covers[kind]);
-        free(tallies->joints.items[i]);
-    }
+    for (size_t i = 0; i < tallies->joints.capacity; i++)
+        swl_joint_free(tallies->joints.items[i]);
     swl_cover_store_free(&tallies->store);
     free(tallies->joints.items);
     free(tallies->combined.items);
     free(tallies->of_rank.items);
-    free(tallies->latest.items);
 }

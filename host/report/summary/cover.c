@@ -5,6 +5,7 @@
 #include "base/temporary.h"
 
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define LEAST_RUN 128 /* a shorter one is sorted together with what follows it */
@@ -18,15 +19,29 @@ static int by_begin(const void *left, const void *right)
     return SWL_ORDER(one->begin_ns, other->begin_ns);
 }
 
-static bool file_recent(struct swl_cover_store *store)
+/* Writes what is recent, and the run after it. */
+static bool file_run(struct swl_cover_store *store, struct swl_stretch_ns *run, size_t count)
 {
     struct swl_error ignored;
-    size_t bytes = store->recent.count * sizeof *store->recent.items;
+    struct iovec both[] = { { store->recent.items, store->recent.count * sizeof *run },
+                            { run, count * sizeof *run } };
     if (!store->has_file)
         store->has_file = (store->fd = swl_temporary_open(&ignored)) >= 0;
-    store->filed += store->recent.count;
+    store->filed += store->recent.count + count;
     store->recent.count = 0;
-    return store->has_file && write(store->fd, store->recent.items, bytes) == (ssize_t)bytes;
+    return store->has_file &&
+           writev(store->fd, both, 2) == (ssize_t)(both[0].iov_len + both[1].iov_len);
+}
+
+static bool store_run(struct swl_cover_store *store, struct swl_stretch_ns *run, size_t count)
+{
+    if (store->recent.count + count > MOST_RECENT || (store->has_file && count >= MOST_RUN / 2))
+        return file_run(store, run, count);
+    if (!swl_array_reserve(&store->recent, store->recent.count + count))
+        return false;
+    memcpy(store->recent.items + store->recent.count, run, count * sizeof *run);
+    store->recent.count += count;
+    return true;
 }
 
 static void close_run(struct swl_cover *cover, struct swl_cover_store *store)
@@ -37,16 +52,20 @@ static void close_run(struct swl_cover *cover, struct swl_cover_store *store)
     cover->open.count = cover->unsorted = 0;
     if (!count || store->failed)
         return;
-    struct swl_cover_run *run = swl_array_push(&cover->runs);
-    store->failed = !run || (store->recent.count + count > MOST_RECENT && !file_recent(store)) ||
-                    !swl_array_reserve(&store->recent, store->recent.count + count);
-    if (!run || store->failed)
-        return;
-    *run = (struct swl_cover_run){ store->filed + store->recent.count, (uint32_t)count,
-                                   cover->open.items->begin_ns };
-    memcpy(store->recent.items + store->recent.count, cover->open.items,
-           count * sizeof *cover->open.items);
-    store->recent.count += count;
+    pthread_mutex_lock(&store->lock);
+    struct swl_cover_run run = { store->filed + store->recent.count, (uint32_t)count,
+                                 cover->open.items->begin_ns };
+    if (!swl_array_append(&cover->runs, run) || !store_run(store, cover->open.items, count))
+        store->failed = true;
+    pthread_mutex_unlock(&store->lock);
+}
+
+void swl_cover_merge(struct swl_cover *into, struct swl_cover *from, struct swl_cover_store *store)
+{
+    close_run(from, store);
+    for (size_t i = 0; i < from->runs.count; i++)
+        if (!swl_array_append(&into->runs, from->runs.items[i]))
+            store->failed = true;
 }
 
 void swl_cover_add_slowly(struct swl_cover *cover, struct swl_cover_store *store,
@@ -74,7 +93,8 @@ void swl_cover_add_slowly(struct swl_cover *cover, struct swl_cover_store *store
     struct swl_stretch_ns *added = swl_array_push(&cover->open);
     if (added)
         *added = stretch;
-    store->failed |= !added;
+    else
+        store->failed = true;
 }
 
 /* A run that is being merged. */
@@ -106,16 +126,19 @@ static bool refill(struct reader *reader, struct swl_cover_store *store)
     return !store->failed;
 }
 
-SWL_HOT void sink(struct head *heap, size_t count, struct head head)
+/* The heap counts from 1. Twice as far as its heads reach, its other places begin at INT64_MAX. */
+SWL_HOT void sink(struct head *heap, struct head head)
 {
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && heap[child + 1].begin_ns < heap[child].begin_ns;
-        if (head.begin_ns <= heap[child].begin_ns)
+    struct head *place = heap + 1;
+    for (;;) {
+        struct head *child = place + (place - heap);
+        child += child[1].begin_ns < child->begin_ns;
+        if (head.begin_ns <= child->begin_ns)
             break;
-        heap[at] = heap[child];
+        *place = *child;
+        place = child;
     }
-    heap[at] = head;
+    *place = head;
 }
 
 static bool start_reader(struct head *heap, size_t count, struct swl_cover_run run,
@@ -129,8 +152,8 @@ static bool start_reader(struct head *heap, size_t count, struct swl_cover_run r
         free(reader);
         return false;
     }
-    for (; count && heap[(count - 1) / 2].begin_ns > run.begin_ns; count = (count - 1) / 2)
-        heap[count] = heap[(count - 1) / 2];
+    for (count++; count > 1 && heap[count / 2].begin_ns > run.begin_ns; count /= 2)
+        heap[count] = heap[count / 2];
     heap[count] = (struct head){ run.begin_ns, reader };
     return true;
 }
@@ -141,34 +164,53 @@ static int earliest_first(const void *left, const void *right)
     return SWL_ORDER(one->begin_ns, other->begin_ns);
 }
 
+struct sweep {
+    int64_t covered_ns, until_ns;
+};
+
+/* Takes stretches until one begins at `stop_ns`, and then is false, or until a reader runs dry. */
+static __attribute__((noinline)) bool take_until(struct sweep *sweep, struct head *heap,
+                                                 int64_t stop_ns)
+{
+    struct sweep own = *sweep;
+    while (heap[1].begin_ns < stop_ns) {
+        struct reader *reader = heap[1].reader;
+        int64_t begin_ns = SWL_MAX(heap[1].begin_ns, own.until_ns);
+        own.until_ns = SWL_MAX(begin_ns, reader->at->end_ns);
+        own.covered_ns += own.until_ns - begin_ns;
+        if (SWL_RARELY(++reader->at == reader->end))
+            break;
+        sink(heap, (struct head){ reader->at->begin_ns, reader });
+    }
+    *sweep = own;
+    return heap[1].begin_ns < stop_ns;
+}
+
 /* A run is read only while the sweep is within it. */
 static int64_t sweep(const struct swl_cover *cover, struct swl_cover_store *store,
                      struct head *heap)
 {
     const struct swl_cover_run *runs = cover->runs.items;
-    int64_t covered_ns = 0, until_ns = INT64_MIN;
+    struct sweep sweep = { 0, INT64_MIN };
     for (size_t count = 0, next = 0, end = cover->runs.count; count || next < end;) {
-        if (!count || (next < end && runs[next].begin_ns < heap->begin_ns)) {
+        if (!take_until(&sweep, heap, next < end ? runs[next].begin_ns : INT64_MAX)) {
             bool started = start_reader(heap, count, runs[next++], store);
             store->failed |= !started;
             count += started;
             continue;
         }
-        struct reader *reader = heap->reader;
-        struct swl_stretch_ns stretch = *reader->at++;
-        if (stretch.end_ns > until_ns) {
-            covered_ns += stretch.end_ns - SWL_MAX(stretch.begin_ns, until_ns);
-            until_ns = stretch.end_ns;
+        struct reader *reader = heap[1].reader;
+        if (refill(reader, store)) {
+            sink(heap, (struct head){ reader->at->begin_ns, reader });
+            continue;
         }
-        if (reader->at != reader->end || refill(reader, store)) {
-            sink(heap, count, (struct head){ reader->at->begin_ns, reader });
-        } else {
-            count--;
-            sink(heap, count, heap[count]);
-            free(reader);
-        }
+        struct head last = heap[count];
+        heap[count--].begin_ns = INT64_MAX;
+        if (count)
+            sink(heap, last);
+        free(reader);
     }
-    return covered_ns;
+    return sweep.covered_ns;
 }
 
 int64_t swl_cover_ns(struct swl_cover *cover, struct swl_cover_store *store)
@@ -176,7 +218,10 @@ int64_t swl_cover_ns(struct swl_cover *cover, struct swl_cover_store *store)
     close_run(cover, store);
     if (store->failed || !cover->runs.count)
         return store->failed ? -1 : 0;
-    struct head *heap = calloc(cover->runs.count, sizeof *heap);
+    size_t places = 2 * cover->runs.count + 2;
+    struct head *heap = calloc(places, sizeof *heap);
+    for (size_t i = 0; heap && i < places; i++)
+        heap[i].begin_ns = INT64_MAX;
     swl_array_sort(&cover->runs, earliest_first);
     int64_t covered_ns = heap ? sweep(cover, store, heap) : -1;
     free(heap);

@@ -7,18 +7,21 @@
 
 #include "base/array.h"
 
+#include <pthread.h>
 #include <stdint.h>
 
 struct swl_stretch_ns {
     int64_t begin_ns, end_ns;
 };
 
-/* Holds the runs of any number of covers. Zeroed, it is empty. */
+/* Holds the runs of any number of covers, of any threads. Zeroed, it is empty. */
 struct swl_cover_store {
+    pthread_mutex_t lock;
     SWL_ARRAY(struct swl_stretch_ns) recent; /* those that follow the file's */
     uint64_t filed;
     int fd;
-    bool has_file, failed;
+    bool has_file;
+    _Atomic bool failed;
 };
 
 struct swl_cover_run {
@@ -42,14 +45,17 @@ static inline void swl_cover_add(struct swl_cover *cover, struct swl_cover_store
                                  struct swl_stretch_ns stretch)
 {
     size_t count = cover->open.count;
-    if (count && count < cover->open.capacity &&
-        stretch.begin_ns > cover->open.items[count - 1].end_ns)
-        cover->open.items[cover->open.count++] = stretch;
+    struct swl_stretch_ns *open = cover->open.items;
+    if (count && count < cover->open.capacity && stretch.begin_ns > open[count - 1].end_ns)
+        open[cover->open.count++] = stretch;
     else
         swl_cover_add_slowly(cover, store, stretch);
 }
 
-/* -1 if the store has failed, for want of memory or of a temporary file. */
+void swl_cover_merge(struct swl_cover *into, struct swl_cover *from, struct swl_cover_store *store);
+
+/* Once no thread adds any more. -1 if the store has failed, for want of memory or of a temporary
+ * file. */
 int64_t swl_cover_ns(struct swl_cover *cover, struct swl_cover_store *store);
 
 void swl_cover_free(struct swl_cover *cover);

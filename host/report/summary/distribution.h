@@ -25,7 +25,7 @@ struct swl_distribution {
 
 static inline uint32_t swl_bucket_of(int64_t ns)
 {
-    int shift = 63 - SWL_BUCKET_BITS - __builtin_clzll((uint64_t)ns | 1u << SWL_BUCKET_BITS);
+    int shift = (63 ^ __builtin_clzll((uint64_t)ns | 1u << SWL_BUCKET_BITS)) - SWL_BUCKET_BITS;
     return (uint32_t)((ns >> shift) + (shift << SWL_BUCKET_BITS));
 }
 

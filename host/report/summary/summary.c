@@ -8,21 +8,17 @@
 
 #include <stdlib.h>
 
-/* Its times are not clipped to the window yet. */
-struct track_tally {
-    struct swl_tasks tasks;
-    struct swl_lane_time time;
-    uint64_t spans, lost;
-    int64_t first_ns, last_ns;
-    int64_t in_flight_ns;
-    bool lost_uncounted, has_keyed;
-};
-
 struct gatherer {
-    struct track_tally *tracks;
+    struct swl_track_tally *tracks;
     struct swl_tallies tallies;
     struct swl_summary *summary;
-    const struct swl_visitor *companion;
+    const struct swl_companion *companion;
+    struct swl_error *error;
+};
+
+struct share {
+    struct swl_ledger ledger;
+    const struct gatherer *gatherer;
     struct swl_error *error;
 };
 
@@ -56,142 +52,73 @@ static int64_t length_of(struct extent extent)
     return extent.to_ns > extent.from_ns ? extent.to_ns - extent.from_ns : 0;
 }
 
-static __attribute__((noinline)) void
-start_tasks(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row, uint32_t level)
-{
-    *tasks = (struct swl_tasks){ level, .first_ns = batch->begin_ns[row],
-                                 .first_error_ns = swl_batch_error_ns(batch, row) };
-}
-
-/* Whether the span is one of the track's tasks, as far as is known by now. */
-SWL_HOT bool note_task(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row)
-{
-    uint32_t level = swl_level_of(batch->traits[row].depth, batch->traits[row].has_task);
-    if (SWL_RARELY(level < tasks->level))
-        start_tasks(tasks, batch, row, level);
-    return level == tasks->level;
-}
-
-/* The last of a batch's spans, and the last of its tasks. Only shared spans are out of order. */
-static void note_ends(struct track_tally *track, const struct swl_batch *batch)
-{
-    for (size_t row = batch->count; row--;) {
-        struct swl_traits traits = batch->traits[row];
-        if (traits.kind != SWL_SPAN_INSTANT)
-            track->last_ns = SWL_MAX(track->last_ns, batch->end_ns[row]);
-        if (traits.kind == SWL_SPAN_NESTED &&
-            swl_level_of(traits.depth, traits.has_task) == track->tasks.level) {
-            track->tasks.last_ns = batch->end_ns[row];
-            track->tasks.last_error_ns = swl_batch_error_ns(batch, row);
-            return;
-        }
-    }
-}
-
-/* Anything but a closed span of the user's. False when memory is out. */
-static __attribute__((noinline)) bool add_odd(struct gatherer *gatherer, struct track_tally *track,
-                                              const struct swl_batch *batch, size_t row)
-{
-    struct swl_traits traits = batch->traits[row];
-    track->spans--;
-    if (traits.kind == SWL_SPAN_INSTANT)
-        return true;
-    track->first_ns = SWL_MIN(track->first_ns, batch->begin_ns[row]);
-    if (traits.kind == SWL_SPAN_WAIT) {
-        swl_add(&track->time.blocked_ns, batch->self_ns[row]);
-        return true;
-    }
-    struct swl_name_tally *name =
-        swl_tallies_find(&gatherer->tallies, batch->track, batch->label[row]);
-    if (!name)
-        return false;
-    name->tally.sums.unfinished++;
-    if (traits.kind == SWL_SPAN_KEYED) {
-        track->has_keyed = true;
-        track->in_flight_ns += batch->flight_ns[row];
-        return true;
-    }
-    swl_add(&track->time.unfinished_ns, batch->self_ns[row]);
-    if (note_task(&track->tasks, batch, row) && traits.state == SWL_SPAN_OPEN)
-        track->tasks.open_ns = batch->inside_ns[row];
-    return true;
-}
-
-/* The sums that are not checked lie within one track's length. */
-SWL_HOT bool add_closed(struct gatherer *gatherer, struct track_tally *track,
-                        const struct swl_batch *batch, size_t row, bool keyed)
-{
-    struct swl_name_tally *name =
-        swl_tallies_find(&gatherer->tallies, batch->track, batch->label[row]);
-    if (SWL_RARELY(!name || !swl_distribution_add(&name->tally.lengths, batch->inside_ns[row])))
-        return false;
-    struct swl_sums *sums = &name->tally.sums;
-    if (SWL_RARELY(batch->begin_ns[row] < track->first_ns))
-        track->first_ns = batch->begin_ns[row];
-    if (keyed) {
-        swl_add(&sums->keyed_ns, batch->inside_ns[row]);
-        sums->overlapping++;
-        track->has_keyed = true;
-        track->in_flight_ns += batch->flight_ns[row];
-    } else {
-        sums->total_ns += batch->name_ns[row];
-        sums->category_ns += batch->category_ns[row];
-        sums->self_ns += batch->self_ns[row];
-        track->time.busy_ns += batch->self_ns[row];
-        if (note_task(&track->tasks, batch, row)) {
-            track->tasks.count++;
-            track->tasks.total_ns += batch->inside_ns[row];
-        }
-    }
-    return swl_tallies_add_work(&gatherer->tallies, name, batch, row);
-}
-
 static int on_batch(void *context, const struct swl_batch *batch)
 {
-    struct gatherer *gatherer = context;
-    struct track_tally *track = &gatherer->tracks[batch->track->index];
-    const uint64_t sort = SWL_TRAITS(.kind = UINT8_MAX, .state = UINT8_MAX).word;
-    if (!swl_tallies_prepare(&gatherer->tallies, gatherer->summary->timeline->label_count))
-        return swl_fail_memory(gatherer->error);
-    track->spans += batch->count;
-    for (size_t row = 0, count = batch->count; row < count; row++) {
-        uint64_t closed = batch->traits[row].word & sort;
-        if (SWL_RARELY(!(closed == SWL_TRAITS(.kind = SWL_SPAN_NESTED).word
-                             ? add_closed(gatherer, track, batch, row, false)
-                         : closed == SWL_TRAITS(.kind = SWL_SPAN_KEYED).word
-                             ? add_closed(gatherer, track, batch, row, true)
-                             : add_odd(gatherer, track, batch, row))))
-            return swl_fail_memory(gatherer->error);
-    }
-    note_ends(track, batch);
-    gatherer->summary->has_dispatches |=
-        track->has_keyed && batch->track->lane->meta.role == SWL_SCHEDULER;
-    const struct swl_visitor *companion = gatherer->companion;
-    return companion->batch ? companion->batch(companion->context, batch) : 0;
+    struct share *share = context;
+    return swl_ledger_add(&share->ledger, batch) ? 0 : swl_fail_memory(share->error);
 }
 
 static int on_hole(void *context, const struct swl_hole *hole)
 {
-    struct gatherer *gatherer = context;
-    struct track_tally *track = &gatherer->tracks[hole->track->index];
-    track->lost += hole->counted ? hole->markers : 0;
-    track->lost_uncounted |= !hole->counted || hole->cause != SWL_HOLE_DROPPED;
+    struct share *share = context;
+    struct swl_ledger *ledger = &share->ledger;
+    swl_ledger_turn_to(ledger, hole->track);
+    ledger->tally.lost += hole->counted ? hole->markers : 0;
+    ledger->tally.lost_uncounted |= !hole->counted || hole->cause != SWL_HOLE_DROPPED;
     if (!hole->in_span)
-        swl_add(&track->time.unknown_ns,
-                length_of(clip(gatherer, hole->track, hole->begin_ns, hole->end_ns)));
-    const struct swl_visitor *companion = gatherer->companion;
-    return companion->hole ? companion->hole(companion->context, hole) : 0;
+        swl_add(&ledger->tally.time.unknown_ns,
+                length_of(clip(share->gatherer, hole->track, hole->begin_ns, hole->end_ns)));
+    if (ledger->companion)
+        ledger->companion->hole(ledger->companions_own, hole);
+    return 0;
 }
 
 static int on_sample(void *context, const struct swl_sample *sample)
 {
-    const struct swl_visitor *companion = ((struct gatherer *)context)->companion;
-    return companion->sample ? companion->sample(companion->context, sample) : 0;
+    struct share *share = context;
+    return share->ledger.companion->sample(share->ledger.companions_own, sample)
+               ? 0
+               : swl_fail_memory(share->error);
+}
+
+static int start_share(void *context, struct swl_visitor *visitor, struct swl_error *error)
+{
+    struct gatherer *gatherer = context;
+    const struct swl_companion *companion = gatherer->companion;
+    struct share *share = malloc(sizeof *share);
+    void *own = share && companion ? companion->start(companion->context) : NULL;
+    if (!share || (companion && !own)) {
+        free(share);
+        return swl_fail_memory(error);
+    }
+    *share = (struct share){ { gatherer->tracks, &gatherer->tallies.store, companion,
+                               .companions_own = own },
+                             gatherer,
+                             error };
+    *visitor = (struct swl_visitor){ share, on_batch, .sample = companion ? on_sample : NULL,
+                                     .hole = on_hole };
+    return 0;
+}
+
+static int join_share(void *context, void *own, int status)
+{
+    struct gatherer *gatherer = context;
+    const struct swl_companion *companion = gatherer->companion;
+    struct swl_ledger *ledger = &((struct share *)own)->ledger;
+    swl_ledger_turn_to(ledger, NULL);
+    if (status == 0 && !(swl_tallies_take(&gatherer->tallies, ledger) &&
+                         (!companion || companion->join(ledger->companions_own, ledger))))
+        status = swl_fail_memory(gatherer->error);
+    if (companion)
+        companion->end(ledger->companions_own, ledger);
+    swl_ledger_free(ledger);
+    free(own);
+    return status;
 }
 
 static struct extent extent_of(const struct gatherer *gatherer, const struct swl_track *track)
 {
-    const struct track_tally *tally = &gatherer->tracks[track->index];
+    const struct swl_track_tally *tally = &gatherer->tracks[track->index];
     struct extent extent = { track->begin_ns, track->end_ns };
     widen(&extent, tally->first_ns, tally->last_ns);
     return extent;
@@ -274,7 +201,7 @@ static void summarize_lane(struct gatherer *gatherer, const struct extent *epoch
     bool one_clock = true;
     for (const struct swl_track *track = lane->tracks; track < lane->tracks + lane->track_count;
          track++) {
-        struct track_tally *tally = &gatherer->tracks[track->index];
+        struct swl_track_tally *tally = &gatherer->tracks[track->index];
         struct extent all = swl_shares_clock(track) ? epochs[track->epoch - lane->device->epochs]
                                                     : extent_of(gatherer, track);
         /* Shared and keyed spans are added up apart, and may have been in flight together. */
@@ -287,6 +214,7 @@ static void summarize_lane(struct gatherer *gatherer, const struct extent *epoch
         settle_time(&tally->time, length_of(clip(gatherer, track, all.from_ns, all.to_ns)));
         add_time(&sum->time, &tally->time);
         swl_add(&sum->in_flight_ns, tally->in_flight_ns);
+        gatherer->summary->has_dispatches |= tally->has_keyed && lane->meta.role == SWL_SCHEDULER;
         sum->spans += tally->spans;
         sum->lost += tally->lost;
         sum->lost_uncounted |= tally->lost_uncounted;
@@ -348,27 +276,28 @@ static bool summarize_device(struct gatherer *gatherer, const struct swl_timelin
 static int on_rank_done(void *context, size_t rank_index)
 {
     struct gatherer *gatherer = context;
-    const struct swl_visitor *companion = gatherer->companion;
+    const struct swl_companion *companion = gatherer->companion;
     const struct swl_timeline_rank *rank = &gatherer->summary->timeline->ranks[rank_index];
     for (size_t i = 0; i < rank->device_count; i++)
         if (!summarize_device(gatherer, &rank->devices[i]))
             return swl_fail_memory(gatherer->error);
     swl_tallies_end_rank(&gatherer->tallies);
-    return companion->rank_done ? companion->rank_done(companion->context, rank_index) : 0;
+    return !companion || companion->rank_done(companion->context)
+               ? 0
+               : swl_fail_memory(gatherer->error);
 }
 
 static int gather(struct swl_timeline *timeline, struct gatherer *gatherer)
 {
     struct swl_summary *summary = gatherer->summary;
-    struct swl_visitor visitor = { gatherer, on_batch, .sample = on_sample, .hole = on_hole,
-                                   .rank_done = on_rank_done };
+    struct swl_sharer sharer = { gatherer, start_share, join_share, .rank_done = on_rank_done };
     if (!gatherer->tracks || !swl_array_reserve(&summary->lanes, timeline->lane_count + 1))
         return swl_fail_memory(gatherer->error);
     for (size_t i = 0; i < timeline->track_count; i++)
-        gatherer->tracks[i] = (struct track_tally){ .tasks.level = SWL_NO_TASKS,
-                                                    .first_ns = INT64_MAX,
-                                                    .last_ns = INT64_MIN };
-    int rc = swl_timeline_walk(timeline, &visitor, gatherer->error);
+        gatherer->tracks[i] = (struct swl_track_tally){ .tasks.level = SWL_NO_TASKS,
+                                                        .first_ns = INT64_MAX,
+                                                        .last_ns = INT64_MIN };
+    int rc = swl_timeline_share(timeline, &sharer, gatherer->error);
     if (rc < 0)
         return rc;
     return swl_tallies_fold_combined(&gatherer->tallies, &summary->combined)
@@ -379,10 +308,10 @@ static int gather(struct swl_timeline *timeline, struct gatherer *gatherer)
 int swl_summarize(struct swl_timeline *timeline, struct swl_summary *summary,
                   struct swl_error *error)
 {
-    return swl_summarize_with(timeline, &(struct swl_visitor){ 0 }, summary, error);
+    return swl_summarize_with(timeline, NULL, summary, error);
 }
 
-int swl_summarize_with(struct swl_timeline *timeline, const struct swl_visitor *companion,
+int swl_summarize_with(struct swl_timeline *timeline, const struct swl_companion *companion,
                        struct swl_summary *summary, struct swl_error *error)
 {
     int rc = swl_timeline_require_times(timeline, error);

@@ -41,14 +41,17 @@ struct swl_tasks {
 
 #define SWL_NO_TASKS UINT32_MAX
 
-static inline uint32_t swl_level_of(uint32_t depth, bool has_task)
+#define SWL_LEVEL_DEPTH 0xffffu
+
+/* Spans with a task id come first, and then the outer ones. */
+static inline uint32_t swl_level_of(struct swl_traits traits)
 {
-    return depth | (uint32_t)!has_task << 30;
+    return traits.place ^ SWL_TRAITS(.has_task = true).place;
 }
 
 static inline uint32_t swl_task_level(const struct swl_span *span)
 {
-    return swl_level_of(span->depth, span->has_task);
+    return swl_level_of(SWL_TRAITS(.depth = (uint16_t)span->depth, .has_task = span->has_task));
 }
 
 struct swl_lane_summary {
@@ -76,8 +79,27 @@ struct swl_summary {
 int swl_summarize(struct swl_timeline *timeline, struct swl_summary *summary,
                   struct swl_error *error);
 
-/* Likewise, and `companion` gets the same walk's batches, samples, holes and ends of ranks. */
-int swl_summarize_with(struct swl_timeline *timeline, const struct swl_visitor *companion,
+struct swl_account;
+struct swl_ledger;
+
+/*
+ * Goes along on the summary's walk, share by share: see struct swl_sharer. Those that return
+ * anything return 0, NULL or false when memory is out.
+ */
+struct swl_companion {
+    void *context;
+    void *(*start)(void *context); /* a share's `own` */
+    /* Sees an account's first closed span. Returns the count at which it will see another. */
+    uint64_t (*look)(void *own, struct swl_account *account, const struct swl_span *span);
+    bool (*sample)(void *own, const struct swl_sample *sample);
+    void (*hole)(void *own, const struct swl_hole *hole);
+    bool (*join)(void *own, struct swl_ledger *ledger);
+    void (*end)(void *own, struct swl_ledger *ledger); /* frees it and the notes, joined or not */
+    bool (*rank_done)(void *context);
+};
+
+/* As swl_summarize(). `companion` may be NULL. */
+int swl_summarize_with(struct swl_timeline *timeline, const struct swl_companion *companion,
                        struct swl_summary *summary, struct swl_error *error);
 
 void swl_summary_free(struct swl_summary *summary);

@@ -2,16 +2,21 @@
 
 #include <math.h>
 
+void swl_sums_merge(struct swl_sums *into, const struct swl_sums *from)
+{
+    swl_add(&into->total_ns, from->total_ns);
+    swl_add(&into->category_ns, from->category_ns);
+    swl_add(&into->self_ns, from->self_ns);
+    swl_add(&into->lost_at_most, from->lost_at_most);
+    into->overlapping += from->overlapping;
+    into->unfinished += from->unfinished;
+    swl_work_add(&into->flops, from->flops);
+    swl_work_add(&into->bytes, from->bytes);
+}
+
 bool swl_tally_merge(struct swl_tally *into, const struct swl_tally *from)
 {
-    swl_add(&into->sums.total_ns, from->sums.total_ns);
-    swl_add(&into->sums.category_ns, from->sums.category_ns);
-    swl_add(&into->sums.self_ns, from->sums.self_ns);
-    swl_add(&into->sums.lost_at_most, from->sums.lost_at_most);
-    into->sums.overlapping += from->sums.overlapping;
-    into->sums.unfinished += from->sums.unfinished;
-    swl_work_add(&into->sums.flops, from->sums.flops);
-    swl_work_add(&into->sums.bytes, from->sums.bytes);
+    swl_sums_merge(&into->sums, &from->sums);
     return swl_distribution_merge(&into->lengths, &from->lengths);
 }
 

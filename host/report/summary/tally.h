@@ -17,13 +17,32 @@ struct swl_work {
 struct swl_sums {
     int64_t total_ns;     /* a span inside another of its name adds nothing */
     int64_t category_ns;  /* likewise of its category */
-    int64_t keyed_ns;     /* those two take it in once a device is folded */
+    int64_t keyed_ns;     /* those two take it in once a lane is read */
     int64_t self_ns;      /* keyed spans have none: they take no time from their lane */
     uint64_t overlapping; /* how many are keyed */
     uint64_t unfinished;
     int64_t lost_at_most; /* how many more there may have been, or SWL_UNBOUNDED */
     struct swl_work flops, bytes;
 };
+
+/* Of a counter's samples, or an argument's values. */
+struct swl_value_sums {
+    uint64_t count;
+    int64_t least, most;
+    double sum;
+};
+
+#define SWL_NO_VALUES ((struct swl_value_sums){ 0, INT64_MAX, INT64_MIN, 0 })
+
+static inline void swl_value_add(struct swl_value_sums *sums, int64_t value)
+{
+    sums->count++;
+    sums->sum += (double)value;
+    if (SWL_RARELY(value < sums->least))
+        sums->least = value;
+    if (SWL_RARELY(value > sums->most))
+        sums->most = value;
+}
 
 /* Zeroed, it is empty. */
 struct swl_tally {
@@ -60,6 +79,8 @@ static inline void swl_work_add(struct swl_work *work, struct swl_work more)
     work->amount += more.amount;
     swl_add(&work->ns, more.ns);
 }
+
+void swl_sums_merge(struct swl_sums *into, const struct swl_sums *from);
 
 /* False when memory is out. */
 bool swl_tally_merge(struct swl_tally *into, const struct swl_tally *from);

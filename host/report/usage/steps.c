@@ -11,12 +11,23 @@ bool swl_steps_add(struct swl_steps *steps, const struct swl_span *span, uint64_
         steps->cut_short = true;
         return true;
     }
-    if (!steps->name)
-        steps->name =
-            swl_names_step(span->label, "ProfilerStep") ? "ProfilerStep" : span->label->text;
+    steps->label = steps->label ? steps->label : span->label;
     return swl_array_append(
         &steps->of_rank,
         (struct swl_step_span){ span->track, number, span->begin.ns, span->end.ns });
+}
+
+bool swl_steps_join(struct swl_steps *steps, const struct swl_steps *own)
+{
+    size_t count = SWL_MIN(own->of_rank.count, SWL_MOST_STEP_SPANS - steps->of_rank.count);
+    steps->cut_short |= own->cut_short || count < own->of_rank.count;
+    if (own->label && !steps->name)
+        steps->name =
+            swl_names_step(own->label, "ProfilerStep") ? "ProfilerStep" : own->label->common->text;
+    for (size_t i = 0; i < count; i++)
+        if (!swl_array_append(&steps->of_rank, own->of_rank.items[i]))
+            return false;
+    return true;
 }
 
 static bool is_on_host(const struct swl_step_span *span)

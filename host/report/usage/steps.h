@@ -54,12 +54,14 @@ struct swl_steps {
     size_t slowest_count;
     bool cut_short;
 
+    const struct swl_label *label; /* of a share's first */
     SWL_ARRAY(struct swl_step_span) of_rank;
     struct swl_map places; /* number -> all */
 };
 
-/* In this order. Each returns false when memory is out. */
+/* In this order; the first adds to a share's own. Each returns false when memory is out. */
 bool swl_steps_add(struct swl_steps *steps, const struct swl_span *span, uint64_t number);
+bool swl_steps_join(struct swl_steps *steps, const struct swl_steps *own);
 bool swl_steps_end_rank(struct swl_steps *steps);
 bool swl_steps_finish(struct swl_steps *steps);
 

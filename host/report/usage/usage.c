@@ -1,187 +1,92 @@
 #include "report/usage/usage.h"
 
 #include "base/order.h"
-#include "report/summary/summary.h"
+#include "report/summary/ledger.h"
 #include "swl_region.h"
 #include "timeline/links/launch.h"
 #include "timeline/selection/step.h"
 
-_Static_assert(SWL_SPAN_NESTED == 0 && SWL_SPAN_KEYED == 1, "a kind is a part of a slot");
+#define NEVER UINT64_MAX
 
-#define CACHED_ARGUMENTS 4
-#define SWL_LEVEL_DEPTH 0xffffu
-
-struct argument_place {
-    const struct swl_label *label;
-    uint32_t row;
-    bool is_size;
-};
-
-/* A use, while its rank is being walked. */
-struct live_use {
-    struct swl_use use;
-    const struct swl_timeline_lane *lane;
-    int64_t children_bits; /* not 0 if any span had time in children */
-    uint64_t next_look;    /* the count at which look_closer() is due */
+/* What the spans that were looked at tell of an account. */
+struct notes {
+    enum swl_activity activity;
     uint32_t level;
     bool is_step;
     struct swl_visits visits;
-    struct argument_place arguments[CACHED_ARGUMENTS]; /* by their place in the latest span */
 };
 
 struct gatherer {
     struct swl_usage *usage;
     const struct swl_timeline *timeline;
-    const char *barrier, *step;
-    SWL_ARRAY(struct live_use *) latest; /* by slot */
-    SWL_ARRAY(struct live_use *) live;
-    struct swl_map live_places;           /* lane, slot -> live */
+    const char *barrier;
     SWL_ARRAY(struct swl_visits) earlier; /* of the last lane of a kind to run a name */
     struct swl_map earlier_places;        /* kind, label -> earlier */
     struct swl_step_counter *counters;    /* by the lane's index */
-    struct swl_error *error;
 };
 
-static size_t slot_of(const struct swl_span *span)
+/* Until it is joined, it changes nothing of the gatherer's but what belongs to its own lanes. */
+struct share {
+    struct gatherer *gatherer;
+    struct swl_steps steps;
+    struct swl_values samples;
+};
+
+static void *start_share(void *context)
 {
-    return 2 * (size_t)span->label->index + (span->kind == SWL_SPAN_KEYED);
+    struct share *share = calloc(1, sizeof *share);
+    if (share)
+        share->gatherer = context;
+    return share;
 }
 
-static uint32_t add_use(struct gatherer *gatherer, const struct swl_span *span)
+static struct notes *start_notes(const struct gatherer *gatherer, const struct swl_span *span)
 {
-    uint32_t place = (uint32_t)gatherer->live.count;
-    struct live_use *live = calloc(1, sizeof *live);
-    if (!live || !swl_array_append(&gatherer->live, live)) {
-        free(live);
-        return SWL_MAP_NONE;
-    }
-    live->use.label = span->label;
-    live->use.activity = (uint8_t)swl_declared_activity(span, gatherer->barrier);
-    live->use.keyed = span->kind == SWL_SPAN_KEYED;
-    live->lane = span->track->lane;
-    live->next_look = 1;
-    live->level = swl_task_level(span);
-    live->is_step = swl_names_step(span->label, gatherer->step);
-    live->visits.track = span->track;
-    return swl_map_put(&gatherer->live_places, live->lane->index, slot_of(span), place)
-               ? place
-               : SWL_MAP_NONE;
+    struct notes *notes = malloc(sizeof *notes);
+    if (notes)
+        *notes = (struct notes){ swl_declared_activity(span, gatherer->barrier),
+                                 swl_task_level(span),
+                                 swl_names_step(span->label, gatherer->timeline->selection.step),
+                                 { .track = span->track } };
+    return notes;
 }
 
-static __attribute__((noinline)) struct live_use *
-find_use_slowly(struct gatherer *gatherer, const struct swl_batch *batch, size_t row)
-{
-    const struct swl_span whole = swl_batch_span(batch, row), *span = &whole;
-    size_t slot = slot_of(span);
-    uint32_t place = swl_map_get(&gatherer->live_places, span->track->lane->index, slot);
-    if (place == SWL_MAP_NONE)
-        place = add_use(gatherer, span);
-    if (place == SWL_MAP_NONE)
-        return NULL;
-    return gatherer->latest.items[slot] = gatherer->live.items[place];
-}
-
-static bool add_step(struct gatherer *gatherer, const struct swl_span *span)
+static bool add_step(struct share *share, const struct swl_span *span)
 {
     uint64_t number;
     bool whole = span->inside_ns == span->end.ns - span->begin.ns;
-    if (!swl_number_step(&gatherer->counters[span->track->lane->index], span, &number) || !whole)
+    if (!swl_number_step(&share->gatherer->counters[span->track->lane->index], span, &number) ||
+        !whole)
         return true;
-    return swl_steps_add(&gatherer->usage->steps, span, number);
+    return swl_steps_add(&share->steps, span, number);
 }
 
 /* After loss, a span's count no longer says which of another lane's it matches. */
-static __attribute__((noinline)) bool look_closer(struct gatherer *gatherer, struct live_use *live,
-                                                  const struct swl_batch *batch, size_t row)
+static uint64_t look(void *own, struct swl_account *account, const struct swl_span *span)
 {
-    const struct swl_span whole = swl_batch_span(batch, row), *span = &whole;
-    if (live->is_step) {
-        live->next_look++;
-        return add_step(gatherer, span);
-    }
-    if (span->track != live->visits.track || gatherer->counters[live->lane->index].lost)
-        return true;
-    struct swl_visit *visit = swl_array_push(&live->visits.chosen);
-    if (visit)
-        *visit = (struct swl_visit){ span->begin.ns, span->end.ns };
-    live->visits.error_ns = SWL_MAX(live->visits.error_ns, span->error_ns);
-    live->next_look = swl_next_visit(live->use.count);
-    return visit;
+    struct share *share = own;
+    if (!account->notes && !(account->notes = start_notes(share->gatherer, span)))
+        return 0;
+    struct notes *notes = account->notes;
+    if (notes->is_step)
+        return add_step(share, span) ? swl_account_count(account) + 1 : 0;
+    if (span->track != notes->visits.track || share->gatherer->counters[account->lane->index].lost)
+        return NEVER;
+    notes->visits.error_ns = SWL_MAX(notes->visits.error_ns, span->error_ns);
+    return swl_array_append(&notes->visits.chosen,
+                            (struct swl_visit){ span->begin.ns, span->end.ns })
+               ? swl_next_visit(swl_account_count(account))
+               : 0;
 }
 
-static __attribute__((noinline)) bool place_argument(struct gatherer *gatherer,
-                                                     const struct live_use *live,
-                                                     const struct swl_label *label,
-                                                     struct argument_place *place)
+static bool on_sample(void *own, const struct swl_sample *sample)
 {
-    *place =
-        (struct argument_place){ label,
-                                 swl_values_find(&gatherer->usage->values, label, live->use.label),
-                                 label->work != SWL_NO_WORK };
-    gatherer->usage->lanes[live->lane->index].launches |= !strcmp(label->text, SWL_LAUNCH_ARGUMENT);
-    return place->row != SWL_MAP_NONE;
+    return swl_values_sample(&((struct share *)own)->samples, sample);
 }
 
-static bool add_arguments(struct gatherer *gatherer, struct live_use *live,
-                          const struct swl_batch *batch, size_t row)
+static void on_hole(void *own, const struct swl_hole *hole)
 {
-    const struct swl_argument *argument = batch->arguments.items + batch->first_argument[row];
-    for (size_t i = 0, count = swl_batch_argument_count(batch, row); i < count; i++, argument++) {
-        struct argument_place *place = &live->arguments[i % CACHED_ARGUMENTS];
-        if (SWL_RARELY(place->label != argument->label) &&
-            !place_argument(gatherer, live, argument->label, place))
-            return false;
-        swl_value_add(&gatherer->usage->values.rows.items[place->row], argument->value);
-        if (place->is_size)
-            live->use.size += (double)argument->value;
-    }
-    return true;
-}
-
-SWL_HOT bool add_row(struct gatherer *gatherer, struct live_use *live,
-                     const struct swl_batch *batch, size_t row, int64_t self_ns)
-{
-    swl_add(&live->use.self_ns, self_ns);
-    live->children_bits |= self_ns ^ batch->inside_ns[row];
-    live->use.squares += (double)self_ns * (double)self_ns;
-    if (SWL_RARELY(++live->use.count == live->next_look) &&
-        !look_closer(gatherer, live, batch, row))
-        return false;
-    return !swl_batch_argument_count(batch, row) || add_arguments(gatherer, live, batch, row);
-}
-
-static int on_batch(void *context, const struct swl_batch *batch)
-{
-    struct gatherer *gatherer = context;
-    const struct swl_timeline_lane *lane = batch->track->lane;
-    if (!swl_array_reserve(&gatherer->latest, 2 * gatherer->timeline->label_count))
-        return swl_fail_memory(gatherer->error);
-    struct live_use **latest = gatherer->latest.items;
-    for (size_t row = 0, count = batch->count; row < count; row++) {
-        size_t kind = batch->traits[row].kind;
-        if (SWL_RARELY(batch->traits[row].state != SWL_SPAN_CLOSED || kind > SWL_SPAN_KEYED))
-            continue;
-        struct live_use *live = latest[2 * (size_t)batch->label[row]->index + kind];
-        if (SWL_RARELY(!live || live->lane != lane) &&
-            !(live = find_use_slowly(gatherer, batch, row)))
-            return swl_fail_memory(gatherer->error);
-        if (!add_row(gatherer, live, batch, row,
-                     kind ? batch->inside_ns[row] : batch->self_ns[row]))
-            return swl_fail_memory(gatherer->error);
-    }
-    return 0;
-}
-
-static int on_sample(void *context, const struct swl_sample *sample)
-{
-    struct gatherer *gatherer = context;
-    return swl_values_sample(&gatherer->usage->values, sample) ? 0
-                                                               : swl_fail_memory(gatherer->error);
-}
-
-static int on_hole(void *context, const struct swl_hole *hole)
-{
-    struct gatherer *gatherer = context;
+    struct gatherer *gatherer = ((struct share *)own)->gatherer;
     int64_t from_ns, to_ns;
     swl_timeline_window(gatherer->timeline, hole->track, &from_ns, &to_ns);
     from_ns = SWL_MAX(from_ns, hole->begin_ns);
@@ -189,15 +94,15 @@ static int on_hole(void *context, const struct swl_hole *hole)
     swl_add(&gatherer->usage->lanes[hole->track->lane->index].hole_ns,
             to_ns > from_ns ? to_ns - from_ns : 0);
     gatherer->counters[hole->track->lane->index].lost = true;
-    return 0;
 }
 
 /* Weighs the visits against those of the lane before, and keeps them for the next. */
-static bool weigh_visits(struct gatherer *gatherer, struct live_use *live)
+static bool weigh_visits(struct gatherer *gatherer, const struct swl_use *use,
+                         struct swl_visits *visits)
 {
     struct swl_usage *usage = gatherer->usage;
-    uint32_t kind = usage->kinds.of_lane[live->lane->index], label = live->use.label->index;
-    if (live->use.has_children || live->use.keyed || live->visits.chosen.count < SWL_LEAST_VISITS)
+    uint32_t kind = usage->kinds.of_lane[visits->track->lane->index], label = use->label->index;
+    if (use->has_children || use->keyed || visits->chosen.count < SWL_LEAST_VISITS)
         return true;
     uint32_t place = swl_map_get(&gatherer->earlier_places, kind, label);
     if (place == SWL_MAP_NONE) {
@@ -209,80 +114,118 @@ static bool weigh_visits(struct gatherer *gatherer, struct live_use *live)
     if (!swl_array_reserve(&usage->meetings, (size_t)label + 1))
         return false;
     struct swl_visits earlier = gatherer->earlier.items[place];
-    swl_weigh_meeting(&usage->meetings.items[label], &live->visits, &earlier);
-    gatherer->earlier.items[place] = live->visits;
-    live->visits = earlier;
+    swl_weigh_meeting(&usage->meetings.items[label], visits, &earlier);
+    gatherer->earlier.items[place] = *visits;
+    *visits = earlier;
     return true;
 }
 
-static bool keep_lane(struct gatherer *gatherer, struct live_use **lives, size_t count)
+static bool keep_arguments(struct swl_usage *usage, const struct swl_account *account,
+                           struct swl_use *use)
 {
-    struct swl_usage *usage = gatherer->usage;
-    struct swl_lane_usage *lane = &usage->lanes[lives[0]->lane->index];
-    int64_t origin_ns = INT64_MAX;
-    uint32_t level = SWL_NO_TASKS;
-    for (size_t i = 0; i < count; i++) {
-        const struct live_use *live = lives[i];
-        if (live->visits.chosen.count)
-            origin_ns = SWL_MIN(origin_ns, live->visits.chosen.items->begin_ns);
-        if (!live->is_step && !live->use.keyed && live->use.activity != SWL_ACTIVITY_WAIT)
-            level = SWL_MIN(level, live->level);
-    }
-    lane->task_depth = level == SWL_NO_TASKS ? level : level & SWL_LEVEL_DEPTH;
-    lane->first_use = usage->uses.count;
-    lane->use_count = count;
-    if (!swl_array_reserve(&usage->uses, usage->uses.count + count))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        lives[i]->use.has_children = lives[i]->children_bits != 0;
-        lives[i]->visits.origin_ns = origin_ns;
-        lives[i]->visits.span_count = lives[i]->use.count;
-        lives[i]->visits.total_ns = lives[i]->use.self_ns;
-        usage->uses.items[usage->uses.count++] = lives[i]->use;
-        if (!weigh_visits(gatherer, lives[i]))
+    for (size_t i = 0; i < account->arguments.count; i++) {
+        const struct swl_argument_tally *argument = &account->arguments.items[i];
+        const struct swl_label *label = argument->label->common->plain;
+        use->size += label->work != SWL_NO_WORK ? argument->values.sum : 0;
+        usage->lanes[account->lane->index].launches |= !strcmp(label->text, SWL_LAUNCH_ARGUMENT);
+        if (!swl_values_merge(&usage->values, (struct swl_value_row){ label, use->label,
+                                                                      .values = argument->values }))
             return false;
     }
     return true;
 }
 
+static bool keep_use(struct gatherer *gatherer, const struct swl_account *account,
+                     int64_t origin_ns)
+{
+    struct notes *notes = account->notes;
+    struct swl_use use = {
+        .label = account->name->label->common,
+        .count = swl_account_count(account),
+        .self_ns = account->keyed ? account->sums.keyed_ns : account->sums.self_ns,
+        .squares = account->squares,
+        .activity = (uint8_t)notes->activity,
+        .keyed = account->keyed,
+        .has_children = account->has_children,
+    };
+    notes->visits.origin_ns = origin_ns;
+    notes->visits.span_count = use.count;
+    notes->visits.total_ns = use.self_ns;
+    return keep_arguments(gatherer->usage, account, &use) &&
+           swl_array_append(&gatherer->usage->uses, use) &&
+           weigh_visits(gatherer, &use, &notes->visits);
+}
+
+/* An account has notes if it has a closed span. */
+static bool keep_lane(struct gatherer *gatherer, struct swl_account **accounts, size_t count)
+{
+    struct swl_usage *usage = gatherer->usage;
+    struct swl_lane_usage *lane = &usage->lanes[accounts[0]->lane->index];
+    int64_t origin_ns = INT64_MAX;
+    uint32_t level = SWL_NO_TASKS;
+    for (size_t i = 0; i < count; i++) {
+        const struct notes *notes = accounts[i]->notes;
+        if (notes && notes->visits.chosen.count)
+            origin_ns = SWL_MIN(origin_ns, notes->visits.chosen.items->begin_ns);
+        if (notes && !notes->is_step && !accounts[i]->keyed && notes->activity != SWL_ACTIVITY_WAIT)
+            level = SWL_MIN(level, notes->level);
+    }
+    lane->first_use = usage->uses.count;
+    for (size_t i = 0; i < count; i++)
+        if (accounts[i]->notes && !keep_use(gatherer, accounts[i], origin_ns))
+            return false;
+    lane->use_count = usage->uses.count - lane->first_use;
+    if (lane->use_count)
+        lane->task_depth = level == SWL_NO_TASKS ? level : level & SWL_LEVEL_DEPTH;
+    return true;
+}
+
 static int by_lane_then_label(const void *a, const void *b)
 {
-    const struct live_use *one = *(struct live_use *const *)a,
-                          *other = *(struct live_use *const *)b;
+    const struct swl_account *one = *(struct swl_account *const *)a,
+                             *other = *(struct swl_account *const *)b;
     return SWL_ORDER(one->lane->index, other->lane->index)
-               ?: SWL_ORDER(one->use.label->index, other->use.label->index)
-               ?: SWL_ORDER(one->use.keyed, other->use.keyed);
+               ?: SWL_ORDER(one->name->label->common->index, other->name->label->common->index)
+               ?: SWL_ORDER(one->keyed, other->keyed);
 }
 
-static void forget_rank(struct gatherer *gatherer)
+static bool join_share(void *own, struct swl_ledger *ledger)
 {
-    for (size_t i = 0; i < gatherer->live.count; i++) {
-        struct live_use *live = gatherer->live.items[i];
-        size_t slot = 2 * (size_t)live->use.label->index + live->use.keyed;
-        if (slot < gatherer->latest.capacity)
-            gatherer->latest.items[slot] = NULL;
-        free(live->visits.chosen.items);
-        free(live);
+    struct share *share = own;
+    struct swl_usage *usage = share->gatherer->usage;
+    struct swl_account **accounts = ledger->accounts.items;
+    bool fine = swl_steps_join(&usage->steps, &share->steps);
+    for (size_t i = 0; fine && i < share->samples.rows.count; i++) {
+        struct swl_value_row row = share->samples.rows.items[i];
+        row.label = row.label->common;
+        fine = swl_values_merge(&usage->values, row);
     }
-    gatherer->live.count = 0;
-    swl_map_free(&gatherer->live_places);
-    swl_values_end_rank(&gatherer->usage->values);
-}
-
-static int on_rank_done(void *context, size_t rank_index)
-{
-    struct gatherer *gatherer = context;
-    struct live_use **lives = gatherer->live.items;
-    bool fine = swl_steps_end_rank(&gatherer->usage->steps);
-    (void)rank_index;
-    swl_array_sort(&gatherer->live, by_lane_then_label);
-    for (size_t first = 0, end = 0; fine && first < gatherer->live.count; first = end) {
-        while (end < gatherer->live.count && lives[end]->lane == lives[first]->lane)
+    swl_array_sort(&ledger->accounts, by_lane_then_label);
+    for (size_t first = 0, end = 0; fine && first < ledger->accounts.count; first = end) {
+        while (end < ledger->accounts.count && accounts[end]->lane == accounts[first]->lane)
             end++;
-        fine = keep_lane(gatherer, lives + first, end - first);
+        fine = keep_lane(share->gatherer, accounts + first, end - first);
     }
-    forget_rank(gatherer);
-    return fine ? 0 : swl_fail_memory(gatherer->error);
+    return fine;
+}
+
+static void end_share(void *own, struct swl_ledger *ledger)
+{
+    struct share *share = own;
+    for (size_t i = 0; i < ledger->accounts.count; i++) {
+        struct notes *notes = ledger->accounts.items[i]->notes;
+        if (notes)
+            free(notes->visits.chosen.items);
+        free(notes);
+    }
+    swl_steps_free(&share->steps);
+    swl_values_free(&share->samples);
+    free(share);
+}
+
+static bool on_rank_done(void *context)
+{
+    return swl_steps_end_rank(&((struct gatherer *)context)->usage->steps);
 }
 
 /* Only the last rank completes the evidence of where lanes meet. */
@@ -297,38 +240,34 @@ static void settle_waits(struct swl_usage *usage, struct swl_lane_usage *lane)
 }
 
 static int walk(struct swl_timeline *timeline, struct swl_summary *summary,
-                struct gatherer *gatherer)
+                struct gatherer *gatherer, struct swl_error *error)
 {
     struct swl_usage *usage = gatherer->usage;
-    struct swl_visitor visitor = { gatherer, .batch = on_batch, .sample = on_sample,
-                                   .hole = on_hole, .rank_done = on_rank_done };
+    struct swl_companion companion = { gatherer, start_share, look,      on_sample,
+                                       on_hole,  join_share,  end_share, on_rank_done };
     usage->lanes = calloc(timeline->lane_count + 1, sizeof *usage->lanes);
     gatherer->counters = calloc(timeline->lane_count + 1, sizeof *gatherer->counters);
     if (!usage->lanes || !gatherer->counters || !swl_kinds_find(timeline, &usage->kinds))
-        return swl_fail_memory(gatherer->error);
+        return swl_fail_memory(error);
     for (size_t i = 0; i < timeline->lane_count; i++)
         gatherer->counters[i].next = timeline->selection.first_step;
-    int rc = swl_summarize_with(timeline, &visitor, summary, gatherer->error);
+    int rc = swl_summarize_with(timeline, &companion, summary, error);
     if (rc < 0)
         return rc;
     for (size_t i = 0; i < timeline->lane_count; i++)
         settle_waits(usage, &usage->lanes[i]);
-    return swl_steps_finish(&usage->steps) ? 0 : swl_fail_memory(gatherer->error);
+    return swl_steps_finish(&usage->steps) ? 0 : swl_fail_memory(error);
 }
 
 int swl_usage_gather(struct swl_timeline *timeline, const char *barrier,
                      struct swl_summary *summary, struct swl_usage *usage, struct swl_error *error)
 {
-    struct gatherer gatherer = { usage, timeline, barrier, timeline->selection.step,
-                                 .error = error };
-    int rc = walk(timeline, summary, &gatherer);
-    forget_rank(&gatherer);
+    struct gatherer gatherer = { usage, timeline, .barrier = barrier };
+    int rc = walk(timeline, summary, &gatherer, error);
     for (size_t i = 0; i < gatherer.earlier.count; i++)
         free(gatherer.earlier.items[i].chosen.items);
     free(gatherer.earlier.items);
     swl_map_free(&gatherer.earlier_places);
-    free(gatherer.latest.items);
-    free(gatherer.live.items);
     free(gatherer.counters);
     return rc;
 }

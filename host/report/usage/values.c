@@ -2,33 +2,50 @@
 
 #include <stdlib.h>
 
-uint32_t swl_values_find(struct swl_values *values, const struct swl_label *label,
+/* The place of that row, or SWL_MAP_NONE when memory is out. */
+static uint32_t find_row(struct swl_values *values, const struct swl_label *label,
                          const struct swl_label *owner)
 {
     uint32_t place = swl_map_get(&values->places, label->index, (uintptr_t)owner);
     if (place != SWL_MAP_NONE)
         return place;
     place = (uint32_t)values->rows.count;
-    struct swl_value_row row = { label, owner, .least = INT64_MAX, .most = INT64_MIN };
+    struct swl_value_row row = { label, owner, .values = SWL_NO_VALUES };
     bool fine = swl_array_append(&values->rows, row) &&
                 swl_map_put(&values->places, label->index, (uintptr_t)owner, place);
     return fine ? place : SWL_MAP_NONE;
 }
 
+bool swl_values_merge(struct swl_values *values, struct swl_value_row more)
+{
+    uint32_t place = find_row(values, more.label, more.owner);
+    if (place == SWL_MAP_NONE)
+        return false;
+    struct swl_value_row *row = &values->rows.items[place];
+    row->values.count += more.values.count;
+    row->values.least = SWL_MIN(row->values.least, more.values.least);
+    row->values.most = SWL_MAX(row->values.most, more.values.most);
+    row->values.sum += more.values.sum;
+    row->held_sum += more.held_sum;
+    row->held_ns += more.held_ns;
+    return true;
+}
+
 double swl_value_mean(const struct swl_value_row *row)
 {
-    return row->held_ns > 0 ? row->held_sum / row->held_ns : row->sum / (double)row->count;
+    return row->held_ns > 0 ? row->held_sum / row->held_ns
+                            : row->values.sum / (double)row->values.count;
 }
 
 bool swl_values_sample(struct swl_values *values, const struct swl_sample *sample)
 {
     uint32_t track = sample->track->index, label = sample->label->index;
-    uint32_t place = swl_values_find(values, sample->label, NULL);
+    uint32_t place = find_row(values, sample->label, NULL);
     uint32_t latest = swl_map_get(&values->latest_places, track, label);
     if (place == SWL_MAP_NONE)
         return false;
     struct swl_value_row *row = &values->rows.items[place];
-    swl_value_add(row, sample->value);
+    swl_value_add(&row->values, sample->value);
     if (latest == SWL_MAP_NONE)
         return swl_array_append(&values->latest, *sample) &&
                swl_map_put(&values->latest_places, track, label,
@@ -41,15 +58,9 @@ bool swl_values_sample(struct swl_values *values, const struct swl_sample *sampl
     return true;
 }
 
-void swl_values_end_rank(struct swl_values *values)
-{
-    values->latest.count = 0;
-    swl_map_free(&values->latest_places);
-}
-
 void swl_values_free(struct swl_values *values)
 {
-    swl_values_end_rank(values);
+    swl_map_free(&values->latest_places);
     swl_map_free(&values->places);
     free(values->latest.items);
     free(values->rows.items);

@@ -21,22 +21,24 @@ static bool add_arguments(struct walker *walker, const struct swl_batch *from)
 {
     struct swl_batch *batch = &walker->batch;
     __typeof__(batch->arguments) arguments = batch->arguments;
-    if (!swl_array_reserve(&arguments, from->first_argument[from->count] + from->count))
+    if (!swl_array_reserve(&arguments, from->arguments.count + from->count))
         return false;
     *batch = *from;
-    arguments.count = batch->first_argument[0] = 0;
+    arguments.count = 0;
     for (size_t row = 0; row < from->count; row++) {
         bool known = swl_cores_know(&walker->cores, from, row);
-        for (size_t i = from->first_argument[row]; i < from->first_argument[row + 1]; i++) {
-            known &= from->arguments.items[i].label != walker->on_core;
-            arguments.items[arguments.count++] = from->arguments.items[i];
+        batch->first_argument[row] = (uint32_t)arguments.count;
+        for (size_t i = 0; i < swl_batch_argument_count(from, row); i++) {
+            known &= swl_batch_arguments(from, row)[i].label != walker->on_core;
+            arguments.items[arguments.count++] = swl_batch_arguments(from, row)[i];
         }
         if (known)
             arguments.items[arguments.count++] =
                 (struct swl_argument){ .label = walker->on_core,
                                        swl_cores_time_on(&walker->cores, from->track,
                                                          from->begin_ns[row], from->end_ns[row]) };
-        batch->first_argument[row + 1] = arguments.count;
+        batch->traits[row].has_arguments |= known;
+        batch->argument_count[row] = (uint32_t)arguments.count - batch->first_argument[row];
     }
     batch->arguments = arguments;
     return true;
@@ -78,8 +80,7 @@ static int add_absence(struct walker *walker, const struct swl_absence *absence,
                   SWL_TRAITS(.kind = SWL_SPAN_KEYED, .has_begin = true, .has_end = true), 0,
                   (struct swl_stamp){ .ns = absence->begin_ns, .error_ns = error_ns },
                   (struct swl_stamp){ .ns = absence->end_ns, .error_ns = error_ns }, length_ns);
-    batch->self_ns[row] = batch->name_ns[row] = batch->category_ns[row] = batch->flight_ns[row] = 0;
-    batch->first_argument[row + 1] = 0;
+    batch->flight_ns[row] = 0;
     return batch->count == SWL_BATCH_ROWS ? flush(walker) : 0;
 }
 
@@ -137,7 +138,7 @@ static int walk(struct walker *walker)
     walker->on_core = swl_labels_own(&walker->pass.model->labels, "on_core_ns");
     if (!walker->on_core)
         return swl_fail_memory(walker->pass.error);
-    walker->on_core = walker->pass.model->labels.all.items[walker->on_core->text_index];
+    walker->on_core = walker->on_core->plain;
     return swl_timeline_walk(&walker->pass.model->shown, &own, walker->pass.error);
 }
 
