@@ -8,9 +8,12 @@
 #include <string.h>
 #include <xxhash.h>
 
+/* Some builds of xxHash have this one, which chooses vector instructions at run time. */
+__attribute__((weak)) XXH64_hash_t XXH3_64bits_dispatch(const void *bytes, size_t count);
+
 static inline uint32_t swl_checksum(const void *bytes, size_t count)
 {
-    return (uint32_t)XXH3_64bits(bytes, count);
+    return (uint32_t)(XXH3_64bits_dispatch ?: XXH3_64bits)(bytes, count);
 }
 
 static inline uint32_t swl_file_header_checksum(const struct swl_file_header *header)

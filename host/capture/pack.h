@@ -27,49 +27,72 @@ struct swl_packing {
     uint16_t name;
 };
 
+/*
+ * The steps of packing, for a loop that keeps the state its own way. Each returns the end of what
+ * it wrote.
+ */
+SWL_HOT uint8_t *swl_pack_op(uint8_t *at, unsigned op, uint64_t name_step)
+{
+    if (!name_step) {
+        *at = (uint8_t)op;
+        return at + 1;
+    }
+    *at = (uint8_t)(op | SWL_OP_NAME);
+    return swl_put_step(at + 1, name_step);
+}
+
+SWL_HOT uint8_t *swl_pack_task(struct swl_packing *state, uint8_t *at, uint8_t *op, uint64_t task)
+{
+    uint64_t step = task - state->task;
+    state->task = task;
+    if (!SWL_RARELY(step != state->task_step)) {
+        *op |= SWL_OP_TASK_SAME_STEP;
+        return at;
+    }
+    *op |= SWL_OP_TASK_STEP;
+    return swl_put_step(at, state->task_step = step);
+}
+
+SWL_HOT uint8_t *swl_pack_values(uint8_t *at, const struct swl_entry *entry)
+{
+    unsigned values = swl_entry_values(entry->kind);
+    if (values > 0)
+        at = swl_put_step(at, entry->values[0] - (entry->kind == SWL_ENTRY_LINK ? entry->task : 0));
+    if (values > 1)
+        at = swl_put_rise(at, entry->values[1]);
+    return values > 2 ? swl_put_step(at, entry->values[2]) : at;
+}
+
+/* Each byte after the first adds `unit` to the op. Branches keep the end from waiting for data. */
+SWL_HOT uint8_t *swl_pack_time(uint8_t *at, uint8_t *op, uint8_t unit, uint32_t ticks)
+{
+    memcpy(at++, &ticks, sizeof ticks);
+    for (; ticks > 0xff; ticks >>= 8, at++)
+        *op += unit;
+    return at;
+}
+
+/* Ends a short span. */
+SWL_HOT uint8_t *swl_pack_times(uint8_t *at, uint8_t *op, uint32_t gap, uint32_t length)
+{
+    return swl_pack_time(swl_pack_time(at, op, 1, gap), op, 4, length);
+}
+
 SWL_HOT uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at, unsigned op,
                                    uint16_t name, bool has_task, uint64_t task)
 {
-    uint8_t *first = at++;
-    if (name != state->name) {
-        op |= SWL_OP_NAME;
-        at = swl_put_step(at, (uint64_t)name - state->name);
-        state->name = name;
-    }
-    if (has_task) {
-        uint64_t step = task - state->task;
-        state->task = task;
-        if (__builtin_expect(step == state->task_step, 1)) {
-            op |= SWL_OP_TASK_SAME_STEP;
-        } else {
-            op |= SWL_OP_TASK_STEP;
-            at = swl_put_step(at, state->task_step = step);
-        }
-    }
-    *first = (uint8_t)op;
-    return at;
+    uint8_t *next = swl_pack_op(at, op, (uint64_t)name - state->name);
+    state->name = name;
+    return has_task ? swl_pack_task(state, next, at, task) : next;
 }
 
 /* The begin must come less than 2^32 ticks after state->ticks, and the end likewise after it. */
 SWL_HOT uint8_t *swl_pack_short_span(struct swl_packing *state, uint8_t *at, uint16_t name,
                                      bool has_task, uint64_t task, uint32_t gap, uint32_t length)
 {
-    unsigned gap_width = (31u ^ (unsigned)__builtin_clz(gap | 1)) / 8;
-    unsigned length_width = (31u ^ (unsigned)__builtin_clz(length | 1)) / 8;
-    at = swl_pack_identity(state, at, SWL_OP_SHORT_SPAN + gap_width + 4 * length_width, name,
-                           has_task, task);
-    memcpy(at, &gap, 4);
-    memcpy(at + gap_width + 1, &length, 4);
     state->ticks += (uint64_t)gap + length;
-    return at + gap_width + length_width + 2;
-}
-
-/* As that would, for the last name, the same step in tasks, and times below 256. Keeps no state. */
-SWL_HOT uint8_t *swl_pack_brief_span(uint8_t *at, uint32_t gap, uint32_t length)
-{
-    uint32_t bytes = SWL_OP_SHORT_SPAN | SWL_OP_TASK_SAME_STEP | gap << 8 | length << 16;
-    memcpy(at, &bytes, 4);
-    return at + 3;
+    return swl_pack_times(swl_pack_identity(state, at, SWL_OP_SHORT_SPAN, name, has_task, task), at,
+                          gap, length);
 }
 
 /* Returns the end of what it wrote. */
@@ -86,12 +109,7 @@ SWL_HOT uint8_t *swl_pack(struct swl_packing *state, uint8_t *at, const struct s
         at = swl_put_rise(at, gap);
         state->ticks = entry->ticks;
     }
-    unsigned values = swl_entry_values(entry->kind);
-    if (values > 0)
-        at = swl_put_step(at, entry->values[0] - (entry->kind == SWL_ENTRY_LINK ? entry->task : 0));
-    if (values > 1)
-        at = swl_put_rise(at, entry->values[1]);
-    return values > 2 ? swl_put_step(at, entry->values[2]) : at;
+    return swl_pack_values(at, entry);
 }
 
 /* The steps of unpacking, for a loop in which parts of the op are constants. */

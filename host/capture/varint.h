@@ -9,27 +9,37 @@
 
 #define SWL_VARINT_BYTES 10
 
-SWL_HOT uint8_t *swl_put_zigzag(uint8_t *at, uint64_t zigzag)
+SWL_HOT uint64_t swl_zigzag(uint64_t step)
 {
-    if (SWL_RARELY(zigzag >= 0x80)) {
-        do
-            *at++ = (uint8_t)(zigzag | 0x80);
-        while (SWL_RARELY((zigzag >>= 7) >= 0x80));
+    return step << 1 ^ -(step >> 63);
+}
+
+/* For one that takes more than a byte. */
+SWL_HOT uint8_t *swl_put_long(uint8_t *at, uint64_t zigzag)
+{
+    at[0] = (uint8_t)(zigzag | 0x80);
+    at[1] = (uint8_t)(zigzag >>= 7);
+    for (at += 2; zigzag >= 0x80; at++) {
+        at[-1] |= 0x80;
+        at[0] = (uint8_t)(zigzag >>= 7);
     }
-    *at++ = (uint8_t)zigzag;
     return at;
 }
 
 SWL_HOT uint8_t *swl_put_step(uint8_t *at, uint64_t step)
 {
-    return swl_put_zigzag(at, step << 1 ^ -(step >> 63));
+    uint64_t zigzag = swl_zigzag(step);
+    if (SWL_RARELY(zigzag >= 0x80))
+        return swl_put_long(at, zigzag);
+    *at = (uint8_t)zigzag;
+    return at + 1;
 }
 
 /* The same, for a step that is seldom negative. */
 SWL_HOT uint8_t *swl_put_rise(uint8_t *at, uint64_t step)
 {
     if (SWL_RARELY(step >= 0x40))
-        return swl_put_step(at, step);
+        return swl_put_long(at, SWL_RARELY((int64_t)step < 0) ? swl_zigzag(step) : 2 * step);
     *at = (uint8_t)(2 * step);
     return at + 1;
 }

@@ -147,8 +147,9 @@ int swl_post_mortem(struct swl_transport *transport, uint32_t device, struct swl
 {
     struct swl_session session = { .parts.writer = writer,
                                    .look_only = true,
-                                   .copy = malloc(SWL_MAX_BLOCK_BYTES),
-                                   .chunk_bytes = SWL_MAX_BLOCK_BYTES };
+                                   .copy = malloc(SWL_COPY_BYTES),
+                                   .lane_bytes = SWL_CHUNK_BYTES,
+                                   .chunk_bytes = SWL_CHUNK_BYTES };
     struct swl_source_state *source = session.copy ? calloc(1, sizeof *source) : NULL;
     int rc = 0;
     if (source) {

@@ -20,8 +20,6 @@
 #define IDLE_AFTER_NS 1500000000
 #define REST_PER_POLL 24 /* on many lanes, in times what it takes to find nothing */
 #define MOST_REST_NS 100000000
-#define FIRST_CHUNK_BYTES (8u << 10)
-#define CHUNK_BYTES (64u << 10)
 #define PENDING_BYTES (8u << 20) /* over all lanes */
 #define TOTALS_NS_A_LANE 5000    /* a hundred times what it takes to add one up */
 /* What each part of a capture spends on a lane's name and state. */
@@ -148,7 +146,7 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
     bool copied = (!options->path ||
                    (recording->path = swl_attempt_choose(options->path, options->force, &meta))) &&
                   copy_text(options->meta.categories, &session->categories) &&
-                  (session->copy = malloc(SWL_MAX_BLOCK_BYTES));
+                  (session->copy = malloc(SWL_COPY_BYTES));
     recording->force = options->force;
     recording->read_back = options->read_back;
     session->warner = options->warner;
@@ -226,20 +224,18 @@ int swl_recording_restate(struct swl_recording *recording, struct swl_error *err
 }
 
 /* Shares the memory, and under --keep the room between two looks at the disk, among the lanes. */
-static size_t chunk_bytes(const struct swl_recording *recording)
+static size_t lane_bytes(const struct swl_recording *recording)
 {
     uint64_t keep_bytes = recording->session.parts.keep_bytes;
     uint64_t pending = keep_bytes ? SWL_MIN(keep_bytes / 32, PENDING_BYTES) : PENDING_BYTES;
-    /* Small at first, so that a file that is soon cut short by a full disk still holds markers. */
-    uint64_t most =
-        SWL_MIN(FIRST_CHUNK_BYTES + swl_parts_bytes(&recording->session.parts) / 4, CHUNK_BYTES);
-    return SWL_MIN(pending / (started_lanes(recording) + 1), most) + 1;
+    return pending / (started_lanes(recording) + 1);
 }
 
 static int poll_sources(struct swl_recording *recording, struct swl_error *error)
 {
     int rc = 0;
-    recording->session.chunk_bytes = chunk_bytes(recording);
+    recording->session.lane_bytes = lane_bytes(recording);
+    swl_session_size_chunks(&recording->session);
     consider_bundles(recording);
     swl_writer_set_time(recording->session.parts.writer, swl_host_now());
     for (size_t i = 0; rc == 0 && i < recording->sources.count; i++)

@@ -19,6 +19,9 @@
 /* With more, a poll visits only the lanes that have changed, and their chunks are bundled. */
 #define SWL_MANY_LANES 256
 #define SWL_UNSETTLED UINT64_MAX
+#define SWL_FIRST_CHUNK_BYTES (8u << 10)
+#define SWL_CHUNK_BYTES (64u << 10)
+#define SWL_COPY_BYTES (SWL_MAX_BLOCK_BYTES + 4) /* swl_decode() needs a word more */
 
 /* What the sources of one recording share. */
 struct swl_session {
@@ -27,7 +30,8 @@ struct swl_session {
     char *categories; /* NULL = all */
     bool block, look_only;
     bool completed;     /* the capture has its final chunk */
-    uint32_t *copy;     /* SWL_MAX_BLOCK_BYTES of a ring */
+    uint32_t *copy;     /* SWL_COPY_BYTES, for a piece of a ring */
+    size_t lane_bytes;  /* each lane's share of the memory */
     size_t chunk_bytes; /* a lane's entries are written once they take so much */
 };
 
@@ -170,6 +174,14 @@ int swl_evidence_release(struct swl_source_state *source, struct swl_host_time b
 int swl_evidence_write(struct swl_source_state *source, bool again, struct swl_error *error);
 void swl_evidence_forget(struct swl_source_state *source);
 
+/* Small at first, so that a file that is soon cut short by a full disk still holds markers. */
+static inline void swl_session_size_chunks(struct swl_session *session)
+{
+    uint64_t most =
+        SWL_MIN(SWL_FIRST_CHUNK_BYTES + swl_parts_bytes(&session->parts) / 4, SWL_CHUNK_BYTES);
+    session->chunk_bytes = SWL_MIN(session->lane_bytes, most) + 1;
+}
+
 static inline struct swl_writer *swl_source_writer(const struct swl_source_state *source)
 {
     return source->session->parts.writer;
@@ -179,7 +191,7 @@ static inline struct swl_decoding swl_source_decoding(const struct swl_source_st
 {
     return (struct swl_decoding){ &source->epochs, swl_source_writer(source),
                                   source->geometry.block_bytes, source->unseen_since,
-                                  source->seen_by };
+                                  .by = source->seen_by };
 }
 
 static inline bool swl_source_overwrites(const struct swl_source_state *source)

@@ -36,11 +36,11 @@ struct pci_region {
 static bool is_present(struct pci_region *self)
 {
     struct swl_host_time now = swl_host_now();
-    if (now.ns - self->seen_present.ns < PRESENCE_PERIOD_NS)
+    if (now.ns - __atomic_load_n(&self->seen_present.ns, __ATOMIC_RELAXED) < PRESENCE_PERIOD_NS)
         return true;
     if (access(self->region.path.text, F_OK) && errno == ENOENT)
         return false;
-    self->seen_present = now;
+    __atomic_store_n(&self->seen_present.ns, now.ns, __ATOMIC_RELAXED);
     return true;
 }
 
@@ -235,9 +235,11 @@ int runner_pci_open_region(const struct runner_pci_request *request, struct swl_
     struct pci_region *self = calloc(1, sizeof *self);
     if (!self)
         return swl_fail_memory(error);
-    self->transport = (struct swl_transport){
-        .name = strdup(request->name), .read = read_words, .write = write_words, .release = release
-    };
+    self->transport = (struct swl_transport){ .name = strdup(request->name),
+                                              .concurrent = true,
+                                              .read = read_words,
+                                              .write = write_words,
+                                              .release = release };
     int rc = self->transport.name ? locate(self, request, error) : swl_fail_memory(error);
     if (rc < 0)
         swl_error_name(error, request->name);

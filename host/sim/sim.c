@@ -27,6 +27,12 @@ static int bus_read(struct swl_transport *transport, uint64_t offset, void *to, 
     return bus->memory->read(bus->memory, offset, to, bytes);
 }
 
+static int bus_read_still(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes)
+{
+    struct bus *bus = (struct bus *)transport;
+    return bus->memory->read_still(bus->memory, offset, to, bytes);
+}
+
 static int bus_write(struct swl_transport *transport, uint64_t offset, const void *from,
                      size_t bytes)
 {
@@ -57,7 +63,10 @@ static int open_bus(struct swl_sim *sim, struct swl_transport **out, struct swl_
     bus->transport = (struct swl_transport){
         .name = strdup(sim->name),
         .bytes = device->region_bytes,
+        .concurrent = true,
+        .cached = device->region,
         .read = bus_read,
+        .read_still = bus_read_still,
         .write = bus_write,
         .read_counter = device->keys.sync == SWL_SIM_DIRECT ? bus_read_counter : NULL,
         .release = bus_release,

@@ -271,14 +271,21 @@ SWL_HOT struct swl_open *swl_pairing_end_keyed(struct swl_pairing *pairing,
     return span;
 }
 
+/* Whether an argument with that owner belongs to the last marker. */
+SWL_HOT bool swl_pairing_is_recent(const struct swl_pairing *pairing, uint64_t owner_number)
+{
+    return pairing->recent &&
+           pairing->recent->name == (pairing->table_bits | (uint16_t)owner_number);
+}
+
 /* The span that an argument with that owner belongs to, or else `root`. */
 SWL_HOT struct swl_open *swl_pairing_owner(const struct swl_pairing *pairing, uint64_t owner_number)
 {
     uint32_t name = pairing->table_bits | (uint16_t)owner_number;
-    struct swl_open *owner = pairing->recent;
-    if (owner && owner->name == name)
-        return owner;
-    for (owner = pairing->top; owner != pairing->root && owner->name != name;)
+    struct swl_open *owner = pairing->top;
+    if (swl_pairing_is_recent(pairing, owner_number))
+        return pairing->recent;
+    while (owner != pairing->root && owner->name != name)
         owner--;
     return owner;
 }
@@ -286,13 +293,18 @@ SWL_HOT struct swl_open *swl_pairing_owner(const struct swl_pairing *pairing, ui
 /* Sets an argument, if the span has it already or has room for it. */
 SWL_HOT bool swl_open_argue(struct swl_open *span, struct swl_argument argument)
 {
-    size_t count = span->arguments.count, at = 0;
-    while (SWL_RARELY(at < count) && span->arguments.items[at].number != argument.number)
-        at++;
-    if (SWL_RARELY(at == span->arguments.capacity || at == SWL_MOST_ARGUMENTS))
+    size_t count = span->arguments.count;
+    struct swl_argument *items = span->arguments.items;
+    for (size_t i = 0; SWL_RARELY(i < count); i++) {
+        if (SWL_RARELY(items[i].number == argument.number)) {
+            items[i].value = argument.value;
+            return true;
+        }
+    }
+    if (SWL_RARELY(count == span->arguments.capacity || count == SWL_MOST_ARGUMENTS))
         return false;
-    span->arguments.items[at] = argument;
-    span->arguments.count = count + (at == count);
+    span->arguments.count = count + 1;
+    items[count] = argument;
     return true;
 }
 

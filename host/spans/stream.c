@@ -58,6 +58,35 @@ static void note_stamps(struct swl_stream *stream, uint64_t first_ticks, uint64_
     stream->stamped = true;
 }
 
+static void follow_odd_end(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    const struct swl_open *span = swl_pairing_end(&stream->pairing, entry);
+    if (span->traits.has_begin)
+        swl_stream_note_last(stream, span, entry->ticks);
+    swl_stream_touch(stream, span);
+}
+
+void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    struct swl_pairing *pairing = &stream->pairing;
+    struct swl_open *begun = NULL;
+    if (swl_stream_follow_plainly(stream, entry))
+        return;
+    if (entry->kind == SWL_ENTRY_BEGIN)
+        begun = swl_pairing_begin(pairing, entry);
+    else if (entry->kind == SWL_ENTRY_KEYED_BEGIN)
+        begun = swl_pairing_begin_keyed(pairing, entry);
+    else if (entry->kind == SWL_ENTRY_END)
+        follow_odd_end(stream, entry);
+    else if (entry->kind == SWL_ENTRY_KEYED_END)
+        stream->odd |= swl_pairing_end_keyed(pairing, entry)->traits.state != SWL_SPAN_CLOSED;
+    else
+        stream->odd |= !swl_pairing_argue(pairing, swl_pairing_owner(pairing, entry->values[1]),
+                                          swl_argument_of(entry));
+    if (begun)
+        swl_stream_stamp(stream, begun, entry->ticks);
+}
+
 static void follow(struct swl_stream *stream, const struct swl_entry *entry)
 {
     switch (entry->kind) {

@@ -64,10 +64,8 @@ static inline void swl_stream_leave(struct swl_stream *stream, struct swl_stream
 SWL_HOT void swl_stream_stamp(const struct swl_stream *stream, struct swl_open *span,
                               uint64_t ticks)
 {
-    if (span) {
-        span->begin = stream->window;
-        span->begin.ticks = ticks;
-    }
+    span->begin.ticks = ticks;
+    memcpy(&span->begin.after_ns, &stream->window.after_ns, 2 * sizeof(int64_t));
 }
 
 SWL_HOT void swl_stream_note_last(struct swl_stream *stream, const struct swl_open *span,
@@ -79,91 +77,113 @@ SWL_HOT void swl_stream_note_last(struct swl_stream *stream, const struct swl_op
     stream->last.by_ns = stream->window.by_ns;
 }
 
-SWL_HOT void swl_stream_follow_end(struct swl_stream *stream, const struct swl_entry *entry)
+/* A reader that wants this nested span must not skip the chunk. */
+SWL_HOT void swl_stream_touch(struct swl_stream *stream, const struct swl_open *span)
 {
-    const struct swl_open *span = swl_pairing_end(&stream->pairing, entry);
-    if (!SWL_RARELY(!span->traits.has_begin))
-        swl_stream_note_last(stream, span, entry->ticks);
     if (SWL_RARELY(span->traits.depth < stream->header.least_depth))
         stream->header.least_depth = span->traits.depth;
 }
 
-SWL_HOT void swl_stream_follow_keyed_end(struct swl_stream *stream, const struct swl_entry *entry)
+SWL_HOT bool swl_stream_follow_begin(struct swl_stream *stream, const struct swl_entry *entry)
 {
-    const struct swl_open *span = swl_pairing_end_keyed(&stream->pairing, entry);
-    stream->header.flags |= SWL_MARKERS_KEYED_ENDS;
-    if (SWL_RARELY(span->traits.state != SWL_SPAN_CLOSED))
-        stream->odd = true;
-    else
-        swl_stream_note_last(stream, span, entry->ticks);
+    if (SWL_RARELY(stream->pairing.top == stream->pairing.ceiling))
+        return false;
+    swl_stream_stamp(stream, swl_pairing_push(&stream->pairing, entry), entry->ticks);
+    return true;
 }
 
-SWL_HOT void swl_stream_follow_argument(struct swl_stream *stream, const struct swl_entry *entry)
+SWL_HOT bool swl_stream_follow_end(struct swl_stream *stream, const struct swl_entry *entry)
 {
-    struct swl_open *owner = swl_pairing_owner(&stream->pairing, entry->values[1]);
-    if (!swl_pairing_argue(
-            &stream->pairing, owner,
-            (struct swl_argument){ .number = entry->name, (int64_t)entry->values[0] }))
-        stream->odd = true;
-    /* A reader that wants the owner must not skip this chunk. */
-    if (owner != stream->pairing.recent && owner->traits.depth < stream->header.least_depth)
-        stream->header.least_depth = owner->traits.depth;
+    if (SWL_RARELY(!swl_pairing_matches(&stream->pairing, entry->name)))
+        return false;
+    const struct swl_open *span = swl_pairing_pop(&stream->pairing);
+    swl_stream_note_last(stream, span, entry->ticks);
+    swl_stream_touch(stream, span);
+    return true;
 }
 
-/* Follows a marker or an argument that has been packed. Where its kind is constant, little is left.
- */
-SWL_HOT void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
+SWL_HOT bool swl_stream_follow_keyed_begin(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    struct swl_open **vacancy = swl_pairing_vacancy(&stream->pairing, entry);
+    if (vacancy)
+        swl_stream_stamp(stream, swl_pairing_insert(&stream->pairing, vacancy, entry),
+                         entry->ticks);
+    return vacancy;
+}
+
+SWL_HOT bool swl_stream_follow_keyed_end(struct swl_stream *stream, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &stream->pairing;
-    struct swl_open whole = { 0 };
-    switch (entry->kind) {
-    case SWL_ENTRY_BEGIN:
-        swl_stream_stamp(stream, swl_pairing_begin(pairing, entry), entry->ticks);
-        break;
-    case SWL_ENTRY_END:
-        swl_stream_follow_end(stream, entry);
-        break;
-    case SWL_ENTRY_KEYED_BEGIN:
-        swl_stream_stamp(stream, swl_pairing_begin_keyed(pairing, entry), entry->ticks);
-        break;
-    case SWL_ENTRY_KEYED_END:
-        swl_stream_follow_keyed_end(stream, entry);
-        break;
-    case SWL_ENTRY_SPAN:
-        swl_pairing_pass(pairing);
-        swl_open_start(&whole, swl_whole(SWL_SPAN_NESTED, 0), pairing->table_bits | entry->name,
-                       entry);
-        stream->last = (struct swl_finished){ { entry->ticks, .after_ns = stream->window.after_ns },
-                                              whole.task,
-                                              whole.traits,
-                                              whole.name,
-                                              entry->values[0],
-                                              stream->window.by_ns };
-        break;
-    case SWL_ENTRY_ARG:
-        swl_stream_follow_argument(stream, entry);
-        break;
-    default:
-        if (entry->kind == SWL_ENTRY_LINK)
-            stream->header.flags |= swl_entry_is_half(entry) ? SWL_LANE_SHARES : SWL_MARKERS_LINKS;
-        if (entry->kind == SWL_ENTRY_INSTANT || swl_entry_is_half(entry))
-            swl_pairing_point(pairing, SWL_SPAN_INSTANT, entry);
-        else
-            swl_pairing_pass(pairing);
-    }
+    struct swl_open **place = swl_pairing_match_keyed(pairing, entry);
+    stream->header.flags |= SWL_MARKERS_KEYED_ENDS;
+    if (!place || SWL_RARELY(swl_pairing_saw_loss(pairing, *place)))
+        return false;
+    swl_stream_note_last(stream, swl_pairing_remove(pairing, place), entry->ticks);
+    swl_pairing_pass(pairing);
+    return true;
 }
 
-/* Packs a marker or an argument, and follows it. */
-SWL_HOT void swl_stream_put(struct swl_stream *stream, struct swl_stream_cursor *cursor,
-                            const struct swl_entry *entry)
+static inline void swl_stream_note_span(struct swl_stream *stream, const struct swl_entry *entry)
 {
-    /* The first test is the one that packing makes too. */
-    uint64_t gap = entry->ticks - cursor->packing.ticks;
-    if (entry->kind != SWL_ENTRY_ARG && SWL_RARELY(gap >= 0x40) && (int64_t)gap < 0)
-        stream->odd = true;
-    cursor->at = swl_pack(&cursor->packing, cursor->at, entry);
-    cursor->markers += entry->kind == SWL_ENTRY_SPAN ? 2 : entry->kind != SWL_ENTRY_ARG;
-    swl_stream_follow(stream, entry);
+    struct swl_open whole = { 0 };
+    swl_open_start(&whole, swl_whole(SWL_SPAN_NESTED, 0), stream->pairing.table_bits | entry->name,
+                   entry);
+    stream->last = (struct swl_finished){ { entry->ticks, .after_ns = stream->window.after_ns },
+                                          whole.task,
+                                          whole.traits,
+                                          whole.name,
+                                          entry->values[0],
+                                          stream->window.by_ns };
+}
+
+SWL_HOT struct swl_argument swl_argument_of(const struct swl_entry *entry)
+{
+    return (struct swl_argument){ .number = entry->name, (int64_t)entry->values[0] };
+}
+
+SWL_HOT bool swl_stream_follow_argument(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    struct swl_open *owner = swl_pairing_owner(&stream->pairing, entry->values[1]);
+    if (!swl_pairing_is_recent(&stream->pairing, entry->values[1]))
+        swl_stream_touch(stream, owner);
+    return swl_open_argue(owner, swl_argument_of(entry));
+}
+
+SWL_HOT void swl_stream_follow_point(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    if (entry->kind == SWL_ENTRY_LINK)
+        stream->header.flags |= swl_entry_is_half(entry) ? SWL_LANE_SHARES : SWL_MARKERS_LINKS;
+    if (entry->kind == SWL_ENTRY_INSTANT || swl_entry_is_half(entry))
+        swl_pairing_point(&stream->pairing, SWL_SPAN_INSTANT, entry);
+    else
+        swl_pairing_pass(&stream->pairing);
+}
+
+/* Follows a marker or an argument. */
+void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry);
+
+/* The same with no call, or else false. Where the kind is constant, little is left of it. */
+SWL_HOT bool swl_stream_follow_plainly(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    switch (entry->kind) {
+    case SWL_ENTRY_BEGIN:
+        return swl_stream_follow_begin(stream, entry);
+    case SWL_ENTRY_END:
+        return swl_stream_follow_end(stream, entry);
+    case SWL_ENTRY_KEYED_BEGIN:
+        return swl_stream_follow_keyed_begin(stream, entry);
+    case SWL_ENTRY_ARG:
+        return swl_stream_follow_argument(stream, entry);
+    case SWL_ENTRY_KEYED_END:
+        return swl_stream_follow_keyed_end(stream, entry);
+    case SWL_ENTRY_SPAN:
+        swl_pairing_pass(&stream->pairing);
+        swl_stream_note_span(stream, entry);
+        return true;
+    default:
+        swl_stream_follow_point(stream, entry);
+        return true;
+    }
 }
 
 static inline uint32_t swl_stream_depth(const struct swl_stream *stream)

@@ -17,6 +17,12 @@ static int read_words(struct swl_transport *transport, uint64_t offset, void *to
     return self->source.read(self->source.context, offset, to, bytes) ? -1 : 0;
 }
 
+static int read_still(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes)
+{
+    struct swl_transport *memory = ((struct callbacks *)transport)->memory;
+    return memory->read_still(memory, offset, to, bytes);
+}
+
 static int write_words(struct swl_transport *transport, uint64_t offset, const void *from,
                        size_t bytes)
 {
@@ -60,6 +66,11 @@ int swl_transport_callbacks(const struct swl_source *source, struct swl_transpor
     if (rc < 0) {
         swl_transport_close(&self->transport);
         return rc;
+    }
+    if (self->memory) {
+        self->transport.concurrent = true;
+        self->transport.cached = self->memory->cached;
+        self->transport.read_still = self->memory->read_still ? read_still : NULL;
     }
     *out = &self->transport;
     return 0;

@@ -29,11 +29,6 @@ struct mapping {
     uint64_t planned_bytes;
 };
 
-static void copy_plainly(void *to, const void *from, size_t bytes)
-{
-    memcpy(to, from, bytes);
-}
-
 /* UIO maps only from a window's start, since the offset of mmap() chooses the window. */
 static size_t into_page(const struct mapping *self)
 {
@@ -51,7 +46,7 @@ static void unmap(struct mapping *self)
 {
     if (self->region)
         munmap(self->region - into_page(self), into_page(self) + self->mapped_bytes);
-    self->region = NULL;
+    self->transport.cached = self->region = NULL;
     self->mapped_bytes = 0;
 }
 
@@ -66,6 +61,7 @@ static bool map_bytes(struct mapping *self, uint64_t bytes)
     madvise(start, into_page(self) + bytes, MADV_DONTFORK);
     unmap(self);
     self->region = start + into_page(self);
+    self->transport.cached = self->options.device_memory ? NULL : self->region;
     self->mapped_bytes = bytes;
     return true;
 }
@@ -104,7 +100,7 @@ static int read_words(struct swl_transport *transport, uint64_t offset, void *to
 static int read_still(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes)
 {
     const char *from = place_of(transport, offset, bytes);
-    return from ? swl_guarded_copy(copy_plainly, to, from, bytes) : -1;
+    return from ? swl_guarded_copy(swl_lines_load, to, from, bytes) : -1;
 }
 
 static int write_words(struct swl_transport *transport, uint64_t offset, const void *from,
@@ -311,6 +307,7 @@ int swl_transport_map(const struct swl_mapping_options *options, struct swl_tran
     self->transport =
         (struct swl_transport){ .name = strdup(options->name),
                                 .is_file = !options->device_memory,
+                                .concurrent = true,
                                 .read = read_words,
                                 .read_still = options->device_memory ? NULL : read_still,
                                 .write = write_words,

@@ -17,7 +17,7 @@ static int read_words(struct swl_transport *transport, uint64_t offset, void *to
 
 static int read_still(struct swl_transport *transport, uint64_t offset, void *to, size_t bytes)
 {
-    memcpy(to, ((struct memory *)transport)->base + offset, bytes);
+    swl_lines_load(to, ((struct memory *)transport)->base + offset, bytes);
     return 0;
 }
 
@@ -42,6 +42,8 @@ int swl_transport_memory(const char *name, void *memory, uint64_t bytes, bool de
     }
     self->base = memory;
     self->transport.bytes = bytes;
+    self->transport.concurrent = true;
+    self->transport.cached = device_memory ? NULL : memory;
     self->transport.read = read_words;
     self->transport.read_still = device_memory ? NULL : read_still;
     self->transport.write = write_words;

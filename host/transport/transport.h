@@ -14,6 +14,9 @@ struct swl_transport {
     bool slow;    /* each copy costs a driver call, so spinning on a word is out of the question */
     bool is_file; /* what it holds is somebody's data, never the noise of a power-on */
     bool halts; /* the device stands still from a copy until `rest`, and perhaps its counter too */
+    bool concurrent; /* several threads may copy at once, up to the furthest byte copied before */
+    const char
+        *cached; /* the region, if it is ordinary memory. For prefetching, never for reading */
     uint64_t dumped_bytes; /* how many of the region's a dump has; 0 if this is none */
     char failure[96];      /* why the latest copy failed, if the transport knows */
 

@@ -52,6 +52,7 @@ def command(step: str, workload: str, markers: int, folder: Path) -> list[object
 
 def counted(step: str, workload: str, markers: int, folder: Path) -> int:
     """Callgrind leaves the job alone, so the stamps are as close as on the bare machine."""
+    (folder / "region").unlink(missing_ok=True)  # else the runner reads the last run's rings too
     counts = (options.profiles or folder) / f"{step}-{workload}-{markers}.callgrind"
     run(
         "valgrind",

@@ -42,7 +42,9 @@ struct swl_evidence {
     uint32_t ping;
     struct swl_ping_run runs[SWL_PING_RUNS_REMEMBERED];
     size_t run_count;
-    uint32_t answering_lane; /* one that has just answered, or SWL_NO_WATCHED_LANE */
+    uint32_t answering_lane;   /* one that has just answered, or SWL_NO_WATCHED_LANE */
+    unsigned misses;           /* polls since a lane last answered while it was watched */
+    unsigned fullest_permille; /* as the last poll found the rings */
     struct swl_watched_answers watched;
     struct swl_answer_forecast lookout;
     struct swl_sampler

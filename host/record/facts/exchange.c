@@ -13,6 +13,7 @@
 #define FORGIVEN_MISSES 4
 #define MOST_DOUBLINGS 5
 #define LOOKOUT_FULLEST_PERMILLE 50
+#define PRESSED_SHARE 8
 
 /* The pings of one run. */
 struct exchange {
@@ -106,6 +107,14 @@ static bool start_watching(struct swl_source_state *source, uint32_t index)
     return true;
 }
 
+/* A runner with much to drain waits less often for a lane that has not been answering in time. */
+static bool is_worth_watching(struct swl_source_state *source)
+{
+    unsigned *misses = &source->evidence.misses;
+    bool pressed = source->evidence.fullest_permille > LOOKOUT_FULLEST_PERMILLE;
+    return ++*misses <= FORGIVEN_MISSES || *misses % PRESSED_SHARE == 0 || !pressed;
+}
+
 /* The first exchange finds caches cold, and no two are as wide on the same side. */
 int swl_exchange_ping(struct swl_source_state *source)
 {
@@ -115,10 +124,12 @@ int swl_exchange_ping(struct swl_source_state *source)
     evidence->answering_lane = SWL_NO_WATCHED_LANE;
     if (source->session->look_only)
         return 0;
-    bool watching = !evidence->watched.count && start_watching(source, answering);
+    bool watching =
+        !evidence->watched.count && start_watching(source, answering) && is_worth_watching(source);
     int rc = send_ping(&exchange);
     int64_t until_ns = exchange.run->at.ns + AWAIT_NS;
     while (rc == 0 && watching && await_answer(&exchange, until_ns, false)) {
+        evidence->misses = 0;
         evidence->lookout.not_before.ns = until_ns + LOOKOUT_PAUSE_NS;
         if (evidence->watched.count == SWL_MOST_EXCHANGES ||
             evidence->watched.facts[evidence->watched.count - 1].by.ns > until_ns - AWAIT_NS / 2)
@@ -152,6 +163,7 @@ int swl_exchange_look_out(struct swl_source_state *source)
     struct swl_answer_forecast *lookout = &source->evidence.lookout;
     struct exchange exchange = { .source = source };
     source->evidence.watched.count = 0;
+    source->evidence.fullest_permille = source->fullest_permille;
     if (!lookout->due.ns || lookout->due.ns > source->seen_by.ns + LOOKOUT_NS)
         return 0;
     lookout->due.ns = 0;

@@ -2,6 +2,9 @@
 #include "record/source.h"
 #include "swl_record.h"
 
+/* Where a copy is cheap to start, it is kept small enough to stay in the first cache. */
+#define CACHED_PIECE_BYTES (16u << 10)
+
 /* Takes up each lane where an earlier runner left it. The slots are freshly copied. */
 int swl_cursors_attach(struct swl_source_state *source, struct swl_error *error)
 {
@@ -94,7 +97,9 @@ uint32_t swl_cursors_piece_bytes(const struct swl_source_state *source, uint32_t
                                  uint32_t position, uint32_t end)
 {
     const struct swl_region_header *geometry = &source->geometry;
-    uint32_t most = (uint32_t)SWL_MIN(source->session->chunk_bytes, SWL_MAX_BLOCK_BYTES);
+    uint32_t most =
+        (uint32_t)SWL_MIN(source->session->chunk_bytes,
+                          source->transport->cached ? CACHED_PIECE_BYTES : SWL_MAX_BLOCK_BYTES);
     uint32_t blocks = SWL_MAX(swl_source_block_start(source, most), geometry->block_bytes);
     uint32_t bytes =
         SWL_MIN(end - position, swl_source_block_start(source, position) + blocks - position);

@@ -148,8 +148,9 @@ static int take_block(struct swl_decoder *decoder, const struct swl_decoding *de
         } else if (!swl_stream_reserve(&decoder->stream, 8 * (size_t)(piece_end - at))) {
             return swl_fail_memory(error);
         } else {
-            const uint32_t *rest =
-                swl_decode_markers(decoder, at, block_end, piece_end, decoding->block_bytes / 4);
+            struct swl_blocks blocks = { block_end, piece_end, decoding->block_bytes / 4,
+                                         decoding->ahead };
+            const uint32_t *rest = swl_decode_markers(decoder, at, blocks);
             *next = SWL_MAX(end, rest);
             if (rest != at) {
                 at = rest;
@@ -164,15 +165,15 @@ static int take_block(struct swl_decoder *decoder, const struct swl_decoding *de
     return 0;
 }
 
-int swl_decode(struct swl_decoder *decoder, const struct swl_decoding *decoding,
-               const uint32_t *words, uint32_t bytes, struct swl_error *error)
+int swl_decode(struct swl_decoder *decoder, const struct swl_decoding *decoding, uint32_t *words,
+               uint32_t bytes, struct swl_error *error)
 {
     int rc = decoder->context ? state_window(decoder, decoding, error) : 0;
-    for (const uint32_t *end = words + bytes / 4; words < end && rc >= 0;) {
+    for (const uint32_t *at = words, *end = words + bytes / 4; at < end && rc >= 0;) {
         uint32_t left = decoding->block_bytes - (decoder->position & (decoding->block_bytes - 1));
-        const uint32_t *from = words;
-        rc = take_block(decoder, decoding, &words, words + left / 4, end, error);
-        uint32_t next = decoder->position + 4 * (uint32_t)(words - from);
+        const uint32_t *from = at;
+        rc = take_block(decoder, decoding, &at, at + left / 4, end, error);
+        uint32_t next = decoder->position + 4 * (uint32_t)(at - from);
         if (rc == CORRUPT)
             rc = swl_decode_skip(decoder, decoding, next, error);
         decoder->position = next;

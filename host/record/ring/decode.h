@@ -3,6 +3,7 @@
 #define SWL_RECORD_RING_DECODE_H
 
 #include "record/epochs.h"
+#include "record/ring/records.h"
 #include "spans/stream.h"
 
 struct swl_decoder {
@@ -22,11 +23,15 @@ struct swl_decoding {
     struct swl_writer *writer; /* NULL: history, which is read only for the state that it leaves */
     uint32_t block_bytes;
     struct swl_host_time after, by; /* they were published between these */
+    struct swl_ahead ahead;
 };
 
-/* `words` are the bytes from the decoder's position on, and end where a record does. */
-int swl_decode(struct swl_decoder *decoder, const struct swl_decoding *decoding,
-               const uint32_t *words, uint32_t bytes, struct swl_error *error);
+/*
+ * `words` are the bytes from the decoder's position on, and end where a record does. They and the
+ * word after them are written to, and left as they were.
+ */
+int swl_decode(struct swl_decoder *decoder, const struct swl_decoding *decoding, uint32_t *words,
+               uint32_t bytes, struct swl_error *error);
 
 /* Goes on at `position`. What was skipped is unknown, and so is all up to the next block. */
 int swl_decode_skip(struct swl_decoder *decoder, const struct swl_decoding *decoding,
@@ -48,10 +53,9 @@ bool swl_decode_lost(const struct swl_decoder *decoder, uint64_t on_device, uint
 
 /*
  * decode_markers.c. Packs markers and arguments, for which the stream has room, and returns where
- * it stopped: at `end` at most, and perhaps in a later block.
+ * it stopped: perhaps in a later block.
  */
 const uint32_t *swl_decode_markers(struct swl_decoder *decoder, const uint32_t *at,
-                                   const uint32_t *block_end, const uint32_t *end,
-                                   uint32_t block_words);
+                                   struct swl_blocks blocks);
 
 #endif

@@ -27,7 +27,7 @@ static int read_history(struct swl_source_state *source, uint32_t index, struct 
     struct swl_decoder *decoder = &lane->decoder;
     const struct swl_region_header *geometry = &source->geometry;
     struct swl_decoding decoding = {
-        &source->epochs, NULL, geometry->block_bytes, { 0 }, source->seen_by
+        &source->epochs, NULL, geometry->block_bytes, { 0 }, .by = source->seen_by
     };
     uint32_t tail = decoder->position, head = swl_source_head(lane);
     uint32_t end = source->session->look_only ? head : tail;
@@ -59,6 +59,22 @@ static int read_history(struct swl_source_state *source, uint32_t index, struct 
     return rc;
 }
 
+/* The piece after `position`, or else the next lane's first. */
+static struct swl_ahead look_ahead(const struct swl_source_state *source, uint32_t index,
+                                   uint32_t position)
+{
+    const struct swl_source_lane *lane = &source->lanes.items[index];
+    if (position == swl_source_head(lane) && index + 1 < source->geometry.lane_count) {
+        lane = &source->lanes.items[++index];
+        position = lane->decoder.position;
+    }
+    if (!source->transport->cached)
+        return (struct swl_ahead){ 0 };
+    const char *at = source->transport->cached + swl_source_ring_at(source, index, position);
+    return (struct swl_ahead){ at, at + swl_cursors_piece_bytes(source, index, position,
+                                                                swl_source_head(lane)) };
+}
+
 static int decode_piece(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
                         struct swl_error *error)
 {
@@ -67,6 +83,7 @@ static int decode_piece(struct swl_source_state *source, uint32_t index, struct 
     int rc = swl_source_can_be_lapped(source) ? swl_laps_trim(source, index, &piece, error) : 0;
     if (rc != 0 || !piece.bytes)
         return rc;
+    decoding.ahead = look_ahead(source, index, lane->decoder.position + piece.bytes);
     return lane->widening.stretches
                ? swl_widen_decode(source, index, piece, error)
                : swl_decode(&lane->decoder, &decoding, piece.words, piece.bytes, error);
@@ -101,6 +118,7 @@ static int drain_piece(struct swl_source_state *source, uint32_t index, struct s
     if (swl_stream_pending_bytes(stream) >= source->session->chunk_bytes &&
         (rc = swl_stream_write(stream, decoding.writer, error)) < 0)
         return rc;
+    swl_session_size_chunks(source->session);
     return swl_parts_tend(&source->session->parts, error);
 }
 

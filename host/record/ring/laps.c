@@ -81,7 +81,7 @@ static int place_loss(struct swl_source_state *source, struct swl_source_lane *l
         return 0;
     struct swl_entry loss = { SWL_ENTRY_LOSS, .ticks = (uint64_t)words[1] << 32 | at[1],
                               .values = { lane->decoder.stream.header.lost } };
-    int rc = swl_decode(&lane->decoder, &decoding, words, 8, error);
+    int rc = swl_decode(&lane->decoder, &decoding, piece->words, 8, error);
     *piece = (struct swl_piece){ piece->words + 2, piece->bytes - 8 };
     lane->laps.loss_unplaced = false;
     if (rc < 0 || !lane->decoder.context)
