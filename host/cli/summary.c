@@ -3,6 +3,7 @@
 #include "cli/report.h"
 #include "cli/selection.h"
 #include "cli/text/words.h"
+#include "report/diff/baseline.h"
 #include "report/summary/json.h"
 
 static const char help[] =
@@ -60,20 +61,24 @@ static int report(struct swl_timeline *timeline, const struct request *request)
                                                     cli_words_text(&request->inputs) } };
     struct swl_error error;
     bool shows_waits = request->json || request->all || request->critical_path;
+    json_t *for_diff = NULL;
     int status = CLI_FINE;
     if (swl_diagnose(timeline, &summary, &diagnosis, &error) < 0 ||
         (shows_waits &&
-         swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0)) {
+         swl_find_waits(timeline, &summary, request->critical_path, &waits, &error) < 0) ||
+        (request->json &&
+         swl_baseline_make(timeline, &summary, &diagnosis.usage, &for_diff, &error) < 0)) {
         status = cli_fail(&error);
     } else if (request->json) {
         struct swl_output *output = cli_report_open();
         cli_warn_findings(timeline);
-        swl_summary_write_json(&diagnosis, &waits, output);
+        swl_summary_write_json(&diagnosis, &waits, for_diff, output);
         status = cli_report_close(output);
     } else {
         cli_warn_findings(timeline);
         cli_print_summary(&diagnosis, &waits, request->all);
     }
+    json_decref(for_diff);
     swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);
     swl_summary_free(&summary);

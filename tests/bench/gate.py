@@ -7,6 +7,8 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -63,44 +65,51 @@ def write(folder: Path, shape: str, work: Work, chance: random.Random, scale: fl
     return folder
 
 
-def trial(shape: str, seed: int) -> tuple[int, int]:
-    """The exit statuses for an equal run, and for one that is a fifth slower."""
+def swimlane(*arguments: object) -> subprocess.CompletedProcess[bytes]:
+    command = [str(word) for word in (ROOT / "build/swimlane", *arguments)]
+    return subprocess.run(command, capture_output=True, check=False)
+
+
+def trial(shape: str, seed: int) -> dict[str, int]:
+    """The exit statuses for an equal run and a slower one, against captures and their summary."""
     chance = random.Random(f"{shape} {seed}")
     work = SHAPES[shape][0](chance)
     with tempfile.TemporaryDirectory() as folder:
-        old, *others = (
+        old, equal, slower = (
             write(Path(folder, str(side)), shape, work, chance, scale)
             for side, scale in enumerate((1, 1, 1.2))
         )
-        same, slow = (
-            subprocess.run(
-                [ROOT / "build/swimlane", "diff", old, new, "--fail-above", "5"],
-                capture_output=True,
-                check=False,
-            ).returncode
-            for new in others
-        )
-    return same, slow
+        saved = Path(folder, "saved.json")
+        saved.write_bytes(swimlane("summary", "--json", old).stdout)
+        return {
+            baseline + case: swimlane("diff", one, other, "--fail-above", 5).returncode
+            for baseline, one in (("diff", old), ("diff_saved", saved))
+            for case, other in (("_equal", equal), ("_slower", slower))
+        }
 
 
 def main(trials: int = 200, first_seed: int = 9000) -> None:
-    same: Counter[int] = Counter()
-    slow: Counter[int] = Counter()
-    for shape in SHAPES:
-        results = [trial(shape, seed) for seed in range(first_seed, first_seed + trials)]
-        own_same, own_slow = (Counter(side) for side in zip(*results, strict=False))
+    seeds = range(first_seed, first_seed + trials)
+    with ProcessPoolExecutor() as pool:
+        results = {shape: list(pool.map(partial(trial, shape), seeds)) for shape in SHAPES}
+    for baseline in "diff", "diff_saved":
+        same: Counter[int] = Counter()
+        slow: Counter[int] = Counter()
+        for shape, statuses in results.items():
+            own_same = Counter(status[f"{baseline}_equal"] for status in statuses)
+            own_slow = Counter(status[f"{baseline}_slower"] for status in statuses)
+            print(
+                f"{baseline}_equal_pass_percent_{shape} {100 * own_same[0] / trials:.1f} of "
+                f"{trials}; exit statuses {dict(own_same)}, and a fifth slower {dict(own_slow)}"
+            )
+            same, slow = same + own_same, slow + own_slow
+        print(f"{baseline}_equal_pass_percent {100 * same[0] / same.total():.1f} of {same.total()}")
+        print(f"{baseline}_equal_called_slower {same[4]}")
         print(
-            f"diff_equal_pass_percent_{shape} {100 * own_same[0] / trials:.1f} of {trials}; exit "
-            f"statuses {dict(own_same)}, and a fifth slower {dict(own_slow)}",
-            flush=True,
+            f"{baseline}_slower_caught_percent {100 * slow[4] / slow.total():.1f} a fifth slower, "
+            "on one rank"
         )
-        same, slow = same + own_same, slow + own_slow
-    print(f"diff_equal_pass_percent {100 * same[0] / same.total():.1f} of {same.total()}")
-    print(f"diff_equal_called_slower {same[4]}")
-    print(
-        f"diff_slower_caught_percent {100 * slow[4] / slow.total():.1f} a fifth slower, on one rank"
-    )
-    print(f"diff_slower_passed {slow[0]}")
+        print(f"{baseline}_slower_passed {slow[0]}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include "base/folder.h"
 #include "export/export.h"
+#include "report/diff/baseline.h"
 #include "report/info/inventory.h"
 #include "report/status/judge.h"
 #include "report/summary/json.h"
@@ -42,9 +43,12 @@ static void report(struct swl_timeline *timeline, struct swl_output *output)
     struct swl_waits waits = { 0 };
     struct swl_diagnosis diagnosis = { 0 };
     struct swl_judgement judgement;
+    json_t *for_diff = NULL;
     if (!swl_diagnose(timeline, &summary, &diagnosis, &error) &&
-        !swl_find_waits(timeline, &summary, true, &waits, &error))
-        swl_summary_write_json(&diagnosis, &waits, output);
+        !swl_find_waits(timeline, &summary, true, &waits, &error) &&
+        !swl_baseline_make(timeline, &summary, &diagnosis.usage, &for_diff, &error))
+        swl_summary_write_json(&diagnosis, &waits, for_diff, output);
+    json_decref(for_diff);
     swl_diagnosis_free(&diagnosis);
     swl_waits_free(&waits);
     swl_summary_free(&summary);

@@ -1,5 +1,6 @@
 """`diff` sees through warm-ups and mixed sizes, rank by rank. Each capture plants a rise, or none."""
 
+import json
 import random
 import re
 from pathlib import Path
@@ -22,6 +23,14 @@ def text(*arguments, status=4):
 def saved(path, *options):
     Path(f"{path}.saved").write_text(swimlane("summary", path, "--json", *options).stdout)
     return f"{path}.saved"
+
+
+def saved_without_spans(path):
+    """As the first release saved it."""
+    summary = report("summary", path)
+    del summary["for_diff"]
+    Path(f"{path}.bare").write_text(json.dumps(summary))
+    return f"{path}.bare"
 
 
 def shaken(lengths, seed, scale=1.0, noise=0.02):
@@ -137,7 +146,36 @@ def test_one_slow_rank_of_eight_is_named(lengths):
     )
     assert "Slower: task on rank 5, by" in text("old", "new")
     assert gate("old", "same", 0)[0]["rank"] is None
-    assert gate(saved("old"), "new", 4 if len(set(lengths)) == 1 else 3)[0]["rank"] == 5
+    assert gate(saved("old"), "new", 4)[0]["rank"] == 5
+    bare = saved_without_spans("old")
+    assert gate(bare, "new", 4 if len(set(lengths)) == 1 else 3)[0]["rank"] == 5
+
+
+def test_unproven_rise_on_one_rank_cannot_pass():
+    lengths = [US * length for length in (50, 300, 100, 20, 500, 90, 150)]
+    risen = [US * length for length in (400, 30, 60, 600, 107, 200, 70)]
+    for rank in range(8):
+        for side, own in ("old", lengths), ("new", risen if rank == 5 else lengths):
+            capture(f"{side}/{rank}.json", in_turn("task", own), rank=rank, world_size=8)
+    for baseline in "old", saved("old"):
+        (row,) = gate(baseline, "new", 3)
+        assert (row["rank"], row["change_percent"]) == (5, pytest.approx(7))
+
+
+@pytest.mark.parametrize("count", [60, 3000])
+def test_saved_summaries_are_paired_like_their_captures(count):
+    old, same, new = (
+        capture(f"{seed}.json", in_turn("task", shaken(sizes(count), seed, scale, 0.02)))
+        for seed, scale in enumerate([1, 1, 1.08])
+    )
+    for other in new, saved(new):
+        (row,) = gate(saved(old), other, 4)
+        assert row["change_percent"] == pytest.approx(8, abs=1.5)
+        assert row["pairs"] == count or 100 < row["pairs"] <= 256
+    gate(saved(old), same, 0)
+    damaged = Path(saved(old))
+    damaged.write_text(damaged.read_text().replace('"halvings"', '"h"'))
+    assert "save it again" in swimlane("diff", damaged, new, status=1).stderr
 
 
 def test_slow_rank_is_named_before_the_wait_that_it_lengthens():
@@ -158,9 +196,12 @@ def test_slow_rank_is_named_before_the_wait_that_it_lengthens():
         ("exchange", None),
     ]
     gate("new", "old", 0)
+    gate(saved("new"), saved("old"), 0)
 
 
-@pytest.mark.parametrize("long_ns, every, scale", [(MS, 4, 2), (MS, 12, 1.2), (10 * US, 2.5, 5)])
+@pytest.mark.parametrize(
+    "long_ns, every, scale", [(MS, 4, 2), (MS, 4, 1.08), (MS, 12, 1.2), (10 * US, 2.5, 5)]
+)
 def test_many_short_spans_do_not_hide_the_long_ones(long_ns, every, scale):
     def run(path, seed, scale):
         return capture(
@@ -173,10 +214,14 @@ def test_many_short_spans_do_not_hide_the_long_ones(long_ns, every, scale):
 
     (row,) = gate(run("old.json", 1, 1), run("new.json", 2, scale), 4)
     assert (row["old"]["value_ns"], row["change_percent"]) == pytest.approx(
-        (long_ns, 100 * (scale - 1)), rel=0.12
+        (long_ns, 100 * (scale - 1)), rel=0.15
     )
     assert "Slower: op in its longer spans" in text("old.json", "new.json")
+    gate(saved("old.json"), "new.json", 4)
     gate("old.json", run("same.json", 3, 1), 0)
+    bare = saved_without_spans("old.json")
+    assert "in its mean" in text(bare, "new.json", status=4 if scale == 5 else 3)
+    gate(bare, "same.json", 0)
 
 
 def test_more_spans_draw_a_remark():

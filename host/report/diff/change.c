@@ -5,9 +5,10 @@
 
 #include <math.h>
 
-#define FALSE_ALARMS 0.01 /* the chance, at most, that normal noise makes any name seem slower */
-#define FEWEST_SPANS 5    /* beyond a quantile's, or in all, to tell the noise of one run by */
-#define FEWEST_REPEATS 3  /* runs beyond each side's first, to tell the noise between runs by */
+#define FALSE_ALARMS 0.01   /* the chance, at most, that normal noise makes any name seem slower */
+#define FEWEST_SPANS 5      /* beyond a quantile's, or in all, to tell the noise of one run by */
+#define FEWEST_REPEATS 3    /* runs beyond each side's first, to tell the noise between runs by */
+#define MISLEADING_MEDIAN 3 /* a mean so many times as long is the time of a few long spans */
 
 const char *const swl_metric_words[] = { "median", "mean", "p99", "max", "total", "self", NULL };
 const char *const swl_change_words[] = { "slower", "vanished", "too_few", "unproven", "noise",
@@ -20,24 +21,31 @@ static struct swl_reading quantile_reading(const struct swl_quantile *quantile)
     return (struct swl_reading){ ns, ns - (double)quantile->low_ns, high_ns - ns };
 }
 
-/*
- * Among a few spans the median's range reaches up to the longest, which is often a warm-up. The
- * spread of the others, which follows from the sums, then says more.
- */
+/* The mean of all but the longest, which is often a warm-up. The sums may give it no range. */
+static struct swl_reading rest_reading(const struct swl_figures *figures)
+{
+    double count = (double)figures->count, total = (double)figures->sums.total_ns;
+    if (count < FEWEST_SPANS)
+        return (struct swl_reading){ total / count, INFINITY, INFINITY };
+    double most = (double)figures->max_ns, rest = count - 1, mean = (total - most) / rest;
+    /* The deviation was rounded, so the largest that it may have been is taken. */
+    double squares =
+        pow((double)figures->deviation_ns + 0.5, 2) * rest - pow(most - mean, 2) * rest / count;
+    double range_ns = squares < 0 ? INFINITY : 2 * sqrt(squares / (rest - 1) / rest);
+    return (struct swl_reading){ mean, range_ns, range_ns };
+}
+
+/* Among a few spans the median's range reaches up to the longest. The others then say more. */
 static struct swl_reading median_reading(const struct swl_figures *figures)
 {
-    struct swl_reading reading = quantile_reading(&figures->median);
-    double count = (double)figures->count, total = (double)figures->sums.total_ns;
-    double most = (double)figures->max_ns, rest = count - 1, rest_mean = (total - most) / rest;
-    /* The deviation was rounded, so the largest that it may have been is taken. */
-    double squares = pow((double)figures->deviation_ns + 0.5, 2) * rest -
-                     pow(most - rest_mean, 2) * rest / count;
-    if (figures->median.high_ns != figures->max_ns || count < FEWEST_SPANS || squares < 0 ||
-        rest_mean < (double)figures->median.low_ns)
+    struct swl_reading reading = quantile_reading(&figures->median), rest = rest_reading(figures);
+    if (figures->median.high_ns != figures->max_ns || isinf(rest.above_ns) ||
+        rest.ns < (double)figures->median.low_ns)
         return reading;
-    double error_ns = 1.2533 * sqrt(squares / (rest - 1) / rest); /* a median's, as if normal */
+    double range_ns = 1.2533 * rest.above_ns; /* a median's, as if normal */
     reading.above_ns =
-        fmin(reading.above_ns, fmax(2 * (1 + 4 / (rest - 1)) * error_ns, reading.below_ns));
+        fmin(reading.above_ns,
+             fmax((1 + 4 / (double)(figures->count - 2)) * range_ns, reading.below_ns));
     return reading;
 }
 
@@ -76,15 +84,22 @@ bool swl_change_add(struct swl_change_side *side, enum swl_metric metric,
     side->lossy |= figures->sums.lost_at_most > 0;
     if (!figures->count)
         return true;
-    struct swl_reading *reading = swl_array_push(&side->readings);
-    if (reading)
-        *reading = reading_of(metric, figures);
-    return reading;
+    return swl_array_append(&side->readings, reading_of(metric, figures)) &&
+           swl_array_append(&side->means, rest_reading(figures)) &&
+           swl_array_append(&side->tails,
+                            (struct swl_reading){ .ns = (double)figures->p99.low_ns });
 }
 
 static double median_of(double *values, size_t count)
 {
     return count ? swl_median(values, count, values) : NAN;
+}
+
+static double typical_ns(const struct swl_readings *readings, double *scratch)
+{
+    for (size_t run = 0; run < readings->count; run++)
+        scratch[run] = readings->items[run].ns;
+    return median_of(scratch, readings->count);
 }
 
 /*
@@ -188,7 +203,7 @@ static struct swl_change by_pairs(const struct swl_change *change,
                      fmax(old->ns, 1);
     trial.pairs = paired.pairs;
     trial.fraction = expm1(paired.log_ratio);
-    if (change->of_longest) {
+    if (change->basis == SWL_BASIS_LONGEST) {
         old->ns = paired.old_ns;
         new->ns = paired.old_ns *(1 + trial.fraction);
     }
@@ -197,7 +212,8 @@ static struct swl_change by_pairs(const struct swl_change *change,
     return trial;
 }
 
-/* Pairs replace the values where they halve the noise, but undo no proof. */
+/* Pairs replace the values where they halve the noise, or lessen it for a doubt; they undo no
+ * proof. */
 static void test_pairs(struct swl_change *change, const struct swl_change_rules *rules,
                        size_t comparisons, struct swl_ratios *ratios, double *scratch)
 {
@@ -206,7 +222,8 @@ static void test_pairs(struct swl_change *change, const struct swl_change_rules 
     double least_noise_ns =
         (double)rules->step_ns +
         SWL_QUANTILE_ERROR * (change->sides[SWL_OLD].ns + change->sides[SWL_NEW].ns);
-    if (trial.pairs && 2 * fmax(trial.noise_ns, least_noise_ns) < change->noise_ns &&
+    double gain = swl_change_is_unproven_rise(change) ? 1 : 2;
+    if (trial.pairs && gain * fmax(trial.noise_ns, least_noise_ns) < change->noise_ns &&
         (change->verdict != SWL_CHANGE_SLOWER || trial.verdict == SWL_CHANGE_SLOWER))
         *change = trial;
 }
@@ -216,15 +233,43 @@ static void test_longest(struct swl_change *change, const struct swl_change_rule
                          size_t comparisons, struct swl_ratios *ratios, double *scratch)
 {
     struct swl_change longest = *change;
-    longest.of_longest = true;
+    longest.basis = SWL_BASIS_LONGEST;
     for (enum swl_pair_choice choice = SWL_HEAVY_PAIRS;
          choice <= SWL_LONG_PAIRS && change->verdict != SWL_CHANGE_SLOWER; choice++) {
         struct swl_change trial =
             by_pairs(&longest, rules, 3 * comparisons, swl_ratios_weigh(ratios, choice), scratch);
-        if (trial.pairs && trial.verdict == SWL_CHANGE_SLOWER &&
-            trial.fraction > 2 * rules->threshold)
+        if (trial.pairs && trial.verdict == SWL_CHANGE_SLOWER)
             *change = trial;
     }
+}
+
+/*
+ * Without pairs, the long spans show in the mean. A few outliers move
+ * that too, so the least that the p99 may be must rise with it.
+ */
+static void test_means(struct swl_change *change, const struct swl_change_rules *rules,
+                       size_t comparisons, double *scratch)
+{
+    struct swl_change trial = *change;
+    struct swl_change_side *old = &trial.sides[SWL_OLD], *new = &trial.sides[SWL_NEW];
+    double median_ns = old->ns;
+    for (struct swl_change_side *side = old; side <= new; side++) {
+        side->readings = side->means;
+        side->ns = typical_ns(&side->means, scratch);
+    }
+    trial.basis = SWL_BASIS_MEAN;
+    trial.fraction = new->ns / old->ns - 1;
+    test_values(&trial, rules, comparisons, scratch);
+    double old_tail_ns = typical_ns(&old->tails, scratch);
+    if (typical_ns(&new->tails, scratch) <= (1 + rules->threshold) * old_tail_ns)
+        return;
+    old->readings = change->sides[SWL_OLD].readings;
+    new->readings = change->sides[SWL_NEW].readings;
+    bool median_misleads = old->ns > MISLEADING_MEDIAN * median_ns;
+    if (trial.verdict == SWL_CHANGE_SLOWER ||
+        (median_misleads && swl_change_is_unproven_rise(&trial) &&
+         !swl_change_is_unproven_rise(change)))
+        *change = trial;
 }
 
 static bool judge_alone(struct swl_change *change, const struct swl_change_rules *rules,
@@ -234,19 +279,18 @@ static bool judge_alone(struct swl_change *change, const struct swl_change_rules
     double *scratch = calloc(old->readings.count + new->readings.count + 1, sizeof *scratch);
     if (!scratch)
         return false;
-    for (struct swl_change_side *side = old; side <= new; side++) {
-        for (size_t run = 0; run < side->readings.count; run++)
-            scratch[run] = side->readings.items[run].ns;
-        side->ns = median_of(scratch, side->readings.count);
-    }
+    for (struct swl_change_side *side = old; side <= new; side++)
+        side->ns = typical_ns(&side->readings, scratch);
     change->noise_ns = NAN;
     change->fraction = old->ns == new->ns ? 0 : new->ns / old->ns - 1;
     if (old->count && new->count) {
         test_values(change, rules, comparisons, scratch);
         if (rules->metric == SWL_METRIC_MEDIAN && !swl_change_is_lossy(change)) {
             test_pairs(change, rules, comparisons, ratios, scratch);
-            if (!change->waits)
+            if (!change->waits && swl_ratios_suffice(ratios))
                 test_longest(change, rules, comparisons, ratios, scratch);
+            else if (!change->waits && change->verdict != SWL_CHANGE_SLOWER)
+                test_means(change, rules, comparisons, scratch);
         }
     } else if (!old->count && !old->unfinished) {
         change->verdict = SWL_CHANGE_NEW;
@@ -276,29 +320,25 @@ static bool judge_parts(struct swl_change *change, const struct swl_change_rules
     return done;
 }
 
-/* Among many ranks, one measures a little above the threshold by chance; twice that is no chance.
- */
-static int gravity_of(const struct swl_change *part, const struct swl_change_rules *rules)
+static int gravity_of(const struct swl_change *part)
 {
-    if (part->verdict == SWL_CHANGE_SLOWER)
-        return 2;
-    return swl_change_is_unproven_rise(part) && part->fraction > 2 * rules->threshold;
+    return part->verdict == SWL_CHANGE_SLOWER ? 2 : swl_change_is_unproven_rise(part);
 }
 
 /* A rank decides if it is worse off than the whole, or if it is among a few that slowed that. */
-static void hear_parts(struct swl_change *change, const struct swl_change_rules *rules)
+static void hear_parts(struct swl_change *change)
 {
     const struct swl_change *worst = change->parts.items;
     size_t alike = 0;
     if (change->parts.count < 2 || change->waits)
         return;
     for (const struct swl_change *part = worst; part < swl_array_end(&change->parts); part++) {
-        int order = SWL_ORDER(gravity_of(part, rules), gravity_of(worst, rules));
+        int order = SWL_ORDER(gravity_of(part), gravity_of(worst));
         alike = order > 0 ? 1 : alike + !order;
         if (order > 0 || (!order && part->fraction > worst->fraction))
             worst = part;
     }
-    int gravity = gravity_of(worst, rules);
+    int gravity = gravity_of(worst);
     bool stands_out = 2 * alike <= change->parts.count && worst->fraction > 1.5 * change->fraction;
     int own = change->verdict == SWL_CHANGE_SLOWER
                   ? 2
@@ -323,7 +363,7 @@ bool swl_change_judge(struct swl_change *change, const struct swl_change_rules *
                       new->readings.count < company->runs[SWL_NEW];
     if (left_a_run && !new->unfinished && change->verdict != SWL_CHANGE_SLOWER)
         change->verdict = SWL_CHANGE_VANISHED;
-    hear_parts(change, rules);
+    hear_parts(change);
     return done;
 }
 
@@ -354,6 +394,8 @@ static void free_sides(struct swl_change *change)
 {
     for (int side = 0; side < SWL_SIDES; side++) {
         free(change->sides[side].readings.items);
+        free(change->sides[side].means.items);
+        free(change->sides[side].tails.items);
         free(change->sides[side].sample.all.items);
         swl_distribution_free(&change->sides[side].lengths);
     }

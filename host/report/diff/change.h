@@ -50,9 +50,22 @@ struct swl_reading {
     double ns, below_ns, above_ns;
 };
 
+struct swl_readings {
+    struct swl_reading *items;
+    size_t count, capacity;
+};
+
+/* What a change's values are. The last two are taken where only the longer spans got slower. */
+enum swl_change_basis {
+    SWL_BASIS_METRIC,
+    SWL_BASIS_LONGEST, /* a typical one of those */
+    SWL_BASIS_MEAN,
+};
+
 struct swl_change_side {
-    SWL_ARRAY(struct swl_reading) readings; /* of the runs that have a closed span of this name */
-    uint64_t count, unfinished;             /* of spans, over all runs */
+    struct swl_readings readings;     /* of the runs that have a closed span of this name */
+    struct swl_readings means, tails; /* of the same runs: see test_means() */
+    uint64_t count, unfinished;       /* of spans, over all runs */
     bool lossy;
     double ns;                       /* the median of the readings; NAN without any */
     struct swl_distribution lengths; /* of a name, over all captures; a saved summary adds none */
@@ -74,7 +87,7 @@ struct swl_change {
     double fraction; /* new over old, less one. Not finite if either side has no value */
     double noise_ns; /* what a difference must exceed; not finite if that is unknown */
     size_t pairs;    /* those two come from so many pairs of spans; if 0, from the sides' values */
-    bool of_longest; /* only its longer spans got slower, and the values are a typical one's */
+    enum swl_change_basis basis;
     enum swl_change_verdict verdict;
 
     struct swl_change_place place; /* of a part */

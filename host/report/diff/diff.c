@@ -169,7 +169,7 @@ static struct swl_change *add_change(struct swl_diff *diff, struct swl_change_na
         strcmp(diff->changes.items[first].name.category, name.category) != 0)
         diff->changes.items[first].shares_text = true;
     change->name = name;
-    change->waits = !strcmp(name.category, "wait"); /* all that a saved summary tells */
+    change->waits = !strcmp(name.category, "wait"); /* all that an older summary tells */
     return change;
 }
 
@@ -207,6 +207,13 @@ int swl_diff_add_row(struct swl_diff *diff, enum swl_side side, struct swl_chang
     return change && swl_change_add(&change->sides[side], diff->rules.metric, figures)
                ? 0
                : swl_fail_memory(error);
+}
+
+/* A name that is compared alone has no work to answer for it, and so is not excused. */
+void swl_diff_note_wait(const struct swl_diff *diff, struct swl_change *change)
+{
+    if (change)
+        change->waits |= diff->changes.count > 1;
 }
 
 static double weight_of(const struct swl_change *change)

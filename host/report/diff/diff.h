@@ -53,6 +53,9 @@ struct swl_change *swl_diff_find(const struct swl_diff *diff, struct swl_change_
 struct swl_change *swl_diff_find_part(const struct swl_diff *diff, const struct swl_change *change,
                                       struct swl_change_place place);
 
+/* `change` may be NULL. */
+void swl_diff_note_wait(const struct swl_diff *diff, struct swl_change *change);
+
 /* Once both sides are loaded. */
 int swl_diff_judge(struct swl_diff *diff, struct swl_error *error);
 

@@ -1,6 +1,7 @@
 /* Finds the runs that one side of a diff is made of, and reads each. */
 #include "base/folder.h"
 #include "input/sniff.h"
+#include "report/diff/baseline.h"
 #include "report/diff/conditions.h"
 #include "report/diff/sample.h"
 #include "report/summary/json.h"
@@ -9,6 +10,10 @@
 
 #include <stdio.h>
 #include <sys/stat.h>
+
+#define SAMPLED_IN_ALL (1u << 21) /* spans of a side, unless the least for each name is more */
+#define MOST_SAMPLED 2048u        /* of one name on one device */
+#define LEAST_SAMPLED 32u
 
 static struct swl_change_place saved_place(const json_t *row)
 {
@@ -40,7 +45,8 @@ static int add_saved_row(struct swl_diff *diff, enum swl_side side, const char *
 static int load_saved(struct swl_diff *diff, enum swl_side side, const char *path,
                       struct swl_error *error)
 {
-    static const char *const keys[] = { "version", "conditions", "names", "device_names", NULL };
+    static const char *const keys[] = { "version",      "conditions", "names",
+                                        "device_names", "for_diff",   NULL };
     json_t *saved;
     int rc = swl_json_load_members(path, keys, &saved, error);
     if (rc < 0)
@@ -59,6 +65,8 @@ static int load_saved(struct swl_diff *diff, enum swl_side side, const char *pat
         rc = add_saved_row(diff, side, path, json_array_get(names, i), false, error);
     for (size_t i = 0; rc == 0 && i < json_array_size(parts); i++)
         rc = add_saved_row(diff, side, path, json_array_get(parts, i), true, error);
+    if (rc == 0)
+        rc = swl_baseline_load(diff, side, path, json_object_get(saved, "for_diff"), error);
     json_decref(saved);
     return rc;
 }
@@ -78,14 +86,12 @@ static int add_breakdown(struct swl_diff *diff, enum swl_side side,
     return rc;
 }
 
-/* A name that is compared alone has no work to answer for it, and so is not excused. */
 static void note_waits(struct swl_diff *diff, const struct swl_usage *usage)
 {
     for (size_t i = 0; i < usage->uses.count; i++) {
         const struct swl_use *use = &usage->uses.items[i];
-        struct swl_change *change = swl_diff_find(diff, swl_change_name_of(use->label));
-        if (change)
-            change->waits |= swl_activity_waits(use->activity) && diff->changes.count > 1;
+        if (swl_activity_waits(use->activity))
+            swl_diff_note_wait(diff, swl_diff_find(diff, swl_change_name_of(use->label)));
     }
 }
 
@@ -125,8 +131,10 @@ static int load_run(struct swl_diff *diff, enum swl_side side, const char *const
         row_count += summary.devices.items[i].names.count;
     swl_usage_free(&usage);
     swl_summary_free(&summary);
+    size_t share = SAMPLED_IN_ALL / SWL_MAX(row_count, 1);
     if (rc == 0)
-        rc = swl_diff_sample(diff, side, timeline, row_count, error);
+        rc = swl_diff_sample(diff, side, timeline,
+                             SWL_MIN(SWL_MAX(share, LEAST_SAMPLED), MOST_SAMPLED), error);
     swl_timeline_close(timeline);
     return rc;
 }

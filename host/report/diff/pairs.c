@@ -4,21 +4,24 @@
 
 #include <math.h>
 
-#define FEWEST_PAIRS 5
 #define HEAVY_SHARE 0.8
+
+void swl_pair_sample_halve(struct swl_pair_sample *sample, unsigned halvings)
+{
+    size_t kept = 0;
+    sample->halvings = SWL_MAX(sample->halvings, halvings);
+    for (size_t i = 0; i < sample->all.count; i++)
+        if (swl_pair_sample_wants(sample, sample->all.items[i].key))
+            sample->all.items[kept++] = sample->all.items[i];
+    sample->all.count = kept;
+}
 
 bool swl_pair_sample_add(struct swl_pair_sample *sample, struct swl_keyed_length span, size_t most)
 {
     if (!swl_array_append(&sample->all, span))
         return false;
-    while (sample->all.count > most) {
-        size_t kept = 0;
-        sample->halvings++;
-        for (size_t i = 0; i < sample->all.count; i++)
-            if (swl_pair_sample_wants(sample, sample->all.items[i].key))
-                sample->all.items[kept++] = sample->all.items[i];
-        sample->all.count = kept;
-    }
+    while (sample->all.count > most)
+        swl_pair_sample_halve(sample, sample->halvings + 1);
     return true;
 }
 
@@ -107,7 +110,12 @@ static size_t choose(struct swl_ratios *ratios, enum swl_pair_choice choice)
         total_ns += shorter_ns(&ratios->pairs.items[i]);
     for (double ns = 0; heavy < count && ns < HEAVY_SHARE * total_ns; heavy++)
         ns += shorter_ns(&ratios->pairs.items[heavy]);
-    return heavy <= count / 2 ? SWL_MIN(SWL_MAX(heavy, FEWEST_PAIRS), count / 2) : 0;
+    return heavy <= count / 2 ? SWL_MIN(SWL_MAX(heavy, SWL_FEWEST_PAIRS), count / 2) : 0;
+}
+
+bool swl_ratios_suffice(const struct swl_ratios *ratios)
+{
+    return ratios->pairs.count >= SWL_FEWEST_PAIRS && ratios->unpaired <= ratios->pairs.count / 2;
 }
 
 /* A trimmed mean, whose error follows from the winsorised variance (Tukey and McLaughlin). */
@@ -115,7 +123,7 @@ struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios, enum swl_pa
 {
     size_t count = choose(ratios, choice), cut = count / 4, middle = count / 2;
     struct swl_pair *pairs = ratios->pairs.items;
-    if (count < FEWEST_PAIRS || ratios->unpaired > ratios->pairs.count / 2)
+    if (count < SWL_FEWEST_PAIRS || !swl_ratios_suffice(ratios))
         return (struct swl_paired_change){ 0 };
     qsort(pairs, count, sizeof *pairs, by_ratio);
     double least = pairs[cut].log_ratio, most = pairs[count - 1 - cut].log_ratio;

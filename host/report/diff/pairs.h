@@ -6,6 +6,11 @@
 
 #include <stdint.h>
 
+#define SWL_FEWEST_PAIRS 5
+#define SWL_KEY_SHIFT                                                          \
+    16 /* so many low bits of a key are 0, so that JSON holds the rest exactly \
+        */
+
 struct swl_keyed_length {
     uint64_t key; /* a hash of what makes it the same span in any run */
     int64_t ns;
@@ -44,10 +49,16 @@ static inline bool swl_pair_sample_wants(const struct swl_pair_sample *sample, u
     return sample->halvings < 64 && key <= UINT64_MAX >> sample->halvings;
 }
 
+/* Until it has had at least so many halvings. */
+void swl_pair_sample_halve(struct swl_pair_sample *sample, unsigned halvings);
+
 /* These two return false when memory is out. */
 bool swl_pair_sample_add(struct swl_pair_sample *sample, struct swl_keyed_length span, size_t most);
 bool swl_ratios_add(struct swl_ratios *ratios, struct swl_pair_sample *old,
                     struct swl_pair_sample *new);
+
+/* Whether enough spans have a partner. */
+bool swl_ratios_suffice(const struct swl_ratios *ratios);
 
 /* Of the middle half of the ratios, which a warm-up or a disturbance does not reach. */
 struct swl_paired_change swl_ratios_weigh(struct swl_ratios *ratios, enum swl_pair_choice choice);

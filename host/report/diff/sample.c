@@ -4,10 +4,6 @@
 
 #include <stdlib.h>
 
-#define SAMPLED_IN_ALL (1u << 21) /* spans of a side, unless the least for each name is more */
-#define MOST_SAMPLED 2048u        /* of one name on one device */
-#define LEAST_SAMPLED 32u
-
 /* The spans of one name on one lane. */
 struct series {
     struct swl_change_side *whole, *part; /* NULL if the diff leaves the name out */
@@ -26,7 +22,7 @@ struct sampler {
     struct swl_error *error;
 };
 
-/* The finaliser of splitmix64. */
+/* The finaliser of splitmix64. Saved summaries hold the keys, so they must not change. */
 static uint64_t mixed(uint64_t value)
 {
     value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9u;
@@ -74,9 +70,9 @@ static int on_batch(void *context, const struct swl_batch *batch)
         struct series *series = series_of(sampler, lane, batch->label[row]);
         if (!series)
             return swl_fail_memory(sampler->error);
-        struct swl_keyed_length span = { traits.has_task
-                                             ? mixed(~batch->task[row])
-                                             : key_in_turn(series, lane->meta.lane, *step),
+        uint64_t key = traits.has_task ? mixed(~batch->task[row])
+                                       : key_in_turn(series, lane->meta.lane, *step);
+        struct swl_keyed_length span = { key >> SWL_KEY_SHIFT << SWL_KEY_SHIFT,
                                          batch->inside_ns[row] };
         *step += series->is_step;
         if (series->part && (!swl_distribution_add(&series->whole->lengths, span.ns) ||
@@ -97,12 +93,11 @@ static int on_rank_done(void *context, size_t rank_index)
 }
 
 int swl_diff_sample(struct swl_diff *diff, enum swl_side side, struct swl_timeline *timeline,
-                    size_t row_count, struct swl_error *error)
+                    size_t most, struct swl_error *error)
 {
-    size_t share = SAMPLED_IN_ALL / SWL_MAX(row_count, 1);
     struct sampler sampler = { diff,
                                side,
-                               SWL_MIN(SWL_MAX(share, LEAST_SAMPLED), MOST_SAMPLED),
+                               most,
                                timeline->selection.step,
                                calloc(timeline->lane_count + 1, sizeof *sampler.steps_ended),
                                .error = error };

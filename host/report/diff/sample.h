@@ -4,9 +4,9 @@
 
 #include "report/diff/diff.h"
 
-/* After the run's rows were added. `row_count` is the number of its devices' names. */
+/* After the run's rows were added. It keeps `most` spans of a name on a device. */
 int swl_diff_sample(struct swl_diff *diff, enum swl_side side, struct swl_timeline *timeline,
-                    size_t row_count, struct swl_error *error);
+                    size_t most, struct swl_error *error);
 
 /* A capture with no rank counts by its place among the inputs. */
 static inline struct swl_change_place swl_change_place_of(const struct swl_timeline_device *device)

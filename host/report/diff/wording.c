@@ -43,7 +43,10 @@ static struct swl_phrase rank_phrase(const struct swl_diff *diff, const struct s
 
 static struct swl_phrase place_phrase(const struct swl_diff *diff, const struct swl_change *change)
 {
-    return swl_phrase("%s%s", swl_change_shown(change)->of_longest ? " in its longer spans" : "",
+    static const char *const bases[] = { [SWL_BASIS_METRIC] = "",
+                                         [SWL_BASIS_LONGEST] = " in its longer spans",
+                                         [SWL_BASIS_MEAN] = " in its mean" };
+    return swl_phrase("%s%s", bases[swl_change_shown(change)->basis],
                       rank_phrase(diff, change).text);
 }
 

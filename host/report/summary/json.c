@@ -228,7 +228,7 @@ static void write_devices(struct swl_document *document, const struct swl_summar
 }
 
 void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
-                            struct swl_output *output)
+                            json_t *for_diff, struct swl_output *output)
 {
     const struct swl_summary *summary = diagnosis->summary;
     struct swl_document document = { .output = output };
@@ -244,5 +244,6 @@ void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct 
     write_rows(&document, &summary->combined, true);
     write_waits(&document, waits);
     swl_diagnosis_write_json(diagnosis, &document);
+    swl_document_member(&document, "for_diff", json_incref(for_diff));
     swl_document_end(&document);
 }

@@ -9,8 +9,9 @@
 #define SWL_SUMMARY_FORMAT "swimlane-summary"
 #define SWL_SUMMARY_VERSION 1
 
+/* `for_diff` is what swl_baseline_make() gave. */
 void swl_summary_write_json(const struct swl_diagnosis *diagnosis, const struct swl_waits *waits,
-                            struct swl_output *output);
+                            json_t *for_diff, struct swl_output *output);
 
 /* Reads from a row of `names` the figures that a diff needs. Returns NULL, or the key at fault. */
 const char *swl_figures_read(const json_t *row, struct swl_figures *figures);
