@@ -80,6 +80,7 @@ static void add_helper(struct swl_crew *crew)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigfillset(&all);
+    sigdelset(&all, SIGBUS); /* a thread's own, which swl_guarded_copy() catches */
     pthread_sigmask(SIG_SETMASK, &all, &before);
     if (pthread_create(&crew->helpers[crew->helper_count], &attributes, help, crew) == 0)
         crew->helper_count++;
@@ -113,10 +114,18 @@ int swl_crew_add(struct swl_crew *crew, struct swl_chore *chore)
     return status;
 }
 
-int swl_crew_stop(struct swl_crew *crew)
+int swl_crew_wait(struct swl_crew *crew)
 {
     pthread_mutex_lock(&crew->lock);
     int status = work_down_to(crew, 0);
+    pthread_mutex_unlock(&crew->lock);
+    return status;
+}
+
+int swl_crew_stop(struct swl_crew *crew)
+{
+    int status = swl_crew_wait(crew);
+    pthread_mutex_lock(&crew->lock);
     crew->closing = true;
     pthread_cond_broadcast(&crew->work);
     pthread_mutex_unlock(&crew->lock);

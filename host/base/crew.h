@@ -39,7 +39,10 @@ void swl_crew_start(struct swl_crew *crew, size_t cores);
 /* Works or waits while twice as many chores as cores are unfinished. Returns the first failure. */
 int swl_crew_add(struct swl_crew *crew, struct swl_chore *chore);
 
-/* Returns the first failure, once all chores are finished. */
+/* Works or waits until all chores are finished, and returns the first failure. More may follow. */
+int swl_crew_wait(struct swl_crew *crew);
+
+/* The same, and ends the threads. */
 int swl_crew_stop(struct swl_crew *crew);
 
 #endif

@@ -8,6 +8,7 @@
 #include "json/value.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 
@@ -20,6 +21,7 @@
 #define NAME_OVERHEAD_BYTES 8
 
 struct swl_writer {
+    pthread_mutex_t lock;
     int fd;
     char *name;
     struct swl_error failure; /* the first */
@@ -223,6 +225,7 @@ int swl_writer_open(int fd, const char *name, struct swl_writer **out, struct sw
         swl_writer_close(writer);
         return swl_fail_memory(error);
     }
+    pthread_mutex_init(&writer->lock, NULL);
     writer->fd = fd;
     writer->items.count = 1;
     struct swl_file_header header = { .version = SWL_CAPTURE_VERSION };
@@ -295,7 +298,7 @@ int swl_writer_end(struct swl_writer *writer, json_t *object, struct swl_error *
     return swl_writer_flush(writer, error);
 }
 
-int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_header *header,
+static int put_markers(struct swl_writer *writer, const struct swl_markers_header *header,
                        const uint8_t *packed, size_t bytes, struct swl_error *error)
 {
     if (writer->tap) {
@@ -307,6 +310,15 @@ int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_heade
     index_lane(writer, header->device, header->lane);
     put_chunk(writer, SWL_CHUNK_MARKERS, bundled, header, packed, bytes);
     return finish_chunk(writer, error);
+}
+
+int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_header *header,
+                       const uint8_t *packed, size_t bytes, struct swl_error *error)
+{
+    pthread_mutex_lock(&writer->lock);
+    int rc = put_markers(writer, header, packed, bytes, error);
+    pthread_mutex_unlock(&writer->lock);
+    return rc;
 }
 
 static void put_facts(struct swl_writer *writer, const struct swl_facts_header *header,
@@ -356,9 +368,12 @@ int swl_writer_flush(struct swl_writer *writer, struct swl_error *error)
     return outcome(writer, error);
 }
 
-uint64_t swl_writer_bytes(const struct swl_writer *writer)
+uint64_t swl_writer_bytes(struct swl_writer *writer)
 {
-    return writer->bytes;
+    pthread_mutex_lock(&writer->lock);
+    uint64_t bytes = writer->bytes;
+    pthread_mutex_unlock(&writer->lock);
+    return bytes;
 }
 
 void swl_writer_close(struct swl_writer *writer)

@@ -35,6 +35,7 @@ int swl_writer_end(struct swl_writer *writer, json_t *object, struct swl_error *
 int swl_writer_names(struct swl_writer *writer, const struct swl_names_meta *names,
                      struct swl_error *error);
 
+/* Several threads may call this and swl_writer_bytes() at once, but nothing else. */
 int swl_writer_markers(struct swl_writer *writer, const struct swl_markers_header *header,
                        const uint8_t *packed, size_t bytes, struct swl_error *error);
 int swl_writer_facts(struct swl_writer *writer, const struct swl_facts_header *header,
@@ -45,7 +46,7 @@ int swl_writer_pulse(struct swl_writer *writer, struct swl_error *error);
 int swl_writer_flush(struct swl_writer *writer, struct swl_error *error);
 
 /* The file's size once it is flushed, less a bundle that is still open. */
-uint64_t swl_writer_bytes(const struct swl_writer *writer);
+uint64_t swl_writer_bytes(struct swl_writer *writer);
 
 /* Frees it without flushing. */
 void swl_writer_close(struct swl_writer *writer);

@@ -1,6 +1,7 @@
 /* The public recorder of swimlane.h: checks what callers pass, and runs the optional thread. */
 #include "record/embedded.h"
 
+#include "base/crew.h"
 #include "base/sized.h"
 #include "capture/format.h"
 #include "record/launcher/labels.h"
@@ -56,6 +57,7 @@ static int open_recording(const char *path, const struct swl_recorder_options *o
         .force = options->flags & SWL_RECORDER_FORCE,
         .block = options->flags & SWL_RECORDER_BLOCK,
         .keep_bytes = options->keep_bytes,
+        .cores = options->flags & SWL_RECORDER_THREAD ? swl_core_count() : 1,
         .meta = { .run_id = options->run_id,
                   .rank = options->world_size ? (int32_t)options->rank : -1,
                   .world_size = options->world_size ? (int32_t)options->world_size : -1,

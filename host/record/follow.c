@@ -89,15 +89,31 @@ int swl_follow_device(struct swl_source_state *source, const struct swl_device_s
     return 0;
 }
 
+static int read_both_slots(const struct swl_source_state *source, struct swl_device_slot *device,
+                           struct swl_runner_slot *runner)
+{
+    return swl_source_read(source, source->geometry.device_offset, device, sizeof *device)
+               ?: swl_source_read(source, source->geometry.host_offset, runner, sizeof *runner);
+}
+
+/* After a copy: whether swl_follow_confirm() would find nothing that bears on it. Changes nothing.
+ */
+bool swl_follow_is_steady(const struct swl_source_state *source)
+{
+    struct swl_device_slot device;
+    struct swl_runner_slot runner;
+    return !read_both_slots(source, &device, &runner) &&
+           !memcmp(runner.cookie, source->cookie, sizeof source->cookie) &&
+           device.epoch == swl_epochs_current(&source->epochs)->on_device;
+}
+
 /* After a copy: whether it came from the region that was attached, and of which epochs it can be.
  */
 int swl_follow_confirm(struct swl_source_state *source, struct swl_error *error)
 {
     struct swl_device_slot device;
     struct swl_runner_slot runner;
-    if (swl_source_read(source, source->geometry.device_offset, &device, sizeof device) ||
-        swl_source_read(source, source->geometry.host_offset, &runner, sizeof runner) ||
-        swl_attach_check(source, &runner))
+    if (read_both_slots(source, &device, &runner) || swl_attach_check(source, &runner))
         return SWL_REGION_GONE;
     return swl_follow_device(source, &device, error);
 }

@@ -207,6 +207,12 @@ uint64_t swl_parts_least_keep(uint64_t introduction_bytes)
     return keep_bytes;
 }
 
+/* A quarter of the room that delete_oldest() leaves, since each thread may add a chunk to it. */
+uint64_t swl_parts_due_bytes(const struct swl_parts *parts)
+{
+    return parts->keep_bytes ? swl_writer_bytes(parts->writer) + parts->keep_bytes / PARTS / 4 : 0;
+}
+
 int swl_parts_tend(struct swl_parts *parts, struct swl_error *error)
 {
     if (!parts->keep_bytes)

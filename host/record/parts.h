@@ -31,6 +31,9 @@ int swl_parts_create(struct swl_parts *parts, bool force, struct swl_error *erro
 /* Call it between chunks: starts a new part if this one is full, and deletes what must go. */
 int swl_parts_tend(struct swl_parts *parts, struct swl_error *error);
 
+/* The present part's size at which that call is due at the latest, or 0 if it never is. */
+uint64_t swl_parts_due_bytes(const struct swl_parts *parts);
+
 /* Also sees that the file still holds all that was written. */
 int swl_parts_flush(struct swl_parts *parts, struct swl_error *error);
 

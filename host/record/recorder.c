@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define MOST_THREADS 8 /* more would only wait for the writer */
 #define FLUSH_NS 400000000
 #define CLOCKS_NS 30000000000
 #define ACTIVE_REST_NS 1000000
@@ -151,6 +152,7 @@ int swl_recording_open(const struct swl_recording_options *options, struct swl_r
     recording->read_back = options->read_back;
     session->warner = options->warner;
     session->block = options->block;
+    session->threads = SWL_MIN(options->cores, MOST_THREADS);
     session->look_only = options->look_only;
     session->parts = (struct swl_parts){ .path = recording->path,
                                          .fd = recording->path ? -1 : options->fd,
@@ -472,6 +474,7 @@ void swl_recording_close(struct swl_recording *recording)
         return;
     for (size_t i = 0; i < recording->sources.count; i++)
         swl_source_close(recording->sources.items[i]);
+    swl_hands_close(recording->session.hands);
     swl_feeds_close(&recording->feeds);
     swl_parts_close(&recording->session.parts);
     json_decref(recording->introduction);

@@ -15,6 +15,7 @@ struct swl_recording_options {
     bool force;          /* replace an existing capture */
     uint64_t keep_bytes; /* 0 = all */
     bool block;
+    size_t cores;   /* that it may use, while one thread cannot keep up with a device */
     bool look_only; /* write nothing to any region; the capture tells each lane's present state */
     bool read_back; /* the caller will tell what the capture says of loss, so no warning does */
     /* The recorder fills in id, part, host name and clock. It copies what it keeps. */

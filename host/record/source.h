@@ -29,10 +29,19 @@ struct swl_session {
     struct swl_warner warner;
     char *categories; /* NULL = all */
     bool block, look_only;
-    bool completed;     /* the capture has its final chunk */
-    uint32_t *copy;     /* SWL_COPY_BYTES, for a piece of a ring */
-    size_t lane_bytes;  /* each lane's share of the memory */
-    size_t chunk_bytes; /* a lane's entries are written once they take so much */
+    bool completed; /* the capture has its final chunk */
+    uint32_t *copy; /* SWL_COPY_BYTES, for a piece of a ring */
+    size_t threads;
+    struct swl_hands *hands; /* NULL until they are first needed */
+    size_t lane_bytes;       /* each lane's share of the memory */
+    size_t chunk_bytes;      /* a lane's entries are written once they take so much */
+};
+
+/* In a lane's ring, by the present poll. */
+enum swl_found {
+    SWL_FOUND_NOTHING,
+    SWL_FOUND_RECORDS,
+    SWL_FOUND_NONSENSE, /* a head that no collector can have written */
 };
 
 struct swl_source_lane {
@@ -45,6 +54,7 @@ struct swl_source_lane {
     uint8_t unopened_polls; /* in a row, in which that line denied what the rest shows */
     bool label_sought;
     bool history_read;
+    enum swl_found found;
     uint32_t head;
     uint32_t lost_args_bias;
     uint32_t labelled_launch;
@@ -89,7 +99,8 @@ struct swl_source_state {
     struct swl_host_time seen_from, seen_by; /* the slots were last read between these */
     struct swl_host_time unseen_since; /* seen_from of the time before: what is new is newer */
     struct swl_host_time waiting_since;
-    struct swl_error absence; /* what was found instead of a region */
+    struct swl_host_time behind_until; /* a ring was too full shortly before */
+    struct swl_error absence;          /* what was found instead of a region */
     bool absence_told, gone, vanished, vanishing_written, finish_seen, finished, busy;
     unsigned fullest_permille;
 };
@@ -105,6 +116,23 @@ void swl_source_close(struct swl_source_state *source);
 
 /* lanes.c */
 int swl_lanes_drain(struct swl_source_state *source, struct swl_error *error);
+
+/* hands.c */
+/* How many threads this poll should use, or 0 for its own alone. */
+size_t swl_hands_wanted(struct swl_source_state *source);
+/* Drains the lanes in which records were found, or some of them. */
+int swl_hands_drain(struct swl_source_state *source, size_t count, struct swl_error *error);
+void swl_hands_close(struct swl_hands *hands);
+
+/* pieces.c */
+/* Copies from the decoder's position to the piece's words, and sets its size. */
+int swl_piece_copy(const struct swl_source_state *source, uint32_t index, struct swl_piece *piece);
+/* Where the piece from `position` lies, if it can be prefetched. */
+struct swl_ahead swl_piece_ahead(const struct swl_source_state *source, uint32_t index,
+                                 uint32_t position);
+/* For a copy that is confirmed: decodes it, frees its room, and writes a chunk if one is full. */
+int swl_piece_take(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
+                   struct swl_ahead ahead, struct swl_error *error);
 
 /* laps.c */
 /* Before a drain: passes over what the lane has overwritten. */
@@ -136,6 +164,7 @@ uint64_t swl_widen_later(const struct swl_source_state *source, uint32_t index, 
 int swl_follow_device(struct swl_source_state *source, const struct swl_device_slot *slot,
                       struct swl_error *error);
 int swl_follow_confirm(struct swl_source_state *source, struct swl_error *error);
+bool swl_follow_is_steady(const struct swl_source_state *source);
 int swl_follow_write_device(struct swl_source_state *source, struct swl_error *error);
 
 /* attach.c */

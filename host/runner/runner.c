@@ -1,5 +1,6 @@
 #include "runner/runner.h"
 
+#include "base/crew.h"
 #include "base/host_clock.h"
 #include "job/environment.h"
 #include "job/host_region.h"
@@ -80,6 +81,7 @@ static int open_recording(struct runner *self, struct swl_error *error)
     for (size_t i = 0; !host && i < self->device_count; i++)
         host = self->devices[i].host;
     self->options = self->plan->recording;
+    self->options.cores = self->options.look_only ? 1 : swl_core_count();
     int rc =
         runner_triggers_open(&self->triggers, &self->plan->triggers, host, &self->options, error);
     if (!rc)

@@ -9,9 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef DEVICE_LANES
+#define DEVICE_LANES LANES
+#endif
+
 struct device {
-    _Alignas(128) struct swl_lane lanes[LANES];
+    _Alignas(128) struct swl_lane lanes[DEVICE_LANES];
     _Alignas(128) void *region;
+    size_t cores; /* for the recorder */
     struct swl_recording *recording;
     struct swl_error error;
 };
@@ -29,11 +34,12 @@ static inline void device_start(struct device *device, uint32_t ring_bytes, uint
 {
     struct swl_recording_options options = { .path = path ? path : "/dev/null",
                                              .force = true,
+                                             .cores = device->cores,
                                              .meta = { .rank = -1, .world_size = -1 } };
-    struct swl_layout layout = { .lanes = LANES, .ring_bytes = ring_bytes };
+    struct swl_layout layout = { .lanes = DEVICE_LANES, .ring_bytes = ring_bytes };
     struct swl_transport *transport = NULL;
     struct swl_error *error = &device->error;
-    size_t bytes = (size_t)LANES * ring_bytes + 8192;
+    size_t bytes = (size_t)DEVICE_LANES * ring_bytes + 32768;
     if (!(device->region = aligned_alloc(4096, bytes)))
         abort();
     memset(device->region, 0, bytes);
@@ -45,7 +51,7 @@ static inline void device_start(struct device *device, uint32_t ring_bytes, uint
     must(device,
          swl_recording_add(device->recording, transport, &(struct swl_source_options){ 0 }, error));
     must(device, swl_recording_start(device->recording, error));
-    for (uint32_t i = 0; i < LANES; i++)
+    for (uint32_t i = 0; i < DEVICE_LANES; i++)
         must(device, swl_lane_open(&device->lanes[i], device->region, i, 0, mode, "lane"));
 }
 
@@ -60,7 +66,7 @@ static inline int64_t device_drain(struct device *device)
 static inline struct swl_recording_progress device_stop(struct device *device)
 {
     struct swl_recording_progress progress;
-    for (uint32_t i = 0; i < LANES; i++)
+    for (uint32_t i = 0; i < DEVICE_LANES; i++)
         swl_lane_close(&device->lanes[i]);
     swl_device_finish(device->region);
     must(device, swl_recording_finish(device->recording, "finished", -1, &device->error));

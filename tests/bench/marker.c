@@ -21,17 +21,6 @@ static __attribute__((noinline)) void stamp_bare(uint64_t *stamps, uint64_t task
 #endif
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, by_value);
-    return values[count / 2];
-}
-
 int main(int argc, char **argv)
 {
     static uint64_t stamps[ROUND_MARKERS];

@@ -23,7 +23,14 @@ build/bench/drain build/bench/drain-mixed: tests/bench/drain.c $(marker_inputs) 
 	@mkdir -p $(@D)
 	gcc $(host_flags) -O2 $(workload) $< $(x86_collector) -o $@
 
-bench-marker: all $(addprefix build/bench/,drain drain-mixed) \
+paced_port := -DSWL_PORT='"bench/paced_port.h"'
+build/lint/tests/bench/drain_lanes.c: lint_flags += $(paced_port)
+build/bench/drain_lanes: tests/bench/drain_lanes.c $(marker_inputs) build/libswimlane.a
+	@mkdir -p $(@D)
+	gcc $(host_flags) -O2 -Itests $(paced_port) $< $(collector_sources) build/libswimlane.a \
+		$(host_libs) -o $@
+
+bench-marker: all $(addprefix build/bench/,drain drain-mixed drain_lanes) \
 		$(addprefix build/bench/marker-,$(marker_programs) disabled none)
 	@$(PYTHON) -B tests/bench/marker.py
 

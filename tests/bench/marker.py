@@ -40,15 +40,25 @@ def measure_leaves() -> None:
 
 def measure_drain() -> None:
     with scratch() as folder:
-        for name, program in ("drain_ratio", "drain"), ("drain_ratio_mixed", "drain-mixed"):
+        for suffix, target in ("", 4), ("_mixed", 1.5):
+            program = "drain" + suffix.replace("_", "-")
             turns = json.loads(run(BUILD / "bench" / program, "turns", folder / "a.swl").output)
             assert not turns["dropped"]
-            figure(name, turns["emit_seconds"] / turns["drain_seconds"],
+            figure(f"drain_ratio{suffix}", turns["emit_seconds"] / turns["drain_seconds"],
                    f"times a flat-out core, at {turns['markers'] / turns['drain_seconds'] / 1e6:.0f} M "
-                   "markers/s into a file" + "; target at least 3" * (program == "drain"))
+                   f"markers/s into a file; target at least {target}")
         live = json.loads(run(BUILD / "bench" / "drain", "live", folder / "a.swl").output)
         figure("flat_out_lost_markers", live["dropped"],
                f"of {live['markers'] / 1e6:.0f} M in 5 s through a 16 MiB ring; target 0")
+
+
+def measure_threads() -> None:
+    for workload, task_markers in ("flat", 2), ("scattered", 2), ("mixed", 8):
+        for cores in 1, 2:
+            with scratch() as folder:
+                rate = float(run(BUILD / "bench/drain_lanes", workload, cores, folder / "a.swl").output)
+            figure(f"drain_lanes_{workload}_{cores}", rate / task_markers / 1e6,
+                   f"lanes of 1 us tasks can be followed on {cores} of the cores, at {rate / 1e6:.0f} M markers/s")
 
 
 def measure_disk() -> None:
@@ -62,4 +72,5 @@ if __name__ == "__main__":
     measure_lane()
     measure_leaves()
     measure_drain()
+    measure_threads()
     measure_disk()

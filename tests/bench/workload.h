@@ -8,6 +8,7 @@
 #include "mixed.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 #include <x86intrin.h>
 
@@ -30,6 +31,17 @@
 
 #define ROUND_MARKERS 40000u
 #define ROUND_TASKS (ROUND_MARKERS / TASK_MARKERS)
+
+static inline int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static inline double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, by_value);
+    return values[count / 2];
+}
 
 static inline double seconds_on(clockid_t clock)
 {

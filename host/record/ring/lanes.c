@@ -59,64 +59,32 @@ static int read_history(struct swl_source_state *source, uint32_t index, struct 
     return rc;
 }
 
-/* The piece after `position`, or else the next lane's first. */
+/* The lane's next piece, or else the next lane's first. */
 static struct swl_ahead look_ahead(const struct swl_source_state *source, uint32_t index,
                                    uint32_t position)
 {
     const struct swl_source_lane *lane = &source->lanes.items[index];
-    if (position == swl_source_head(lane) && index + 1 < source->geometry.lane_count) {
-        lane = &source->lanes.items[++index];
-        position = lane->decoder.position;
-    }
-    if (!source->transport->cached)
-        return (struct swl_ahead){ 0 };
-    const char *at = source->transport->cached + swl_source_ring_at(source, index, position);
-    return (struct swl_ahead){ at, at + swl_cursors_piece_bytes(source, index, position,
-                                                                swl_source_head(lane)) };
-}
-
-static int decode_piece(struct swl_source_state *source, uint32_t index, struct swl_piece piece,
-                        struct swl_error *error)
-{
-    struct swl_source_lane *lane = &source->lanes.items[index];
-    struct swl_decoding decoding = swl_source_decoding(source);
-    int rc = swl_source_can_be_lapped(source) ? swl_laps_trim(source, index, &piece, error) : 0;
-    if (rc != 0 || !piece.bytes)
-        return rc;
-    decoding.ahead = look_ahead(source, index, lane->decoder.position + piece.bytes);
-    return lane->widening.stretches
-               ? swl_widen_decode(source, index, piece, error)
-               : swl_decode(&lane->decoder, &decoding, piece.words, piece.bytes, error);
+    if (position == swl_source_head(lane) && index + 1 < source->geometry.lane_count)
+        return swl_piece_ahead(source, index + 1, lane[1].decoder.position);
+    return swl_piece_ahead(source, index, position);
 }
 
 static int drain_piece(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
-    struct swl_transport *transport = source->transport;
-    struct swl_stream *stream = &lane->decoder.stream;
-    uint32_t *copy = source->session->copy, from = lane->decoder.position;
+    struct swl_piece piece = { .words = source->session->copy };
     struct swl_decoding decoding = swl_source_decoding(source);
-    uint32_t bytes = swl_cursors_missing_bytes(source, index, from, swl_source_head(lane));
-    if (bytes)
-        return swl_decode_skip(&lane->decoder, &decoding, from + bytes, error);
-    bytes = swl_cursors_piece_bytes(source, index, from, swl_source_head(lane));
-    bool still = transport->read_still && !swl_source_overwrites(source);
-    int rc = (still ? transport->read_still : transport->read)(
-                 transport, swl_source_ring_at(source, index, from), copy, bytes) < 0
-                 ? SWL_REGION_GONE
-                 : swl_follow_confirm(source, error);
+    uint32_t from = lane->decoder.position;
+    uint32_t missing = swl_cursors_missing_bytes(source, index, from, swl_source_head(lane));
+    if (missing)
+        return swl_decode_skip(&lane->decoder, &decoding, from + missing, error);
+    int rc = swl_piece_copy(source, index, &piece) ?: swl_follow_confirm(source, error);
     if (rc == SWL_REGION_GONE && lane->decoder.in_epoch) {
-        stream->header.flags |= SWL_LANE_UNCOUNTED;
-        stream->changed = true;
+        lane->decoder.stream.header.flags |= SWL_LANE_UNCOUNTED;
+        lane->decoder.stream.changed = true;
     }
-    if (rc != 0)
-        return rc;
-    if ((rc = decode_piece(source, index, (struct swl_piece){ copy, bytes }, error)) ||
-        (rc = swl_cursors_write_tail(source, index)))
-        return rc;
-    stream->header.drained_ns = source->seen_by.ns;
-    if (swl_stream_pending_bytes(stream) >= source->session->chunk_bytes &&
-        (rc = swl_stream_write(stream, decoding.writer, error)) < 0)
+    if (rc || (rc = swl_piece_take(source, index, piece,
+                                   look_ahead(source, index, from + piece.bytes), error)))
         return rc;
     swl_session_size_chunks(source->session);
     return swl_parts_tend(&source->session->parts, error);
@@ -137,13 +105,15 @@ static int doubt_head(struct swl_source_state *source, uint32_t index, struct sw
     return rc < 0 ? rc : swl_cursors_write_tail(source, index);
 }
 
-static int drain_lane(struct swl_source_state *source, uint32_t index, struct swl_error *error)
+/* All that comes before the first copy. */
+static int approach(struct swl_source_state *source, uint32_t index, struct swl_error *error)
 {
     struct swl_source_lane *lane = &source->lanes.items[index];
     bool aligned = !(lane->head & SWL_HEAD_FLAGS & ~SWL_HEAD_MORE);
     int rc =
         aligned && swl_source_can_be_lapped(source) ? swl_laps_catch_up(source, index, error) : 0;
     uint32_t waiting = swl_source_head(lane) - lane->decoder.position;
+    lane->found = SWL_FOUND_NONSENSE;
     if (rc != 0)
         return rc;
     if (waiting > source->geometry.ring_bytes || !aligned)
@@ -151,16 +121,27 @@ static int drain_lane(struct swl_source_state *source, uint32_t index, struct sw
     lane->head_doubted = false;
     if (!lane->history_read && (rc = read_history(source, index, error)))
         return rc;
-    if (lane->decoder.position != swl_source_head(lane)) {
+    lane->found =
+        lane->decoder.position == swl_source_head(lane) ? SWL_FOUND_NOTHING : SWL_FOUND_RECORDS;
+    if (lane->found == SWL_FOUND_RECORDS) {
         unsigned permille = (unsigned)((uint64_t)waiting * 1000 / source->geometry.ring_bytes);
         source->fullest_permille = SWL_MAX(source->fullest_permille, permille);
         source->busy = true;
-        while (rc == 0 && lane->decoder.position != swl_source_head(lane))
-            rc = drain_piece(source, index, error);
-        if (rc != 0 || (rc = swl_evidence_marker(source, index, error)))
-            return rc;
     }
-    return swl_status_apply(source, index, error);
+    return 0;
+}
+
+static int drain_lane(struct swl_source_state *source, uint32_t index, struct swl_error *error)
+{
+    const struct swl_source_lane *lane = &source->lanes.items[index];
+    int rc = 0;
+    if (lane->found == SWL_FOUND_NONSENSE)
+        return 0;
+    while (rc == 0 && lane->decoder.position != swl_source_head(lane))
+        rc = drain_piece(source, index, error);
+    if (rc == 0 && lane->found == SWL_FOUND_RECORDS)
+        rc = swl_evidence_marker(source, index, error);
+    return rc ?: swl_status_apply(source, index, error);
 }
 
 static uint64_t settlement_of(const struct swl_source_lane *lane)
@@ -172,10 +153,16 @@ static uint64_t settlement_of(const struct swl_source_lane *lane)
 
 int swl_lanes_drain(struct swl_source_state *source, struct swl_error *error)
 {
+    size_t hands = swl_hands_wanted(source);
     int rc = 0;
+    for (size_t i = 0; hands && rc == 0 && i < source->due.count; i++)
+        rc = approach(source, source->due.items[i], error);
+    if (hands && rc == 0)
+        rc = swl_hands_drain(source, hands, error);
     for (size_t i = 0; rc == 0 && i < source->due.count; i++) {
         uint32_t index = source->due.items[i];
-        if ((rc = drain_lane(source, index, error)) == 0)
+        if ((hands || (rc = approach(source, index, error)) == 0) &&
+            (rc = drain_lane(source, index, error)) == 0)
             source->settled.items[index] = settlement_of(&source->lanes.items[index]);
     }
     return rc;
