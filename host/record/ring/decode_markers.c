@@ -5,14 +5,14 @@
 #define CHAIN_WORDS 1024 /* bounds the stack, where a compiler makes no tail calls */
 
 /* The record with which the next block starts if it says nothing new, or else 0. */
-SWL_HOT uint64_t next_context(const struct swl_run *run)
+SWL_HOT uint64_t next_context(const struct swl_marker_run *run)
 {
     uint32_t depth = swl_stream_depth(run->stream) + (uint32_t)(run->place.top - run->waiting);
     uint32_t tag = run->decoder->context | depth << SWL_CONTEXT_DEPTH_SHIFT;
     return depth < SWL_MAX_DEPTH ? run->high | tag : 0;
 }
 
-static void take_row(struct swl_run *run)
+static void take_row(struct swl_marker_run *run)
 {
     struct swl_run_place *place = &run->place;
     struct swl_repeats row = { place->at,
@@ -36,7 +36,7 @@ static void take_row(struct swl_run *run)
 }
 
 /* Goes on to the next block, if this one is used up and nothing changes. */
-SWL_HOT bool cross_block(struct swl_run *run)
+SWL_HOT bool cross_block(struct swl_marker_run *run)
 {
     const uint32_t *at = run->place.at, *next = run->blocks.block_end;
     uint64_t context;
@@ -51,7 +51,7 @@ SWL_HOT bool cross_block(struct swl_run *run)
 }
 
 /* Takes one chain of steps, and says whether another can follow. */
-SWL_HOT bool take_chain(struct swl_run *run)
+SWL_HOT bool take_chain(struct swl_marker_run *run)
 {
     const uint32_t *from = run->place.at, *stop = SWL_MIN(run->blocks.block_end, run->blocks.end);
     enum swl_step outcome =
@@ -72,14 +72,14 @@ const uint32_t *swl_decode_markers(struct swl_decoder *decoder, const uint32_t *
     struct swl_stream_cursor cursor = swl_stream_enter(stream);
     struct swl_waiting waiting[1 + SWL_MOST_WAITING];
     uint64_t high = (uint64_t)decoder->ticks_high << 32;
-    struct swl_run run = { stream,
-                           decoder,
-                           blocks,
-                           .high = high,
-                           .packing = cursor.packing,
-                           .place = { at, cursor.at, cursor.packing.ticks - high,
-                                      cursor.packing.name, waiting },
-                           .waiting = waiting };
+    struct swl_marker_run run = { stream,
+                                  decoder,
+                                  blocks,
+                                  .high = high,
+                                  .packing = cursor.packing,
+                                  .place = { at, cursor.at, cursor.packing.ticks - high,
+                                             cursor.packing.name, waiting },
+                                  .waiting = waiting };
     waiting[0].end_tag = 0;
     swl_run_start_waiting(&run, &run.place);
     /* An argument has no stamp, so one that comes first goes alone. */

@@ -41,13 +41,15 @@ SWL_HOT struct swl_entry entry_of(const uint32_t *record, enum swl_entry_kind ki
     return entry;
 }
 
-SWL_HOT bool has_words(const struct swl_run *run, const struct swl_run_place *place, size_t words)
+SWL_HOT bool has_words(const struct swl_marker_run *run, const struct swl_run_place *place,
+                       size_t words)
 {
     return (uintptr_t)place->at + 4 * words <= (uintptr_t)run->stop;
 }
 
 /* The tag's low byte has chosen the step. */
-SWL_HOT bool is_whole(const struct swl_run *run, const struct swl_run_place *place, unsigned values)
+SWL_HOT bool is_whole(const struct swl_marker_run *run, const struct swl_run_place *place,
+                      unsigned values)
 {
     return !SWL_RARELY(((const uint8_t *)place->at)[1]) &&
            !(values && SWL_RARELY(!has_words(run, place, 2 + 2 * values)));
@@ -57,7 +59,7 @@ SWL_HOT bool is_whole(const struct swl_run *run, const struct swl_run_place *pla
  * Packing reads each field of the record as it comes to it, and again for the next record's sake.
  * That takes fewer instructions than holding them in registers.
  */
-SWL_HOT void pack_identity(struct swl_run *run, struct swl_run_place *place, unsigned op,
+SWL_HOT void pack_identity(struct swl_marker_run *run, struct swl_run_place *place, unsigned op,
                            bool has_task)
 {
     uint8_t *first = place->out;
@@ -69,7 +71,7 @@ SWL_HOT void pack_identity(struct swl_run *run, struct swl_run_place *place, uns
     place->name = half_of(place->at, 1);
 }
 
-SWL_HOT void pack_stamp(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT void pack_stamp(struct swl_marker_run *run, struct swl_run_place *place)
 {
     uint64_t gap = place->at[1] - place->ticks;
     /* The first test is the one that packing makes too. */
@@ -81,7 +83,7 @@ SWL_HOT void pack_stamp(struct swl_run *run, struct swl_run_place *place)
     run->markers++;
 }
 
-SWL_HOT enum swl_step pack(struct swl_run *run, struct swl_run_place *place,
+SWL_HOT enum swl_step pack(struct swl_marker_run *run, struct swl_run_place *place,
                            enum swl_entry_kind kind, unsigned values)
 {
     pack_identity(run, place, kind, has_task_in(kind, values));
@@ -94,7 +96,7 @@ SWL_HOT enum swl_step pack(struct swl_run *run, struct swl_run_place *place,
     return SWL_STEP_TAKEN;
 }
 
-SWL_HOT void hand_over_begins(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT void hand_over_begins(struct swl_marker_run *run, struct swl_run_place *place)
 {
     struct swl_open *recent = run->passed ? NULL : run->stream->pairing.recent;
     for (const struct swl_waiting *next = run->waiting + 1; next <= place->top; next++) {
@@ -106,7 +108,7 @@ SWL_HOT void hand_over_begins(struct swl_run *run, struct swl_run_place *place)
     swl_run_start_waiting(run, place);
 }
 
-void swl_run_hand_over(struct swl_run *run)
+void swl_run_hand_over(struct swl_marker_run *run)
 {
     hand_over_begins(run, &run->place);
     if (!run->last_end)
@@ -119,7 +121,7 @@ void swl_run_hand_over(struct swl_run *run)
 }
 
 /* For a record that the stream follows at once. */
-SWL_HOT enum swl_step take(struct swl_run *run, struct swl_run_place *place,
+SWL_HOT enum swl_step take(struct swl_marker_run *run, struct swl_run_place *place,
                            enum swl_entry_kind kind, unsigned values)
 {
     if (!is_whole(run, place, values))
@@ -134,27 +136,27 @@ SWL_HOT enum swl_step take(struct swl_run *run, struct swl_run_place *place,
     return pack(run, place, kind, values);
 }
 
-SWL_HOT enum swl_step take_waited_end(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT enum swl_step take_waited_end(struct swl_marker_run *run, struct swl_run_place *place)
 {
     swl_run_pass_span(run, place->top->begin, place->at);
     place->top--;
     return pack(run, place, SWL_ENTRY_END, 0);
 }
 
-SWL_HOT enum swl_step take_other_end(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT enum swl_step take_other_end(struct swl_marker_run *run, struct swl_run_place *place)
 {
     if (place->top == run->waiting)
         return take(run, place, SWL_ENTRY_END, 0);
     return is_whole(run, place, 0) ? SWL_STEP_UNUSUAL : SWL_STEP_REFUSED;
 }
 
-SWL_HOT enum swl_step take_nested_argument(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT enum swl_step take_nested_argument(struct swl_marker_run *run, struct swl_run_place *place)
 {
     hand_over_begins(run, place);
     return take(run, place, SWL_ENTRY_ARG, 1);
 }
 
-SWL_HOT bool seems_repeated(const struct swl_run *run, const struct swl_run_place *place,
+SWL_HOT bool seems_repeated(const struct swl_marker_run *run, const struct swl_run_place *place,
                             bool has_task)
 {
     const ptrdiff_t words = SWL_LEAF_WORDS(has_task);
@@ -166,7 +168,8 @@ SWL_HOT bool seems_repeated(const struct swl_run *run, const struct swl_run_plac
 }
 
 /* A begin that its end follows at once is one entry with it. */
-SWL_HOT enum swl_step take_leaf(struct swl_run *run, struct swl_run_place *place, bool has_task)
+SWL_HOT enum swl_step take_leaf(struct swl_marker_run *run, struct swl_run_place *place,
+                                bool has_task)
 {
     const uint32_t *begin = place->at, *end = begin + SWL_LEAF_WORDS(has_task) - 2;
     uint64_t gap = begin[1] - place->ticks, length = (uint64_t)end[1] - begin[1];
@@ -188,7 +191,8 @@ SWL_HOT uint32_t end_tag_of(const uint32_t *begin, bool has_task)
     return *begin - TAG(BEGIN, has_task) + TAG(END, 0);
 }
 
-SWL_HOT enum swl_step take_begin(struct swl_run *run, struct swl_run_place *place, bool has_task)
+SWL_HOT enum swl_step take_begin(struct swl_marker_run *run, struct swl_run_place *place,
+                                 bool has_task)
 {
     if (SWL_RARELY(place->top == run->ceiling))
         return SWL_STEP_UNUSUAL;
@@ -206,8 +210,8 @@ SWL_HOT bool is_leaf(const struct swl_run_place *place, bool has_task)
  * A step takes one record, and ends in a tail call of the next. In one loop over all kinds,
  * compilers keep the place on the stack.
  */
-#define PLACE_IN_PARTS                                                                    \
-    struct swl_run *run, const uint32_t *at, uint8_t *out, uint64_t ticks, uint64_t name, \
+#define PLACE_IN_PARTS                                                                           \
+    struct swl_marker_run *run, const uint32_t *at, uint8_t *out, uint64_t ticks, uint64_t name, \
         struct swl_waiting *top
 #define GO(step) step(run, place.at, place.out, place.ticks, place.name, place.top)
 #define STEP(step, ...)                                                 \
@@ -225,7 +229,7 @@ SWL_HOT bool is_leaf(const struct swl_run_place *place, bool has_task)
 /* By the low byte of a tag. */
 static enum swl_step (*const steps[256])(PLACE_IN_PARTS);
 
-SWL_HOT enum swl_step go_on(struct swl_run *run, const struct swl_run_place *place,
+SWL_HOT enum swl_step go_on(struct swl_marker_run *run, const struct swl_run_place *place,
                             enum swl_step outcome)
 {
     if (outcome == SWL_STEP_TAKEN)
@@ -268,7 +272,7 @@ static enum swl_step (*const steps[256])(PLACE_IN_PARTS) = {
     [TAG(ARG, 1)] = argument,
 };
 
-void swl_run_take_unusual(struct swl_run *run)
+void swl_run_take_unusual(struct swl_marker_run *run)
 {
     const uint32_t *at = run->place.at;
     enum swl_entry_kind kind = (enum swl_entry_kind)SWL_TAG_KIND(*at);
@@ -280,7 +284,7 @@ void swl_run_take_unusual(struct swl_run *run)
     swl_run_start_waiting(run, &run->place);
 }
 
-enum swl_step swl_run_take_steps(struct swl_run *run, const uint32_t *stop)
+enum swl_step swl_run_take_steps(struct swl_marker_run *run, const uint32_t *stop)
 {
     /* No record has this tag, so only one with values can reach beyond `stop`. */
     uint32_t *sentinel = (uint32_t *)(run->stop = stop), hidden = *sentinel;

@@ -25,7 +25,7 @@ struct swl_run_place {
     struct swl_waiting *top;
 };
 
-struct swl_run {
+struct swl_marker_run {
     struct swl_stream *stream;
     const struct swl_decoder *decoder;
     struct swl_blocks blocks;
@@ -50,16 +50,16 @@ enum swl_step {
 
 /* Takes records up to `stop`, or until a step has more to say. The word at `stop` must be writable.
  */
-enum swl_step swl_run_take_steps(struct swl_run *run, const uint32_t *stop);
+enum swl_step swl_run_take_steps(struct swl_marker_run *run, const uint32_t *stop);
 
 /* Takes the record that a step has called unusual. */
-void swl_run_take_unusual(struct swl_run *run);
+void swl_run_take_unusual(struct swl_marker_run *run);
 
 /* Leaves the stream as if it had followed every record. */
-void swl_run_hand_over(struct swl_run *run);
+void swl_run_hand_over(struct swl_marker_run *run);
 
 /* No more may wait than the stream can take without growing. */
-SWL_HOT void swl_run_start_waiting(struct swl_run *run, struct swl_run_place *place)
+SWL_HOT void swl_run_start_waiting(struct swl_marker_run *run, struct swl_run_place *place)
 {
     const struct swl_pairing *pairing = &run->stream->pairing;
     place->top = run->waiting;
@@ -67,7 +67,8 @@ SWL_HOT void swl_run_start_waiting(struct swl_run *run, struct swl_run_place *pl
 }
 
 /* For a span that the stream does not follow. */
-SWL_HOT void swl_run_pass_span(struct swl_run *run, const uint32_t *begin, const uint32_t *end)
+SWL_HOT void swl_run_pass_span(struct swl_marker_run *run, const uint32_t *begin,
+                               const uint32_t *end)
 {
     run->last_begin = begin;
     run->last_end = end;
