@@ -15,6 +15,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#define BUFFER_BYTES (128u << 10)
+
 enum target {
     TARGET_NEW_FILE,
     TARGET_OLD_FILE,
@@ -25,10 +27,10 @@ enum target {
 struct sink {
     struct swl_output output;
     struct swl_error *error;
-    gzFile file; /* zlib also writes what is not to be compressed */
+    gzFile file; /* zlib also writes what is not to be compressed. NULL: it stays in memory */
     char *draft; /* empty unless there is an unfinished file */
     char path[PATH_MAX], own_draft[PATH_MAX];
-    char buffer[128 << 10];
+    char *buffer;
 };
 
 static struct sink *sink_of(struct swl_output *output)
@@ -172,10 +174,12 @@ static int open_target(struct sink *sink, const char *path, enum target target)
 static struct sink *new_sink(char *draft, struct swl_error *error)
 {
     struct sink *sink = calloc(1, sizeof *sink);
-    if (!sink)
+    if (!sink || !(sink->buffer = malloc(BUFFER_BYTES))) {
+        free(sink);
         return NULL;
+    }
     sink->output.at = sink->buffer;
-    sink->output.end = sink->buffer + sizeof sink->buffer;
+    sink->output.end = sink->buffer + BUFFER_BYTES;
     sink->error = error;
     sink->draft = draft ? draft : sink->own_draft;
     *sink->draft = '\0';
@@ -218,13 +222,59 @@ int swl_output_adopt(int fd, const char *name, bool compress, struct swl_output 
     return attach(sink, dup(fd), compress, out);
 }
 
+struct swl_output *swl_output_in_memory(struct swl_error *error)
+{
+    return (struct swl_output *)new_sink(NULL, error);
+}
+
+size_t swl_output_held(struct swl_output *output)
+{
+    return (size_t)(output->at - sink_of(output)->buffer);
+}
+
+const char *swl_output_take(struct swl_output *output, size_t *length)
+{
+    *length = swl_output_held(output);
+    return output->at = sink_of(output)->buffer;
+}
+
+static void write_out(struct sink *sink, const char *bytes, size_t length)
+{
+    if (length && !sink->output.status && !gzfwrite(bytes, 1, length, sink->file))
+        fail(sink);
+}
+
+/* When memory is out, it drops what it holds instead. */
+static bool grow(struct sink *sink, size_t more_bytes)
+{
+    size_t held = swl_output_held(&sink->output), bytes = 2 * held + more_bytes;
+    char *buffer = realloc(sink->buffer, bytes);
+    if (!buffer) {
+        sink->output.at = sink->buffer;
+        return !swl_output_fail_memory(&sink->output);
+    }
+    sink->buffer = buffer;
+    sink->output.at = buffer + held;
+    sink->output.end = buffer + bytes;
+    return true;
+}
+
 void swl_output_flush(struct swl_output *output)
 {
     struct sink *sink = sink_of(output);
-    unsigned length = (unsigned)(output->at - sink->buffer);
-    if (length && !output->status && !gzwrite(sink->file, sink->buffer, length))
-        fail(sink);
+    if (!sink->file) {
+        grow(sink, BUFFER_BYTES);
+        return;
+    }
+    write_out(sink, sink->buffer, swl_output_held(output));
     output->at = sink->buffer;
+}
+
+char *swl_output_reserve(struct swl_output *output, size_t bytes)
+{
+    swl_output_room(output, bytes);
+    return (size_t)(output->end - output->at) >= bytes || grow(sink_of(output), bytes) ? output->at
+                                                                                       : NULL;
 }
 
 int swl_output_commit(struct swl_output *output)
@@ -249,11 +299,17 @@ void swl_output_close(struct swl_output *output)
     if (*sink->draft)
         unlink(sink->draft);
     *sink->draft = '\0';
+    free(sink->buffer);
     free(sink);
 }
 
 void swl_output_bytes(struct swl_output *output, const void *bytes, size_t length)
 {
+    if (length >= BUFFER_BYTES / 2 && sink_of(output)->file) {
+        swl_output_flush(output);
+        write_out(sink_of(output), bytes, length);
+        return;
+    }
     for (const char *rest = bytes; length;) {
         char *at = swl_output_room(output, 1);
         size_t part = SWL_MIN(length, (size_t)(output->end - at));

@@ -38,6 +38,12 @@ int swl_output_open(const char *path, const struct swl_output_options *options,
 int swl_output_adopt(int fd, const char *name, bool compress, struct swl_output **out,
                      struct swl_error *error);
 
+/* One that keeps what it is given, until that is taken. NULL when memory is out. */
+struct swl_output *swl_output_in_memory(struct swl_error *error);
+size_t swl_output_held(struct swl_output *output);
+/* Empties it. The bytes stay until it is given more. */
+const char *swl_output_take(struct swl_output *output, size_t *length);
+
 /* Refuses what swl_output_open() would, without touching anything. */
 int swl_output_check(const char *path, const struct swl_output_options *options,
                      struct swl_error *error);
@@ -60,6 +66,9 @@ static inline char *swl_output_room(struct swl_output *output, size_t bytes)
         swl_output_flush(output);
     return output->at;
 }
+
+/* The same for any number of bytes. NULL when memory is out. */
+char *swl_output_reserve(struct swl_output *output, size_t bytes);
 
 void swl_output_bytes(struct swl_output *output, const void *bytes, size_t length);
 

@@ -2,7 +2,7 @@
 #include "export/export.h"
 
 #include "base/text.h"
-#include "export/label_cache.h"
+#include "export/press.h"
 #include "timeline/cores/on_core.h"
 #include "json/writer.h"
 
@@ -19,8 +19,7 @@ struct track_fields {
 };
 
 struct csv {
-    struct swl_output *output;
-    struct swl_label_cache names, keys;
+    struct swl_press *press;
     struct track_fields *tracks;
 };
 
@@ -147,60 +146,74 @@ static void print_times(struct swl_output *output, const struct swl_span *span)
     output->at = stpcpy(stpcpy(at, swl_span_state_name(span->state)), kinds[span->kind]);
 }
 
-static void print_arguments(struct csv *csv, const struct swl_span *span)
+static void print_arguments(struct swl_pen *pen, const struct swl_span *span)
 {
     for (size_t i = 0; i < span->argument_count; i++) {
-        swl_output_text(csv->output, i ? "," : "\"{");
-        swl_label_cache_print(&csv->keys, span->arguments[i].label, csv->output);
-        swl_output_i64(csv->output, span->arguments[i].value);
+        swl_output_text(pen->output, i ? "," : "\"{");
+        swl_label_cache_print(&pen->keys, span->arguments[i].label, pen->output);
+        swl_output_i64(pen->output, span->arguments[i].value);
     }
     if (span->argument_count)
-        swl_output_text(csv->output, "}\"");
+        swl_output_text(pen->output, "}\"");
 }
 
-static int print_span(void *context, const struct swl_span *span, bool opened)
+static void print_span(const struct track_fields *fields, struct swl_pen *pen,
+                       const struct swl_span *span)
+{
+    print_place(pen->output, span);
+    swl_label_cache_print(&pen->names, span->label, pen->output);
+    print_ticks(pen->output, span);
+    swl_output_text(pen->output, fields->clock);
+    print_times(pen->output, span);
+    swl_output_text(pen->output, fields->lane_name);
+    print_arguments(pen, span);
+    swl_output_text(pen->output, "\n");
+}
+
+static void print_batch(const void *context, struct swl_pen *pen, const struct swl_batch *batch,
+                        const void *fields)
+{
+    (void)context;
+    for (size_t row = 0; row < batch->count; row++) {
+        struct swl_span span = swl_batch_span(batch, row);
+        if (span.kind != SWL_SPAN_INSTANT)
+            print_span(fields, pen, &span);
+    }
+}
+
+static int on_batch(void *context, const struct swl_batch *batch)
 {
     struct csv *csv = context;
-    struct track_fields *fields = &csv->tracks[span->track->index];
-    (void)opened;
-    if (span->kind == SWL_SPAN_INSTANT)
-        return 0;
+    const struct swl_track *track = batch->track;
+    struct track_fields *fields = &csv->tracks[track->index];
     if (!fields->clock) {
-        fields->clock = format_fields(span->track->clock ? span->track->clock : "", NULL);
-        fields->lane_name = format_fields(span->track->lane->meta.name, NULL);
+        fields->clock = format_fields(track->clock ? track->clock : "", NULL);
+        fields->lane_name = format_fields(track->lane->meta.name, NULL);
         if (!fields->clock || !fields->lane_name)
-            return swl_output_fail_memory(csv->output);
+            return swl_output_fail_memory(swl_press_output(csv->press));
     }
-    print_place(csv->output, span);
-    swl_label_cache_print(&csv->names, span->label, csv->output);
-    print_ticks(csv->output, span);
-    swl_output_text(csv->output, fields->clock);
-    print_times(csv->output, span);
-    swl_output_text(csv->output, fields->lane_name);
-    print_arguments(csv, span);
-    swl_output_text(csv->output, "\n");
-    return csv->output->status;
+    *(struct track_fields *)swl_press_note(csv->press) = *fields;
+    swl_press_add(csv->press, batch);
+    return swl_press_output(csv->press)->status;
 }
 
 int swl_print_csv(const struct swl_export *job, struct swl_output *output, struct swl_error *error)
 {
-    struct csv csv = {
-        .output = output,
-        .names.format = format_name,
-        .keys.format = format_key,
-        .tracks = calloc(job->timeline->track_count + 1, sizeof *csv.tracks),
+    const struct swl_printer printer = {
+        NULL, sizeof(struct track_fields), .uses_stamps = true, print_batch, format_name, format_key
     };
-    if (!csv.tracks)
-        return swl_fail_memory(error);
     swl_output_text(output, HEADER);
-    struct swl_visitor visitor = { .context = &csv, .span = print_span };
-    int rc = swl_timeline_walk_on_core(job->timeline, &visitor, false, error);
-    for (size_t i = 0; i < job->timeline->track_count; i++) {
+    struct csv csv = { swl_press_open(&printer, output, error),
+                       calloc(job->timeline->track_count + 1, sizeof *csv.tracks) };
+    struct swl_visitor visitor = { .context = &csv, .batch = on_batch };
+    int rc = csv.press && csv.tracks
+                 ? swl_timeline_walk_on_core(job->timeline, &visitor, false, error)
+                 : swl_fail_memory(error);
+    rc = swl_press_close(csv.press, rc);
+    for (size_t i = 0; csv.tracks && i < job->timeline->track_count; i++) {
         free(csv.tracks[i].clock);
         free(csv.tracks[i].lane_name);
     }
     free(csv.tracks);
-    swl_label_cache_free(&csv.names);
-    swl_label_cache_free(&csv.keys);
     return rc;
 }

@@ -13,16 +13,16 @@
 #define BOUND_STEPS 128
 
 struct track_state {
-    const struct swl_viewer_row *nested;
-    int64_t now_ns;                           /* of the last event on that row */
-    const struct swl_viewer_row *overlapping; /* the last one used */
-    uint32_t level;
+    uint32_t nested_id;
+    int64_t now_ns;                 /* of the last event on that row */
+    uint32_t overlapping_id, level; /* of the last such row used */
 };
 
 struct viewer {
     struct swl_chart *chart;
     const struct swl_encoder *encoder;
-    struct swl_output *output;
+    struct swl_press *press;
+    struct swl_output *output; /* the press's */
     struct track_state *tracks;
     int64_t **bounds;       /* for each group: its spans' largest error in each step of time */
     unsigned step_bits;     /* a step is 2 to this many nanoseconds */
@@ -96,19 +96,26 @@ static void free_rows(struct viewer *viewer)
     swl_map_free(&viewer->row_numbers);
 }
 
-static const struct swl_viewer_row *overlapping_row(struct viewer *viewer, struct swl_strip *strip,
-                                                    struct track_state *track, int64_t begin_ns,
-                                                    int64_t end_ns)
+/* 0 if the output has failed. */
+static uint32_t find_row_id(struct viewer *viewer, const struct swl_strip *strip,
+                            enum swl_row_kind kind, uint32_t number)
+{
+    const struct swl_viewer_row *row = find_row(viewer, strip, kind, number, "");
+    return row ? row->id : 0;
+}
+
+static uint32_t overlapping_row_id(struct viewer *viewer, struct swl_strip *strip,
+                                   struct track_state *track, int64_t begin_ns, int64_t end_ns)
 {
     uint32_t level;
     if (!swl_levels_take(&strip->levels, begin_ns, end_ns, &level)) {
         swl_output_fail_memory(viewer->output);
-        return NULL;
+        return 0;
     }
-    if (!track->overlapping || level != track->level)
-        track->overlapping = find_row(viewer, strip, SWL_ROW_OVERLAPPING, level, "");
+    if (!track->overlapping_id || level != track->level)
+        track->overlapping_id = find_row_id(viewer, strip, SWL_ROW_OVERLAPPING, level);
     track->level = level;
-    return track->overlapping;
+    return track->overlapping_id;
 }
 
 /* Whether it is drawn on its lane's nested row, where that has reached `now_ns`. */
@@ -125,9 +132,9 @@ struct reach {
     size_t starts;
 };
 
-static struct reach deal(struct viewer *viewer, struct swl_strip *strip, struct swl_slices *slices)
+static struct reach deal(struct viewer *viewer, struct swl_strip *strip,
+                         const struct swl_batch *batch, struct swl_slices *slices)
 {
-    const struct swl_batch *batch = slices->batch;
     struct track_state *track = &viewer->tracks[batch->track->index];
     int64_t zero_ns = strip->group->zero_ns, now_ns = track->now_ns;
     struct reach reach = { INT64_MAX, 0, 0 };
@@ -139,17 +146,19 @@ static struct reach deal(struct viewer *viewer, struct swl_strip *strip, struct 
             reach.first_ns = begin_ns = SWL_MAX(begin_ns, 0);
         slice->begin_ns = begin_ns;
         if (nests(traits, begin_ns, now_ns)) {
-            slice->row = SWL_RARELY(!track->nested)
-                             ? track->nested = find_row(viewer, strip, SWL_ROW_NESTED, 0, "")
-                             : track->nested;
+            slice->row_id = SWL_RARELY(!track->nested_id)
+                                ? track->nested_id = find_row_id(viewer, strip, SWL_ROW_NESTED, 0)
+                                : track->nested_id;
+            slice->nested = true;
             slice->end_ns = now_ns = SWL_MAX(now_ns, end_ns);
             slice->phase = traits->phase;
             reach.starts += traits->phase == SWL_PHASE_START;
         } else {
-            slice->row =
-                traits->phase == SWL_PHASE_START
-                    ? NULL
-                    : overlapping_row(viewer, strip, track, batch->begin_ns[i], batch->end_ns[i]);
+            slice->nested = false;
+            slice->row_id = traits->phase == SWL_PHASE_START
+                                ? 0
+                                : overlapping_row_id(viewer, strip, track, batch->begin_ns[i],
+                                                     batch->end_ns[i]);
             slice->end_ns = SWL_MAX(end_ns, 0);
             slice->phase = traits->phase == SWL_PHASE_START ? SWL_PHASE_START : SWL_PHASE_WHOLE;
             reach.last_ns = SWL_MAX(reach.last_ns, end_ns);
@@ -172,9 +181,9 @@ static void note_bound(struct viewer *viewer, int64_t *steps, int64_t ns, int64_
 
 /* Notes the slices' bounds: as one, if they lie within one step. */
 static void note_bounds(struct viewer *viewer, const struct swl_group *group,
-                        const struct swl_slices *slices, int64_t first_ns, int64_t last_ns)
+                        const struct swl_batch *batch, const struct swl_slices *slices,
+                        int64_t first_ns, int64_t last_ns)
 {
-    const struct swl_batch *batch = slices->batch;
     int64_t error_ns = batch->most_error_ns, **steps = &viewer->bounds[group->index];
     if (error_ns <= 0)
         return;
@@ -194,14 +203,16 @@ static int on_batch(void *context, const struct swl_batch *batch)
 {
     struct viewer *viewer = context;
     struct swl_strip *strip = swl_chart_strip(viewer->chart, batch->track);
-    struct swl_slices slices;
-    slices.batch = batch;
-    struct reach reach = deal(viewer, strip, &slices);
+    struct swl_slices *slices = swl_press_note(viewer->press);
+    struct reach reach = deal(viewer, strip, batch, slices);
+    slices->group_index = strip->group->index;
     swl_chart_cover(viewer->chart, reach.first_ns, reach.last_ns);
-    note_bounds(viewer, strip->group, &slices, reach.first_ns, reach.last_ns);
+    note_bounds(viewer, strip->group, batch, slices, reach.first_ns, reach.last_ns);
     viewer->events += batch->count - reach.starts;
+    if (viewer->encoder->prepare)
+        viewer->encoder->prepare(viewer->encoder->context, batch, slices);
     if (!viewer->output->status)
-        viewer->encoder->add_slices(viewer->encoder->context, &slices);
+        swl_press_add(viewer->press, batch);
     return viewer->output->status;
 }
 
@@ -216,6 +227,7 @@ static int on_sample(void *context, const struct swl_sample *sample)
         viewer->encoder->add_value(viewer->encoder->context, row, ns, sample->value);
     swl_chart_cover(viewer->chart, ns, ns);
     viewer->events++;
+    swl_press_go_on(viewer->press);
     return viewer->output->status;
 }
 
@@ -228,6 +240,7 @@ static void add_note(struct viewer *viewer, const struct swl_track *track, const
         viewer->encoder->add_note(viewer->encoder->context, row, text,
                                   swl_strip_time(strip, begin_ns), swl_strip_time(strip, end_ns));
     viewer->events++;
+    swl_press_go_on(viewer->press);
 }
 
 static int on_hole(void *context, const struct swl_hole *hole)
@@ -294,6 +307,7 @@ static int on_rank_done(void *context, size_t rank)
            groups[viewer->groups_done].device->rank->index <= rank)
         end_group(viewer, &groups[viewer->groups_done++]);
     free_rows(viewer);
+    swl_press_go_on(viewer->press);
     return viewer->output->status;
 }
 
@@ -338,13 +352,14 @@ static unsigned choose_step_bits(const struct swl_chart *chart)
 }
 
 int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
-                    const struct swl_encoder *encoder, struct swl_output *output,
+                    const struct swl_encoder *encoder, struct swl_press *press,
                     struct swl_error *error)
 {
     struct viewer viewer = {
         .chart = chart,
         .encoder = encoder,
-        .output = output,
+        .press = press,
+        .output = swl_press_output(press),
         .tracks = calloc(job->timeline->track_count + 1, sizeof *viewer.tracks),
         .bounds = calloc(chart->groups.count + 1, sizeof *viewer.bounds),
         .step_bits = choose_step_bits(chart),

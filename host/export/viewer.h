@@ -7,6 +7,7 @@
 
 #include "export/chart.h"
 #include "export/export.h"
+#include "export/press.h"
 
 /* In the order in which a strip's rows are shown. */
 enum swl_row_kind {
@@ -28,11 +29,12 @@ struct swl_viewer_row {
 
 /* Where each row of a batch is drawn. One of SWL_PHASE_START is a moment, at its `end_ns`. */
 struct swl_slices {
-    const struct swl_batch *batch;
+    uint32_t group_index;
     struct swl_slice {
-        const struct swl_viewer_row *row; /* NULL: it is not drawn */
         int64_t begin_ns, end_ns;
-        uint8_t phase; /* enum swl_phase, as it is drawn */
+        uint32_t row_id; /* 0: it is not drawn */
+        bool nested;     /* its row is of SWL_ROW_NESTED */
+        uint8_t phase;   /* enum swl_phase, as it is drawn */
     } all[SWL_BATCH_ROWS];
 };
 
@@ -41,8 +43,11 @@ struct swl_encoder {
     void *context;
     uint64_t most_events; /* beyond which a browser is likely to run out of memory */
     void (*add_row)(void *context, struct swl_viewer_row *row);
-    /* On a nested row, one track's starts and ends come in the order of their times. */
-    void (*add_slices)(void *context, const struct swl_slices *slices);
+    /*
+     * May be NULL. Comes before a batch goes to the press, whose note starts with its slices. On a
+     * nested row, one track's starts and ends come in the order of their times.
+     */
+    void (*prepare)(void *context, const struct swl_batch *batch, struct swl_slices *slices);
     void (*add_note)(void *context, const struct swl_viewer_row *row, const char *text,
                      int64_t begin_ns, int64_t end_ns);
     void (*add_value)(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value);
@@ -52,7 +57,7 @@ struct swl_encoder {
 };
 
 int swl_viewer_walk(const struct swl_export *job, struct swl_chart *chart,
-                    const struct swl_encoder *encoder, struct swl_output *output,
+                    const struct swl_encoder *encoder, struct swl_press *press,
                     struct swl_error *error);
 
 #endif

@@ -130,6 +130,10 @@ static inline bool swl_batch_end_row(struct swl_batch *batch, const struct swl_a
     return fine;
 }
 
+/* Copies the rows' labels, traits, tasks and arguments, and maybe their stamps. False when memory
+ * is out. */
+bool swl_batch_copy(struct swl_batch *to, const struct swl_batch *from, bool with_stamps);
+
 static inline int64_t swl_batch_error_ns(const struct swl_batch *batch, size_t row)
 {
     if (!batch->traits[row].on_line)

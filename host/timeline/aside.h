@@ -18,4 +18,10 @@ int swl_aside_join(struct swl_model *model, struct swl_model *aside, struct swl_
 
 void swl_aside_free(struct swl_model *aside);
 
+/* Does that for all ranks, side by side. It may change what the model holds of its rank alone. */
+int swl_asides_each_rank(struct swl_model *model,
+                         int (*step)(struct swl_model *aside, size_t rank_index,
+                                     struct swl_error *error),
+                         struct swl_error *error);
+
 #endif

@@ -1,4 +1,5 @@
 /* Which of the inputs make up the run, in what order, and which ranks it lacks. */
+#include "base/crew.h"
 #include "base/text_map.h"
 #include "timeline/attempts.h"
 #include "timeline/doubts/findings.h"
@@ -25,21 +26,37 @@ static uint64_t bytes_of(const struct swl_input *input)
     return bytes;
 }
 
-static int read_input(struct swl_model *model, const struct swl_input *input,
-                      struct swl_error *error)
+struct opening {
+    struct swl_chore chore;
+    struct swl_model *model;
+    struct swl_rank_source source;
+    struct swl_error error; /* its code is 0 if the file was read */
+};
+
+static void read_input(struct swl_chore *chore)
 {
-    if (input->failure) {
-        *error = *input->failure;
-        return error->code;
+    struct opening *opening = (struct opening *)chore;
+    const struct swl_input *input = opening->source.input;
+    if (input->failure)
+        opening->error = *input->failure;
+    else if (swl_source_survey(&opening->source, opening->model->options.tail_only,
+                               &opening->error) >= 0)
+        opening->error.code = 0;
+}
+
+static int keep_input(struct swl_chore *chore, int status)
+{
+    struct opening *opening = (struct opening *)chore;
+    if (status == 0 && opening->error.code == 0) {
+        if (swl_array_append(&opening->model->sources, opening->source))
+            return 0;
+        opening->error.code = SWL_ERROR_MEMORY;
     }
-    struct swl_rank_source *source = swl_array_push(&model->sources);
-    if (!source)
-        return swl_fail_memory(error);
-    *source = (struct swl_rank_source){ .input = input, .bytes = bytes_of(input) };
-    int rc = swl_source_survey(source, model->options.tail_only, error);
-    if (rc < 0)
-        release(&model->sources.items[--model->sources.count]);
-    return rc;
+    release(&opening->source);
+    if (status < 0 || opening->error.code == SWL_ERROR_MEMORY)
+        return SWL_ERROR_MEMORY;
+    swl_find(opening->model, SWL_FINDING_UNREADABLE, "%s", opening->error.message);
+    return 0;
 }
 
 /* One bad file among many is a finding; with none good, the first one's failure is the result. */
@@ -47,24 +64,30 @@ static int read_inputs(struct swl_model *model, struct swl_error *error)
 {
     const struct swl_input *inputs = model->inputs->captures.items;
     size_t count = model->inputs->captures.count;
-    struct swl_error first = { SWL_ERROR_ARGUMENT, "no capture was named" };
+    struct opening *openings = calloc(count + 1, sizeof *openings);
+    struct swl_crew crew;
     uint64_t done_bytes = 0;
+    if (!openings)
+        return swl_fail_memory(error);
     for (size_t i = 0; i < count; i++)
         model->total_bytes += bytes_of(&inputs[i]);
+    swl_crew_start(&crew, swl_core_count());
     for (size_t i = 0; i < count; done_bytes += bytes_of(&inputs[i++])) {
         swl_model_progress(model, done_bytes);
-        int rc = read_input(model, &inputs[i], error);
-        if (rc == SWL_ERROR_MEMORY)
-            return rc;
-        if (rc < 0)
-            swl_find(model, SWL_FINDING_UNREADABLE, "%s", error->message);
-        if (rc < 0 && i == 0)
-            first = *error;
+        openings[i] =
+            (struct opening){ { read_input, .finish = keep_input },
+                              model,
+                              .source = { .input = &inputs[i], .bytes = bytes_of(&inputs[i]) } };
+        swl_crew_add(&crew, &openings[i].chore);
     }
-    if (model->sources.count)
-        return 0;
-    *error = first;
-    return first.code;
+    int rc = swl_crew_stop(&crew) < 0 ? swl_fail_memory(error) : 0;
+    if (rc == 0 && !model->sources.count) {
+        *error = count ? openings->error
+                       : (struct swl_error){ SWL_ERROR_ARGUMENT, "no capture was named" };
+        rc = error->code;
+    }
+    free(openings);
+    return rc;
 }
 
 /* Deals with a file that does not belong, which `error` describes. */

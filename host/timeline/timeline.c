@@ -1,3 +1,4 @@
+#include "timeline/aside.h"
 #include "timeline/axis/cycles.h"
 #include "timeline/doubts/findings.h"
 
@@ -32,6 +33,12 @@ static int name_functions(struct swl_model *model, struct swl_error *error)
     return rc;
 }
 
+static int place_rank(struct swl_model *model, size_t rank_index, struct swl_error *error)
+{
+    int rc = swl_clocks_solve(model, rank_index, error);
+    return rc < 0 ? rc : swl_extents_measure(model, rank_index, error);
+}
+
 static int build(struct swl_model *model, const char *const *inputs, size_t input_count,
                  struct swl_error *error)
 {
@@ -47,11 +54,8 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
         (rc = name_functions(model, error)) < 0 || (rc = swl_tracks_build(model, error)) < 0 ||
         (rc = swl_cycles_check(model, error)) < 0)
         return rc;
-    for (size_t i = 0; i < model->shown.rank_count; i++)
-        if ((rc = swl_clocks_solve(model, i, error)) < 0 ||
-            (rc = swl_extents_measure(model, i, error)) < 0)
-            return rc;
-    if ((rc = swl_axis_choose(model, error)) < 0)
+    if ((rc = swl_asides_each_rank(model, place_rank, error)) < 0 ||
+        (rc = swl_axis_choose(model, error)) < 0)
         return rc;
     swl_window_choose(model);
     if ((rc = swl_step_window_choose(model, error)) < 0)

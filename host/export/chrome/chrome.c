@@ -13,10 +13,15 @@
 
 #define MOST_EVENTS 2000000
 
-struct chrome {
-    struct swl_output *output;
-    struct swl_label_cache names, keys;
+/* A process and a thread. They count from 1, since a thread 0 is read as its process. */
+struct place {
+    uint32_t pid, tid;
 };
+
+static struct place place_of(const struct swl_viewer_row *row)
+{
+    return (struct place){ row->group->index + 1, row->id };
+}
 
 static char *format_name(const struct swl_label *label)
 {
@@ -46,21 +51,20 @@ static char *put_microseconds(char *at, int64_t ns)
     return at + 4;
 }
 
-/* Leaves the event open. Ids count from 1, since a thread 0 is read as its process. */
-static void start_event(struct swl_output *output, char phase, const struct swl_viewer_row *row,
-                        int64_t ns)
+/* Leaves the event open. */
+static void start_event(struct swl_output *output, char phase, struct place place, int64_t ns)
 {
     char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\n{\"ph\":\"");
     *at++ = phase;
-    at = swl_put_u64(stpcpy(at, "\",\"pid\":"), row->group->index + 1);
-    at = swl_put_u64(stpcpy(at, ",\"tid\":"), row->id);
+    at = swl_put_u64(stpcpy(at, "\",\"pid\":"), place.pid);
+    at = swl_put_u64(stpcpy(at, ",\"tid\":"), place.tid);
     output->at = put_microseconds(stpcpy(at, ",\"ts\":"), ns);
 }
 
-static void start_slice(struct swl_output *output, const struct swl_viewer_row *row,
-                        int64_t begin_ns, int64_t end_ns)
+static void start_slice(struct swl_output *output, struct place place, int64_t begin_ns,
+                        int64_t end_ns)
 {
-    start_event(output, 'X', row, begin_ns);
+    start_event(output, 'X', place, begin_ns);
     char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\"dur\":");
     output->at = put_microseconds(at, end_ns - begin_ns);
 }
@@ -81,43 +85,43 @@ static void describe(struct swl_output *output, const char *what, uint32_t pid, 
 
 static void add_row(void *context, struct swl_viewer_row *row)
 {
-    struct chrome *chrome = context;
+    struct swl_output *output = context;
     char *quoted = swl_json_quote(row->title);
     free(row->title);
     row->title = quoted;
     if (!quoted)
-        swl_output_fail_memory(chrome->output);
+        swl_output_fail_memory(output);
     else if (row->kind != SWL_ROW_COUNTER && row->kind != SWL_ROW_BOUND)
-        describe(chrome->output, "thread", row->group->index + 1, row->id, quoted, row->order);
+        describe(output, "thread", row->group->index + 1, row->id, quoted, row->order);
 }
 
 static void add_group(void *context, const struct swl_group *group, const char *rank,
                       const char *title)
 {
-    struct chrome *chrome = context;
+    struct swl_output *output = context;
     char *name = swl_text_format("%s / %s", rank, title);
     char *quoted = name ? swl_json_quote(name) : NULL;
     if (quoted)
-        describe(chrome->output, "process", group->index + 1, 0, quoted, group->index);
+        describe(output, "process", group->index + 1, 0, quoted, group->index);
     else
-        swl_output_fail_memory(chrome->output);
+        swl_output_fail_memory(output);
     free(name);
     free(quoted);
 }
 
-static void print_argument(struct chrome *chrome, const struct swl_argument *argument)
+static void print_argument(struct swl_pen *pen, const struct swl_argument *argument)
 {
     bool exact = argument->value >= -SWL_EXACT_IN_DOUBLE && argument->value <= SWL_EXACT_IN_DOUBLE;
-    swl_label_cache_print(&chrome->keys, argument->label, chrome->output);
-    swl_output_text(chrome->output, exact ? ":" : ":\"");
-    swl_output_i64(chrome->output, argument->value);
-    swl_output_text(chrome->output, exact ? "," : "\",");
+    swl_label_cache_print(&pen->keys, argument->label, pen->output);
+    swl_output_text(pen->output, exact ? ":" : ":\"");
+    swl_output_i64(pen->output, argument->value);
+    swl_output_text(pen->output, exact ? "," : "\",");
 }
 
 /* Each member ends in a comma, and the last comma becomes the brace. */
-static void print_arguments(struct chrome *chrome, const struct swl_span *span)
+static void print_arguments(struct swl_pen *pen, const struct swl_span *span)
 {
-    struct swl_output *output = chrome->output;
+    struct swl_output *output = pen->output;
     if (!span->has_task && span->state == SWL_SPAN_CLOSED && !span->argument_count)
         return;
     char *at = stpcpy(swl_output_room(output, SWL_OUTPUT_ROOM), ",\"args\":{");
@@ -127,7 +131,7 @@ static void print_arguments(struct chrome *chrome, const struct swl_span *span)
         at = stpcpy(stpcpy(stpcpy(at, "\"state\":\""), swl_span_state_name(span->state)), "\",");
     output->at = at;
     for (size_t i = 0; i < span->argument_count; i++)
-        print_argument(chrome, &span->arguments[i]);
+        print_argument(pen, &span->arguments[i]);
     output->at[-1] = '}';
 }
 
@@ -135,62 +139,66 @@ static void print_arguments(struct chrome *chrome, const struct swl_span *span)
  * A flow cannot run backwards, so it leaves early and arrives late. But each end binds to the slice
  * that began last, so it arrives at the begin of a slice that has others inside.
  */
-static void print_link(struct chrome *chrome, const struct swl_slice *slice,
+static void print_link(struct swl_pen *pen, struct place place, const struct swl_slice *slice,
                        const struct swl_link_end *link)
 {
     bool late =
         !link->outgoing && slice->phase == SWL_PHASE_WHOLE && slice->end_ns > slice->begin_ns;
-    start_event(chrome->output, link->outgoing ? 's' : 'f', slice->row,
+    start_event(pen->output, link->outgoing ? 's' : 'f', place,
                 late ? slice->end_ns - 1 : slice->begin_ns);
-    swl_label_cache_print(&chrome->names, link->label, chrome->output);
-    swl_output_format(chrome->output, ",\"id\":\"0x%" PRIx64 "\"%s}", link->id,
+    swl_label_cache_print(&pen->names, link->label, pen->output);
+    swl_output_format(pen->output, ",\"id\":\"0x%" PRIx64 "\"%s}", link->id,
                       link->outgoing ? "" : ",\"bp\":\"e\"");
 }
 
-static void add_slice(struct chrome *chrome, const struct swl_slice *slice,
-                      const struct swl_span *span)
+static void print_slice(struct swl_pen *pen, struct place place, const struct swl_slice *slice,
+                        const struct swl_span *span)
 {
     if (span->kind == SWL_SPAN_INSTANT) {
-        start_event(chrome->output, 'i', slice->row, slice->begin_ns);
-        swl_output_text(chrome->output, ",\"s\":\"t\"");
+        start_event(pen->output, 'i', place, slice->begin_ns);
+        swl_output_text(pen->output, ",\"s\":\"t\"");
     } else {
-        start_slice(chrome->output, slice->row, slice->begin_ns, slice->end_ns);
+        start_slice(pen->output, place, slice->begin_ns, slice->end_ns);
     }
-    swl_label_cache_print(&chrome->names, span->label, chrome->output);
-    print_arguments(chrome, span);
-    swl_output_text(chrome->output, "}");
+    swl_label_cache_print(&pen->names, span->label, pen->output);
+    print_arguments(pen, span);
+    swl_output_text(pen->output, "}");
     for (size_t i = 0; i < span->link_count; i++)
-        print_link(chrome, slice, &span->links[i]);
+        print_link(pen, place, slice, &span->links[i]);
 }
 
-static void add_slices(void *context, const struct swl_slices *slices)
+static void print_slices(const void *context, struct swl_pen *pen, const struct swl_batch *batch,
+                         const void *note)
 {
-    for (size_t i = 0; i < slices->batch->count; i++) {
-        struct swl_span span = swl_batch_span(slices->batch, i);
-        if (slices->batch->traits[i].phase != SWL_PHASE_START)
-            add_slice(context, &slices->all[i], &span);
+    const struct swl_slices *slices = note;
+    (void)context;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct swl_span span = swl_batch_span(batch, i);
+        if (batch->traits[i].phase != SWL_PHASE_START)
+            print_slice(pen, (struct place){ slices->group_index + 1, slices->all[i].row_id },
+                        &slices->all[i], &span);
     }
 }
 
 static void add_note(void *context, const struct swl_viewer_row *row, const char *text,
                      int64_t begin_ns, int64_t end_ns)
 {
-    struct chrome *chrome = context;
-    start_slice(chrome->output, row, begin_ns, end_ns);
-    swl_output_text(chrome->output, ",\"cat\":\"" SWL_OWN_CATEGORY "\",\"name\":");
-    swl_output_json_text(chrome->output, text);
-    swl_output_text(chrome->output, "}");
+    struct swl_output *output = context;
+    start_slice(output, place_of(row), begin_ns, end_ns);
+    swl_output_text(output, ",\"cat\":\"" SWL_OWN_CATEGORY "\",\"name\":");
+    swl_output_json_text(output, text);
+    swl_output_text(output, "}");
 }
 
 static void add_value(void *context, const struct swl_viewer_row *row, int64_t ns, int64_t value)
 {
-    struct chrome *chrome = context;
-    start_event(chrome->output, 'C', row, ns);
-    swl_output_text(chrome->output, ",\"name\":");
-    swl_output_text(chrome->output, row->title);
-    swl_output_text(chrome->output, ",\"args\":{\"value\":");
-    swl_output_i64(chrome->output, value);
-    swl_output_text(chrome->output, "}}");
+    struct swl_output *output = context;
+    start_event(output, 'C', place_of(row), ns);
+    swl_output_text(output, ",\"name\":");
+    swl_output_text(output, row->title);
+    swl_output_text(output, ",\"args\":{\"value\":");
+    swl_output_i64(output, value);
+    swl_output_text(output, "}}");
 }
 
 /* Takes the text. */
@@ -222,33 +230,37 @@ static void print_ending(struct swl_output *output, const struct swl_chart *char
     swl_output_text(output, "]}}\n");
 }
 
-int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
-                     struct swl_error *error)
+static int print_trace(const struct swl_export *job, struct swl_chart *chart,
+                       struct swl_press *press, struct swl_error *error)
 {
-    struct chrome chrome = { .output = output,
-                             .names.format = format_name,
-                             .keys.format = format_key };
+    struct swl_output *output = swl_press_output(press);
     const struct swl_encoder encoder = {
-        .context = &chrome,
+        .context = output,
         .most_events = MOST_EVENTS,
         .add_row = add_row,
-        .add_slices = add_slices,
         .add_note = add_note,
         .add_value = add_value,
         .add_group = add_group,
     };
-    struct swl_chart chart;
-    int rc = swl_chart_init(&chart, job->timeline) ? 0 : swl_fail_memory(error);
-    if (!rc) {
-        /* A first event that says nothing, so that every other one can start with its comma. */
-        swl_output_text(output, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":0,"
-                                "\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
-        rc = swl_viewer_walk(job, &chart, &encoder, output, error);
-    }
+    /* A first event that says nothing, so that every other one can start with its comma. */
+    swl_output_text(output, "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"tid\":0,"
+                            "\"name\":\"process_sort_index\",\"args\":{\"sort_index\":0}}");
+    int rc = swl_viewer_walk(job, chart, &encoder, press, error);
     if (rc >= 0)
-        print_ending(output, &chart);
-    swl_chart_free(&chart);
-    swl_label_cache_free(&chrome.names);
-    swl_label_cache_free(&chrome.keys);
+        print_ending(output, chart);
     return rc;
+}
+
+int swl_print_chrome(const struct swl_export *job, struct swl_output *output,
+                     struct swl_error *error)
+{
+    const struct swl_printer printer = {
+        .note_bytes = sizeof(struct swl_slices), .print = print_slices, format_name, format_key
+    };
+    struct swl_press *press = swl_press_open(&printer, output, error);
+    struct swl_chart chart;
+    int rc = swl_chart_init(&chart, job->timeline) && press ? print_trace(job, &chart, press, error)
+                                                            : swl_fail_memory(error);
+    swl_chart_free(&chart);
+    return swl_press_close(press, rc);
 }

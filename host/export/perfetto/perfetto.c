@@ -37,11 +37,22 @@ struct id_set {
     size_t capacity;
 };
 
-struct sequence {
-    uint32_t id; /* 0 until it starts */
+struct position {
+    uint32_t id; /* 0 until its sequence starts */
     uint32_t row_id;
     int64_t now_ns;
+};
+
+struct sequence {
+    struct position at;
     struct id_set names, categories, keys; /* interned so far */
+};
+
+/* What the press prints a batch with. */
+struct note {
+    struct swl_slices slices;
+    struct position position;
+    size_t most_bytes;
 };
 
 struct perfetto {
@@ -52,31 +63,11 @@ struct perfetto {
     uint32_t last_sequence_id;
     size_t tracks_done;
     const struct swl_timeline_rank *rank; /* the last one that was described */
-    SWL_ARRAY(char) large;                /* for a packet that the output has no room for */
 };
 
 static uint64_t uuid_of(enum uuid_kind kind, size_t index)
 {
     return index * UUID_KINDS + kind;
-}
-
-/* Room for `bytes`; NULL when memory is out. */
-static inline char *start_writing(struct perfetto *trace, size_t bytes)
-{
-    if (bytes <= SWL_OUTPUT_ROOM)
-        return swl_output_room(trace->output, bytes);
-    if (swl_array_reserve(&trace->large, bytes))
-        return trace->large.items;
-    swl_output_fail_memory(trace->output);
-    return NULL;
-}
-
-static inline void finish_writing(struct perfetto *trace, char *start, char *end)
-{
-    if (start == trace->large.items)
-        swl_output_bytes(trace->output, start, (size_t)(end - start));
-    else
-        trace->output->at = end;
 }
 
 SWL_HOT char *close_packet(char *packet, char *at, uint32_t sequence)
@@ -87,7 +78,7 @@ SWL_HOT char *close_packet(char *packet, char *at, uint32_t sequence)
 static void intern(struct perfetto *trace, uint32_t sequence, unsigned table, uint32_t id,
                    const char *text)
 {
-    char *start = start_writing(trace, FIXED_BYTES + strlen(text));
+    char *start = swl_output_reserve(trace->output, FIXED_BYTES + strlen(text));
     if (!start)
         return;
     char *packet = swl_proto_open(start, TRACE_PACKET);
@@ -95,7 +86,7 @@ static void intern(struct perfetto *trace, uint32_t sequence, unsigned table, ui
     char *entry = swl_proto_open(interned, table);
     char *at = swl_proto_text(swl_proto_number(entry, ENTRY_ID, id), ENTRY_TEXT, text);
     at = swl_proto_close(interned, swl_proto_close(entry, at));
-    finish_writing(trace, start, close_packet(packet, at, sequence));
+    trace->output->at = close_packet(packet, at, sequence);
 }
 
 static char *put_clock(char *at, unsigned id, uint64_t ns)
@@ -146,19 +137,20 @@ static void add(struct perfetto *trace, struct id_set *set, uint32_t id)
         swl_output_fail_memory(trace->output);
 }
 
-static void intern_label(struct perfetto *trace, struct sequence *sequence,
-                         const struct swl_viewer_row *row, const struct swl_label *label)
+static void intern_label(struct perfetto *trace, struct sequence *sequence, uint32_t row_id,
+                         const struct swl_label *label)
 {
-    if (!sequence->id) {
-        sequence->row_id = row->id;
-        sequence->id = start_sequence(trace, uuid_of(UUID_ROW, row->id));
-        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, KEY_TASK, "task");
-        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, KEY_STATE, "state");
+    if (!sequence->at.id) {
+        sequence->at.row_id = row_id;
+        sequence->at.id = start_sequence(trace, uuid_of(UUID_ROW, row_id));
+        intern(trace, sequence->at.id, INTERNED_ANNOTATION_NAME, KEY_TASK, "task");
+        intern(trace, sequence->at.id, INTERNED_ANNOTATION_NAME, KEY_STATE, "state");
     }
-    intern(trace, sequence->id, INTERNED_NAME, label->index + 1, label->text);
+    intern(trace, sequence->at.id, INTERNED_NAME, label->index + 1, label->text);
     add(trace, &sequence->names, label->index);
     if (!has(&sequence->categories, label->category_index)) {
-        intern(trace, sequence->id, INTERNED_CATEGORY, label->category_index + 1, label->category);
+        intern(trace, sequence->at.id, INTERNED_CATEGORY, label->category_index + 1,
+               label->category);
         add(trace, &sequence->categories, label->category_index);
     }
 }
@@ -168,7 +160,7 @@ static void intern_key(struct perfetto *trace, struct sequence *sequence,
 {
     char *key = swl_caption_argument(label);
     if (key)
-        intern(trace, sequence->id, INTERNED_ANNOTATION_NAME, label->index + FIRST_ARGUMENT_KEY,
+        intern(trace, sequence->at.id, INTERNED_ANNOTATION_NAME, label->index + FIRST_ARGUMENT_KEY,
                key);
     else
         swl_output_fail_memory(trace->output);
@@ -211,8 +203,8 @@ static char *put_state(char *at, enum swl_span_state state)
 struct slice {
     const struct swl_batch *batch;
     size_t index;
-    const struct swl_viewer_row *row;
-    struct sequence *sequence;
+    const struct swl_slice *drawn;
+    struct position *sequence;
 };
 
 /* A flow cannot run backwards, so it leaves at its source's begin and arrives at its target's end.
@@ -244,18 +236,18 @@ SWL_HOT char *put_closing(char *at, struct slice slice)
 SWL_HOT char *put_event(const struct perfetto *trace, char *at, struct slice slice,
                         enum perfetto_event_type type, int64_t ns)
 {
-    struct sequence *sequence = slice.sequence;
+    struct position *sequence = slice.sequence;
     char *packet = swl_proto_open(at, TRACE_PACKET), *event;
-    if (slice.row->kind == SWL_ROW_NESTED) {
+    if (slice.drawn->nested) {
         at = swl_proto_number(packet, PACKET_TIMESTAMP, (uint64_t)(ns - sequence->now_ns));
         event = swl_proto_open(at, PACKET_EVENT);
         sequence->now_ns = ns;
     } else {
         event = open_event_at(trace, packet, ns);
     }
-    at = slice.row->id == sequence->row_id
+    at = slice.drawn->row_id == sequence->row_id
              ? event
-             : swl_proto_number(event, EVENT_TRACK, uuid_of(UUID_ROW, slice.row->id));
+             : swl_proto_number(event, EVENT_TRACK, uuid_of(UUID_ROW, slice.drawn->row_id));
     at = swl_proto_number(at, EVENT_TYPE, type);
     if (type != TYPE_END)
         at = put_opening(at, slice);
@@ -264,11 +256,15 @@ SWL_HOT char *put_event(const struct perfetto *trace, char *at, struct slice sli
     return close_packet(packet, swl_proto_close(event, at), sequence->id);
 }
 
-/* Interns what the batch needs, and returns the most bytes that its events take. */
-static size_t prepare(struct perfetto *trace, struct sequence *sequence,
-                      const struct swl_slices *slices)
+static int64_t last_time_of(const struct swl_batch *batch, size_t i, const struct swl_slice *drawn)
 {
-    const struct swl_batch *batch = slices->batch;
+    return batch->traits[i].kind == SWL_SPAN_INSTANT ? drawn->begin_ns : drawn->end_ns;
+}
+
+/* Interns what the batch needs, and returns the most bytes that its events take. */
+static size_t intern_batch(struct perfetto *trace, struct sequence *sequence,
+                           const struct swl_batch *batch, const struct swl_slices *slices)
+{
     size_t items = batch->arguments.count;
     uint64_t names = 0;
     for (size_t i = 0; i < batch->count; i++)
@@ -277,8 +273,8 @@ static size_t prepare(struct perfetto *trace, struct sequence *sequence,
     bool known = trace->chart->timeline->label_count <= SWL_NAME_BITS && sequence->names.capacity &&
                  !(names & ~sequence->names.items[0]);
     for (size_t i = 0; !known && i < batch->count; i++)
-        if (!has(&sequence->names, batch->label[i]->index) && slices->all[i].row)
-            intern_label(trace, sequence, slices->all[i].row, batch->label[i]);
+        if (!has(&sequence->names, batch->label[i]->index) && slices->all[i].row_id)
+            intern_label(trace, sequence, slices->all[i].row_id, batch->label[i]);
     for (size_t i = 0; i < batch->arguments.count; i++)
         if (!has(&sequence->keys, batch->arguments.items[i].label->index))
             intern_key(trace, sequence, batch->arguments.items[i].label);
@@ -287,19 +283,33 @@ static size_t prepare(struct perfetto *trace, struct sequence *sequence,
     return FIXED_BYTES * batch->count + ITEM_BYTES * items;
 }
 
-static void add_slices(void *context, const struct swl_slices *slices)
+static void prepare(void *context, const struct swl_batch *batch, struct swl_slices *slices)
 {
     struct perfetto *trace = context;
-    const struct swl_batch *batch = slices->batch;
     struct sequence *sequence = &trace->sequences[batch->track->index];
-    char *start = start_writing(trace, prepare(trace, sequence, slices)), *at = start;
-    if (!start)
+    struct note *note = (struct note *)slices;
+    size_t end = batch->count;
+    note->most_bytes = intern_batch(trace, sequence, batch, slices);
+    note->position = sequence->at;
+    while (end && !slices->all[end - 1].nested)
+        end--;
+    if (end)
+        sequence->at.now_ns = last_time_of(batch, end - 1, &slices->all[end - 1]);
+}
+
+static void print_slices(const void *context, struct swl_pen *pen, const struct swl_batch *batch,
+                         const void *bytes)
+{
+    const struct perfetto *trace = context;
+    const struct note *note = bytes;
+    char *at = swl_output_reserve(pen->output, note->most_bytes);
+    if (!at)
         return;
-    struct sequence own = *sequence; /* which no byte that is written can alias */
+    struct position own = note->position;
     for (size_t i = 0, count = batch->count; i < count; i++) {
-        const struct swl_slice *drawn = &slices->all[i];
-        struct slice slice = { batch, i, drawn->row, &own };
-        if (SWL_RARELY(!slice.row))
+        const struct swl_slice *drawn = &note->slices.all[i];
+        struct slice slice = { batch, i, drawn, &own };
+        if (SWL_RARELY(!drawn->row_id))
             continue;
         if (SWL_RARELY(batch->traits[i].kind == SWL_SPAN_INSTANT)) {
             at = put_event(trace, at, slice, TYPE_INSTANT, drawn->begin_ns);
@@ -311,8 +321,7 @@ static void add_slices(void *context, const struct swl_slices *slices)
         if (!starts)
             at = put_event(trace, at, slice, TYPE_END, drawn->end_ns);
     }
-    sequence->now_ns = own.now_ns;
-    finish_writing(trace, start, at);
+    pen->output->at = at;
 }
 
 /* An event of the shared sequence. `text` names it, unless that is NULL. */
@@ -355,7 +364,7 @@ struct track {
 static void describe(struct perfetto *trace, const struct track *track)
 {
     size_t text_bytes = strlen(track->name) + (track->description ? strlen(track->description) : 0);
-    char *start = start_writing(trace, FIXED_BYTES + text_bytes);
+    char *start = swl_output_reserve(trace->output, FIXED_BYTES + text_bytes);
     if (!start)
         return;
     char *packet = swl_proto_open(start, TRACE_PACKET);
@@ -373,8 +382,7 @@ static void describe(struct perfetto *trace, const struct track *track)
         at = swl_proto_text(at, TRACK_COUNTER, "");
     else if (!track->merges)
         at = swl_proto_number(at, TRACK_MERGING, MERGING_NEVER);
-    finish_writing(trace, start,
-                   close_packet(packet, swl_proto_close(descriptor, at), SHARED_SEQUENCE));
+    trace->output->at = close_packet(packet, swl_proto_close(descriptor, at), SHARED_SEQUENCE);
 }
 
 static void add_row(void *context, struct swl_viewer_row *row)
@@ -443,7 +451,6 @@ int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
 {
     struct swl_chart chart;
     struct perfetto trace = {
-        .output = output,
         .chart = &chart,
         .sequences = calloc(job->timeline->track_count + 1, sizeof *trace.sequences),
     };
@@ -451,21 +458,26 @@ int swl_print_perfetto(const struct swl_export *job, struct swl_output *output,
         .context = &trace,
         .most_events = MOST_EVENTS,
         .add_row = add_row,
-        .add_slices = add_slices,
+        .prepare = prepare,
         .add_note = add_note,
         .add_value = add_value,
         .add_group = add_group,
     };
-    int rc = swl_chart_init(&chart, job->timeline) && trace.sequences ? 0 : swl_fail_memory(error);
+    const struct swl_printer printer = { &trace, sizeof(struct note), .print = print_slices };
+    struct swl_press *press = swl_press_open(&printer, output, error);
+    int rc = swl_chart_init(&chart, job->timeline) && trace.sequences && press
+                 ? 0
+                 : swl_fail_memory(error);
     if (!rc) {
+        trace.output = swl_press_output(press);
         trace.base_ns = (uint64_t)SWL_MAX(chart.base_ns, 0);
         start_sequence(&trace, UUID_ROOT);
-        rc = swl_viewer_walk(job, &chart, &encoder, output, error);
+        rc = swl_viewer_walk(job, &chart, &encoder, press, error);
         add_root(&trace);
         end_sequences(&trace, SIZE_MAX);
     }
+    rc = swl_press_close(press, rc);
     swl_chart_free(&chart);
     free(trace.sequences);
-    free(trace.large.items);
     return rc;
 }
