@@ -22,7 +22,7 @@ static void finish_oldest(struct swl_crew *crew)
     crew->oldest = chore->next;
     crew->finishing = true;
     pthread_mutex_unlock(&crew->lock);
-    int rc = chore->finish(chore, status);
+    int rc = chore->finish ? chore->finish(chore, status) : 0;
     pthread_mutex_lock(&crew->lock);
     crew->status = status < 0 ? status : SWL_MIN(rc, 0);
     crew->finishing = false;

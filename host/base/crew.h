@@ -14,7 +14,8 @@
 /* Both calls may come on any thread. */
 struct swl_chore {
     void (*run)(struct swl_chore *chore);
-    /* Always comes, and last. After a failure, `status` is that one and `run` may be left out. */
+    /* May be NULL. Always comes, and last. After a failure, `status` is that one and `run` may be
+     * left out. */
     int (*finish)(struct swl_chore *chore, int status);
     struct swl_chore *next;
     bool has_run;
@@ -36,7 +37,8 @@ size_t swl_core_count(void);
 /* The caller's thread is one of the `cores`. Others start only when there is work for them. */
 void swl_crew_start(struct swl_crew *crew, size_t cores);
 
-/* Works or waits while twice as many chores as cores are unfinished. Returns the first failure. */
+/* Works or waits until fewer than twice `cores` chores are unfinished. Returns the first failure.
+ */
 int swl_crew_add(struct swl_crew *crew, struct swl_chore *chore);
 
 /* Works or waits until all chores are finished, and returns the first failure. More may follow. */

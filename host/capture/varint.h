@@ -91,6 +91,7 @@ SWL_HOT uint64_t swl_take_rise(struct swl_bytes *bytes)
     uint64_t first = bytes->at[bytes->skipped++];
     if (!SWL_RARELY(first & 0x81))
         return first >> 1;
+    SWL_PIN(first);
     return swl_unzigzag(first >= 0x80 ? swl_get_long(bytes, first) : first);
 }
 

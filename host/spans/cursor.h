@@ -6,6 +6,13 @@
 #include "spans/labels.h"
 #include "spans/placer.h"
 
+#define SWL_NAME_CACHE 16384u
+
+struct swl_cached_name {
+    uint64_t key;
+    const struct swl_label *label;
+};
+
 /* Where the cursors of one pass deliver. Each callback may be NULL. */
 struct swl_sink {
     void *batch_context;
@@ -25,6 +32,7 @@ struct swl_sink {
     const uint8_t *entry;       /* its latest */
     uint64_t last_ticks;        /* that it may reach */
     struct swl_batch batch;
+    struct swl_cached_name cache[SWL_NAME_CACHE];
     /* The labels that have been met of one table, whose base in the cache of names this is. */
     uint64_t name_base;
     SWL_ARRAY(uint16_t) met;

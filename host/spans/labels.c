@@ -11,14 +11,12 @@
 #define ANY_CATEGORY UINT32_MAX
 #define UNKNOWN_CATEGORY "(unknown)"
 
-bool swl_labels_start(struct swl_labels *labels, const char *name_glob, size_t *label_count,
+void swl_labels_start(struct swl_labels *labels, const char *name_glob, size_t *label_count,
                       size_t *category_count)
 {
     labels->name_glob = name_glob;
     labels->label_count = label_count;
     labels->category_count = category_count;
-    labels->cache = calloc(SWL_NAME_CACHE, sizeof *labels->cache);
-    return labels->cache;
 }
 
 /* SWL_MAP_NONE when memory is out. */
@@ -170,5 +168,4 @@ void swl_labels_free(struct swl_labels *labels)
     swl_map_free(&labels->places);
     swl_map_free(&labels->category_places);
     swl_map_free(&labels->variant_places);
-    free(labels->cache);
 }

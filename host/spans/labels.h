@@ -8,13 +8,6 @@
 #include "capture/catalog.h"
 #include "spans/span.h"
 
-#define SWL_NAME_CACHE 4096u
-
-struct swl_cached_name {
-    uint64_t key;
-    const struct swl_label *label;
-};
-
 struct swl_labels {
     const char *category_glob;
     const char *name_glob;                /* NULL = all */
@@ -22,7 +15,6 @@ struct swl_labels {
     SWL_ARRAY(struct swl_label *) all;
     SWL_ARRAY(char *) categories;
     struct swl_map places, category_places;
-    struct swl_cached_name *cache;
     struct swl_map variant_places; /* label, value -> all */
     size_t variant_count;
     bool any_matches, takes_all;
@@ -36,7 +28,7 @@ struct swl_name_scope {
     uint32_t serial; /* the same for the same epoch of the same device and rank */
 };
 
-bool swl_labels_start(struct swl_labels *labels, const char *name_glob, size_t *label_count,
+void swl_labels_start(struct swl_labels *labels, const char *name_glob, size_t *label_count,
                       size_t *category_count);
 
 /* These two return NULL when memory is out. A name is its table << 16 | its number. */

@@ -26,7 +26,7 @@ static const struct swl_label *or_stand_in(struct swl_span_cursor *cursor,
 const struct swl_label *swl_rows_label(struct swl_span_cursor *cursor, uint32_t name)
 {
     uint64_t key = swl_name_cache_base(&cursor->scope, name >> 16) + (name & 0xffff);
-    struct swl_cached_name *cached = &cursor->sink->labels->cache[key % SWL_NAME_CACHE];
+    struct swl_cached_name *cached = &cursor->sink->cache[key % SWL_NAME_CACHE];
     if (cached->key != key)
         *cached = (struct swl_cached_name){
             key, or_stand_in(cursor, swl_labels_load(cursor->sink->labels, &cursor->scope, name))

@@ -36,6 +36,13 @@ struct swl_label {
     void *notes[2];
 };
 
+/* Whether two labels, of which either may be a share's own, stand for the same. */
+static inline bool swl_labels_alike(const struct swl_label *one, const struct swl_label *other)
+{
+    return !strcmp(one->text, other->text) && !strcmp(one->category, other->category) &&
+           (one->by && other->by ? !strcmp(one->by, other->by) : one->by == other->by);
+}
+
 /* A stamp: as recorded, and where it lies. */
 struct swl_moment {
     uint64_t ticks;

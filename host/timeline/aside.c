@@ -17,13 +17,11 @@ void swl_aside_prepare(struct swl_model *blank, const struct swl_model *model)
     blank->options.progress = NULL;
 }
 
-int swl_aside_start(struct swl_model *aside, const struct swl_model *blank, struct swl_error *error)
+void swl_aside_start(struct swl_model *aside, const struct swl_model *blank)
 {
     *aside = *blank;
-    return swl_labels_start(&aside->labels, aside->labels.name_glob, &aside->shown.label_count,
-                            &aside->shown.category_count)
-               ? 0
-               : swl_fail_memory(error);
+    swl_labels_start(&aside->labels, aside->labels.name_glob, &aside->shown.label_count,
+                     &aside->shown.category_count);
 }
 
 int swl_aside_join(struct swl_model *model, struct swl_model *aside, struct swl_error *error)
@@ -58,8 +56,8 @@ struct turn {
 static void run_turn(struct swl_chore *chore)
 {
     struct turn *turn = (struct turn *)chore;
-    if ((turn->status = swl_aside_start(&turn->aside, &turn->round->blank, &turn->error)) == 0)
-        turn->status = turn->round->step(&turn->aside, turn->rank_index, &turn->error);
+    swl_aside_start(&turn->aside, &turn->round->blank);
+    turn->status = turn->round->step(&turn->aside, turn->rank_index, &turn->error);
 }
 
 static int finish_turn(struct swl_chore *chore, int status)

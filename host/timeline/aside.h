@@ -10,9 +10,8 @@
 /* What asides are copied from: the model as it is now, which no join will change. */
 void swl_aside_prepare(struct swl_model *blank, const struct swl_model *model);
 
-/* Free it whatever comes. Both fail only for want of memory. */
-int swl_aside_start(struct swl_model *aside, const struct swl_model *blank,
-                    struct swl_error *error);
+void swl_aside_start(struct swl_model *aside, const struct swl_model *blank);
+
 /* Gives the model what the aside has added, and each of the aside's labels its `common`. */
 int swl_aside_join(struct swl_model *model, struct swl_model *aside, struct swl_error *error);
 

@@ -51,7 +51,7 @@ struct swl_visitor {
  */
 struct swl_sharer {
     void *context;
-    /* Fills in a zeroed visitor, whose `rank_done` is not called. Its failures go to `error`. */
+    /* Fills in a zeroed visitor, whose `rank_done` ends the share. Its failures go to `error`. */
     int (*start)(void *context, struct swl_visitor *visitor, struct swl_error *error);
     /*
      * Takes in and frees a visitor's context. Its labels lead to the timeline's by `common`, and

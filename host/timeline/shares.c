@@ -52,13 +52,15 @@ static void run(struct swl_chore *chore)
 {
     struct share *share = (struct share *)chore;
     const struct swl_sharer *sharer = share->walk->sharer;
-    share->status = swl_aside_start(&share->model, &share->walk->blank, &share->error);
+    swl_aside_start(&share->model, &share->walk->blank);
     share->model.options.progress = note_progress;
     share->model.options.progress_context = share;
-    if (share->status == 0 && sharer->start)
+    if (sharer->start)
         share->status = sharer->start(sharer->context, &share->visitor, &share->error);
     if (share->status == 0)
         share->status = share->walk->read(&share->pass);
+    if (share->status == 0 && share->visitor.rank_done)
+        share->status = share->visitor.rank_done(share->visitor.context, share->pass.rank_index);
 }
 
 static int finish(struct swl_chore *chore, int status)

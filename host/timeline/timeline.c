@@ -45,9 +45,8 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
     int rc;
     model->labels.category_glob = model->shown.selection.category_glob;
     model->labels.without_rates = model->shown.selection.cycles;
-    if (!swl_labels_start(&model->labels, model->shown.selection.name_glob,
-                          &model->shown.label_count, &model->shown.category_count))
-        return swl_fail_memory(error);
+    swl_labels_start(&model->labels, model->shown.selection.name_glob, &model->shown.label_count,
+                     &model->shown.category_count);
     if ((rc = swl_inputs_open(inputs, input_count, &model->inputs, error)) < 0 ||
         (rc = give_title(model, error)) < 0 ||
         (rc = swl_ranks_gather(model, is_single_file(inputs, input_count), error)) < 0 ||

@@ -64,7 +64,7 @@ static void cover_lanes(unsigned seed, int count, int turn)
 {
     enum {
         LANES = 5,
-        TIME = 3000000
+        TIME = 6000000
     };
     struct swl_cover cover = { 0 };
     struct swl_cover_store store = { 0 };
@@ -94,4 +94,5 @@ Test(overlaps, cover_is_the_union_whatever_the_order)
     cover_lanes(2, 60000, 3);
     cover_lanes(3, 60000, 300);
     cover_lanes(4, 60000, 9000);
+    cover_lanes(5, 500000, 5000); /* enough for several periods */
 }

@@ -20,7 +20,8 @@ bool swl_step_map_add_wait(struct swl_step_map *map, const struct swl_span *span
 {
     const struct swl_timeline_lane *lane = span->track->lane;
     const struct swl_step_mark *mark =
-        map->columns ? swl_step_at(map->steps, span->track, span->begin.ns) : NULL;
+        map->columns ? swl_step_at(map->steps, span->track, span->begin.ns, &map->latest_mark)
+                     : NULL;
     if (!mark)
         return true;
     const struct swl_rank_steps *rank = &map->steps->ranks.items[lane->device->rank->index];

@@ -14,6 +14,7 @@ struct swl_step_cell {
 
 struct swl_step_map {
     const struct swl_steps *steps;
+    size_t latest_mark;
     size_t columns;
     struct swl_step_cell *cells; /* by rank, then column */
     /* Of the current rank. */

@@ -9,7 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_FOLLOWED 4
 #define LEAST_STEPS 4
 #define FEW_IN 5 /* more slow steps than one in so many are the run's own spread */
 #define NOTABLY_LONGER 1.1
@@ -25,7 +24,7 @@ struct examiner {
     uint8_t *sets;
     struct swl_rise rise;
     struct swl_contrast contrast;
-    struct swl_followed followed[MOST_FOLLOWED];
+    struct swl_followed followed[SWL_MOST_FOLLOWED];
     size_t outliers, worst;
 };
 
@@ -105,7 +104,7 @@ static bool choose_followed(struct examiner *examiner)
     for (size_t i = 0; i < examiner->causes->all.count; i++) {
         struct swl_cause *cause = &examiner->causes->all.items[i];
         if (cause->code > SWL_CAUSE_SLOW_LANE || cause->usual <= 0 ||
-            contrast->followed_count == MOST_FOLLOWED)
+            contrast->followed_count == SWL_MOST_FOLLOWED)
             continue;
         struct swl_followed *followed = &contrast->followed[contrast->followed_count++];
         *followed =

@@ -27,6 +27,8 @@ struct swl_step_lengths {
     double ns[2], count[2];
 };
 
+#define SWL_MOST_FOLLOWED 4
+
 struct swl_followed {
     struct swl_cause *cause;
     struct swl_step_lengths *steps;

@@ -27,7 +27,7 @@ struct swl_cover_store {
 struct swl_cover_run {
     uint64_t first; /* in the store */
     uint32_t count;
-    int64_t begin_ns;
+    int64_t begin_ns, end_ns;
 };
 
 /* Zeroed, it is empty. */
@@ -51,6 +51,9 @@ static inline void swl_cover_add(struct swl_cover *cover, struct swl_cover_store
     else
         swl_cover_add_slowly(cover, store, stretch);
 }
+
+/* Puts the run that is growing into the store. */
+void swl_cover_close_run(struct swl_cover *cover, struct swl_cover_store *store);
 
 void swl_cover_merge(struct swl_cover *into, struct swl_cover *from, struct swl_cover_store *store);
 

@@ -10,15 +10,26 @@
 
 #define MOST_HAPPENINGS (1u << 19) /* lanes may reach us out of step by half as many */
 
+struct finder {
+    const struct swl_summary *summary;
+    const struct swl_usage *usage;
+    const char *barrier;
+    struct swl_idle *idle;
+    int64_t *errors_ns; /* the clock bound of each device, by its first lane's index */
+    struct swl_error *error;
+};
+
+/* Of one rank. */
 struct sorter {
     const struct swl_timeline *timeline;
     const struct swl_usage *usage;
     const char *barrier;
     struct swl_owners owners;
     SWL_ARRAY(struct swl_happening) happenings;
-    const struct swl_lane_summary *next_lane, *end_lane;
-    int64_t errors_ns[UINT8_MAX + 1]; /* the clock bounds of the rank's devices */
+    struct swl_idle idle; /* its own devices, and everybody's lanes */
+    const int64_t *errors_ns;
     struct swl_error *error;
+    const struct swl_timeline_rank *rank; /* once it is done */
 };
 
 static const void *clock_of(const struct swl_happening *happening)
@@ -70,7 +81,8 @@ static void add_enabler(struct sorter *sorter, struct swl_happening happening,
     const struct swl_track *track = happening.track;
     int64_t early_ns = 0;
     if (track->lane->device != device || track->epoch->meta.counter.per_lane)
-        early_ns = happening.error_ns + sorter->errors_ns[happening.device];
+        early_ns =
+            happening.error_ns + (device->lane_count ? sorter->errors_ns[device->lanes->index] : 0);
     add(sorter, happening, kind, happening.begin_ns - early_ns);
 }
 
@@ -126,8 +138,8 @@ static struct swl_happening happening_of(const struct sorter *sorter, const stru
         .id = span->task,
         .error_ns = (uint32_t)SWL_MIN(SWL_MAX(span->error_ns, 0), UINT32_MAX),
         .device = (uint8_t)(device - device->rank->devices),
-        .activity = (uint8_t)swl_activity_of(sorter->usage, span->label,
-                                             swl_declared_activity(span, sorter->barrier)),
+        .activity = (uint8_t)swl_own_activity_of(sorter->usage, span->label,
+                                                 swl_declared_activity(span, sorter->barrier)),
         .has_id = span->has_task,
         .beside = span->kind == SWL_SPAN_KEYED,
     };
@@ -157,15 +169,11 @@ static int on_span(void *context, const struct swl_span *span, bool opened)
     return 0;
 }
 
-static void note_bounds(struct sorter *sorter, size_t rank_index)
+static void note_bounds(const struct swl_summary *summary, int64_t *errors_ns)
 {
-    memset(sorter->errors_ns, 0, sizeof sorter->errors_ns);
-    for (; sorter->next_lane < sorter->end_lane; sorter->next_lane++) {
-        const struct swl_timeline_device *device = sorter->next_lane->lane->device;
-        const struct swl_tasks *tasks = &sorter->next_lane->tasks;
-        if (device->rank->index != rank_index)
-            return;
-        int64_t *error_ns = &sorter->errors_ns[device - device->rank->devices];
+    for (size_t i = 0; i < summary->lanes.count; i++) {
+        const struct swl_tasks *tasks = &summary->lanes.items[i].tasks;
+        int64_t *error_ns = &errors_ns[summary->lanes.items[i].lane->device->lanes->index];
         *error_ns = SWL_MAX(*error_ns, SWL_MAX(tasks->first_error_ns, tasks->last_error_ns));
         *error_ns = SWL_MIN(*error_ns, UINT32_MAX);
     }
@@ -174,10 +182,55 @@ static void note_bounds(struct sorter *sorter, size_t rank_index)
 static int on_rank_done(void *context, size_t rank_index)
 {
     struct sorter *sorter = context;
-    note_bounds(sorter, rank_index + 1);
+    sorter->rank = &sorter->timeline->ranks[rank_index];
     bool fine = settle(sorter, sorter->happenings.count) &&
                 (!sorter->owners.rank || swl_owners_end_rank(&sorter->owners));
     return fine ? 0 : swl_fail_memory(sorter->error);
+}
+
+static int start_rank(void *context, struct swl_visitor *visitor, struct swl_error *error)
+{
+    const struct finder *finder = context;
+    struct sorter *sorter = malloc(sizeof *sorter);
+    if (!sorter)
+        return swl_fail_memory(error);
+    *sorter = (struct sorter){ finder->summary->timeline,
+                               finder->usage,
+                               finder->barrier,
+                               { .idle = &sorter->idle },
+                               .idle.lanes = finder->idle->lanes,
+                               .errors_ns = finder->errors_ns,
+                               .error = error };
+    *visitor = (struct swl_visitor){ sorter, .span = on_span, .rank_done = on_rank_done,
+                                     .wants_links = true };
+    return 0;
+}
+
+static void relabel(struct swl_idle *idle, const struct swl_timeline_rank *rank)
+{
+    for (const struct swl_timeline_device *device = rank->devices;
+         device < rank->devices + rank->device_count; device++) {
+        for (size_t i = 0; i < device->lane_count; i++) {
+            struct swl_trace_back *back = &idle->lanes[device->lanes[i].index].back;
+            back->label = back->label ? back->label->common : NULL;
+        }
+    }
+}
+
+static int join_rank(void *context, void *own, int status)
+{
+    struct finder *finder = context;
+    struct sorter *sorter = own;
+    if (status == 0)
+        relabel(finder->idle, sorter->rank);
+    for (size_t i = 0; status == 0 && i < sorter->idle.devices.count; i++)
+        if (!swl_array_append(&finder->idle->devices, sorter->idle.devices.items[i]))
+            status = swl_fail_memory(finder->error);
+    swl_owners_free(&sorter->owners);
+    free(sorter->happenings.items);
+    free(sorter->idle.devices.items);
+    free(sorter);
+    return status;
 }
 
 static bool has_owners(const struct swl_summary *summary, const struct swl_usage *usage)
@@ -236,21 +289,18 @@ int swl_find_idle(struct swl_timeline *timeline, const struct swl_summary *summa
                   const struct swl_usage *usage, const char *barrier, struct swl_idle *idle,
                   struct swl_error *error)
 {
-    struct sorter sorter = { timeline, usage, barrier, { .idle = idle }, .error = error };
-    struct swl_visitor visitor = { &sorter, .span = on_span, .rank_done = on_rank_done,
-                                   .wants_links = true };
+    struct finder finder = { summary, usage, barrier, idle, .error = error };
+    struct swl_sharer sharer = { &finder, start_rank, join_rank, .whole_ranks = true };
     if (!has_owners(summary, usage))
         return 0;
-    if (!(idle->lanes = calloc(timeline->lane_count + 1, sizeof *idle->lanes)))
-        return swl_fail_memory(error);
-    sorter.next_lane = summary->lanes.items;
-    sorter.end_lane = summary->lanes.items + summary->lanes.count;
-    note_bounds(&sorter, 0);
-    int rc = swl_timeline_walk(timeline, &visitor, error);
+    idle->lanes = calloc(timeline->lane_count + 1, sizeof *idle->lanes);
+    finder.errors_ns = calloc(timeline->lane_count + 1, sizeof *finder.errors_ns);
+    int rc = idle->lanes && finder.errors_ns ? 0 : swl_fail_memory(error);
     if (rc == 0)
+        note_bounds(summary, finder.errors_ns);
+    if (rc == 0 && (rc = swl_timeline_share(timeline, &sharer, error)) == 0)
         sum_up(summary, idle);
-    swl_owners_free(&sorter.owners);
-    free(sorter.happenings.items);
+    free(finder.errors_ns);
     return rc;
 }
 

@@ -24,9 +24,10 @@ bool swl_steps_join(struct swl_steps *steps, const struct swl_steps *own)
     if (own->label && !steps->name)
         steps->name =
             swl_names_step(own->label, "ProfilerStep") ? "ProfilerStep" : own->label->common->text;
+    if (!swl_array_reserve(&steps->of_rank, steps->of_rank.count + count))
+        return false;
     for (size_t i = 0; i < count; i++)
-        if (!swl_array_append(&steps->of_rank, own->of_rank.items[i]))
-            return false;
+        steps->of_rank.items[steps->of_rank.count++] = own->of_rank.items[i];
     return true;
 }
 
@@ -43,20 +44,36 @@ static int host_first_then_by_track(const void *a, const void *b)
                ?: SWL_ORDER(one->begin_ns, other->begin_ns);
 }
 
-static bool count_step(struct swl_steps *steps, const struct swl_step_span *span)
+/* Its place in `all`, or SWL_MAP_NONE when memory is out. It is mostly the one that is guessed. */
+static uint32_t find_step(struct swl_steps *steps, uint64_t number, uint32_t guess)
 {
-    uint32_t place = swl_map_get(&steps->places, span->number, 0);
-    if (place == SWL_MAP_NONE) {
-        place = (uint32_t)steps->all.count;
-        struct swl_run_step step = { span->number, INT64_MAX, 0, place };
-        if (!swl_array_append(&steps->all, step) ||
-            !swl_map_put(&steps->places, span->number, 0, place))
-            return false;
-    }
-    struct swl_run_step *step = &steps->all.items[place];
+    if (guess < steps->all.count && steps->all.items[guess].number == number)
+        return guess;
+    uint32_t place = swl_map_get(&steps->places, number, 0);
+    if (place != SWL_MAP_NONE)
+        return place;
+    place = (uint32_t)steps->all.count;
+    struct swl_run_step step = { number, INT64_MAX, 0, place };
+    return swl_array_append(&steps->all, step) && swl_map_put(&steps->places, number, 0, place)
+               ? place
+               : SWL_MAP_NONE;
+}
+
+static void count_step(struct swl_run_step *step, const struct swl_step_span *span)
+{
     step->shortest_ns = SWL_MIN(step->shortest_ns, span->end_ns - span->begin_ns);
     step->longest_ns = SWL_MAX(step->longest_ns, span->end_ns - span->begin_ns);
-    return true;
+}
+
+static void sort_spans(struct swl_steps *steps)
+{
+    const struct swl_step_span *spans = steps->of_rank.items;
+    size_t sorted = 1;
+    while (sorted < steps->of_rank.count &&
+           host_first_then_by_track(&spans[sorted - 1], &spans[sorted]) <= 0)
+        sorted++;
+    if (sorted < steps->of_rank.count)
+        swl_array_sort(&steps->of_rank, host_first_then_by_track);
 }
 
 static bool mark(struct swl_steps *steps, const struct swl_step_span *spans, size_t count,
@@ -65,10 +82,12 @@ static bool mark(struct swl_steps *steps, const struct swl_step_span *spans, siz
     if (!(rank->marks = malloc(count * sizeof *rank->marks)))
         return false;
     rank->track = spans->track;
-    for (; rank->count < count; spans++)
+    for (uint32_t place = 0; rank->count < count; spans++, place++) {
+        place = find_step(steps, spans->number, place);
         rank->marks[rank->count++] =
             (struct swl_step_mark){ spans->begin_ns, (float)(spans->end_ns - spans->begin_ns),
-                                    swl_map_get(&steps->places, spans->number, 0) };
+                                    place };
+    }
     return true;
 }
 
@@ -78,11 +97,13 @@ bool swl_steps_end_rank(struct swl_steps *steps)
     struct swl_rank_steps *rank = swl_array_push(&steps->ranks);
     const struct swl_step_span *spans = steps->of_rank.items, *most = NULL;
     size_t count = steps->of_rank.count, most_count = 0;
-    swl_array_sort(&steps->of_rank, host_first_then_by_track);
+    uint32_t place = 0;
+    sort_spans(steps);
     steps->of_rank.count = 0;
     for (size_t i = 0, first = 0; i < count && is_on_host(&spans[i]) == is_on_host(spans); i++) {
-        if (!count_step(steps, &spans[i]))
+        if ((place = find_step(steps, spans[i].number, place)) == SWL_MAP_NONE)
             return false;
+        count_step(&steps->all.items[place++], &spans[i]);
         first = spans[i].track == spans[first].track ? first : i;
         if (i + 1 - first > most_count)
             most = &spans[first], most_count = i + 1 - first;
@@ -129,16 +150,26 @@ bool swl_steps_finish(struct swl_steps *steps)
     return true;
 }
 
+/* The last mark that begins by then; the first does. */
+static size_t find_mark(const struct swl_rank_steps *rank, int64_t ns, size_t guess)
+{
+    const struct swl_step_mark *mark = rank->marks;
+    for (size_t i = guess; i < guess + 2 && i + 1 < rank->count; i++)
+        if (mark[i].begin_ns <= ns && ns < mark[i + 1].begin_ns)
+            return i;
+    for (size_t left = rank->count; left > 1; left -= left / 2)
+        mark += mark[left / 2].begin_ns <= ns ? left / 2 : 0;
+    return (size_t)(mark - rank->marks);
+}
+
 const struct swl_step_mark *swl_step_at(const struct swl_steps *steps,
-                                        const struct swl_track *track, int64_t ns)
+                                        const struct swl_track *track, int64_t ns, size_t *latest)
 {
     const struct swl_rank_steps *rank = &steps->ranks.items[track->lane->device->rank->index];
     if (!rank->count || (track != rank->track && !swl_comparable(track, rank->track)) ||
         ns < rank->marks->begin_ns)
         return NULL;
-    const struct swl_step_mark *mark = rank->marks;
-    for (size_t left = rank->count; left > 1; left -= left / 2)
-        mark += mark[left / 2].begin_ns <= ns ? left / 2 : 0;
+    const struct swl_step_mark *mark = &rank->marks[ *latest = find_mark(rank, ns, *latest)];
     return (float)(ns - mark->begin_ns) <= mark->length_ns ? mark : NULL;
 }
 

@@ -65,9 +65,10 @@ bool swl_steps_join(struct swl_steps *steps, const struct swl_steps *own);
 bool swl_steps_end_rank(struct swl_steps *steps);
 bool swl_steps_finish(struct swl_steps *steps);
 
-/* The step that holds that moment of the track, or NULL. */
+/* The step that holds that moment of the track, or NULL. `latest` is the caller's, and speeds up a
+ * search near the one before. */
 const struct swl_step_mark *swl_step_at(const struct swl_steps *steps,
-                                        const struct swl_track *track, int64_t ns);
+                                        const struct swl_track *track, int64_t ns, size_t *latest);
 
 void swl_steps_free(struct swl_steps *steps);
 

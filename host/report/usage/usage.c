@@ -239,6 +239,32 @@ static void settle_waits(struct swl_usage *usage, struct swl_lane_usage *lane)
     }
 }
 
+static bool list_meetings(struct swl_usage *usage)
+{
+    struct swl_map listed = { 0 };
+    bool fine = true;
+    for (size_t i = 0; fine && i < usage->uses.count; i++) {
+        const struct swl_label *label = usage->uses.items[i].label;
+        if (swl_activity_of(usage, label, SWL_ACTIVITY_WORK) != SWL_ACTIVITY_WORK &&
+            swl_map_get(&listed, label->index, 0) == SWL_MAP_NONE)
+            fine =
+                swl_map_put(&listed, label->index, 0, 0) && swl_array_append(&usage->met_in, label);
+    }
+    swl_map_free(&listed);
+    return fine;
+}
+
+enum swl_activity swl_own_activity_of(const struct swl_usage *usage, const struct swl_label *label,
+                                      enum swl_activity declared)
+{
+    void **like = &((struct swl_label *)label)->notes[0]; /* itself, if it is no meeting */
+    for (size_t i = 0; !*like && i < usage->met_in.count; i++)
+        if (swl_labels_alike(label, usage->met_in.items[i]))
+            *like = (void *)usage->met_in.items[i];
+    *like = *like ? *like : (void *)label;
+    return *like == label ? declared : swl_activity_of(usage, *like, declared);
+}
+
 static int walk(struct swl_timeline *timeline, struct swl_summary *summary,
                 struct gatherer *gatherer, struct swl_error *error)
 {
@@ -256,7 +282,7 @@ static int walk(struct swl_timeline *timeline, struct swl_summary *summary,
         return rc;
     for (size_t i = 0; i < timeline->lane_count; i++)
         settle_waits(usage, &usage->lanes[i]);
-    return swl_steps_finish(&usage->steps) ? 0 : swl_fail_memory(error);
+    return swl_steps_finish(&usage->steps) && list_meetings(usage) ? 0 : swl_fail_memory(error);
 }
 
 int swl_usage_gather(struct swl_timeline *timeline, const char *barrier,
@@ -280,4 +306,5 @@ void swl_usage_free(struct swl_usage *usage)
     free(usage->uses.items);
     free(usage->lanes);
     free(usage->meetings.items);
+    free(usage->met_in.items);
 }

@@ -34,6 +34,7 @@ struct swl_usage {
     SWL_ARRAY(struct swl_use) uses;
     struct swl_lane_usage *lanes;                 /* by the lane's index */
     SWL_ARRAY(struct swl_meeting_signs) meetings; /* by label */
+    SWL_ARRAY(const struct swl_label *) met_in;   /* the labels that proved to be meetings */
 };
 
 /* In one walk with the summary. Both start zeroed; free them whatever comes. `barrier` may be NULL.
@@ -52,5 +53,9 @@ static inline enum swl_activity swl_activity_of(const struct swl_usage *usage,
                  swl_is_meeting(&usage->meetings.items[label->index]);
     return meets ? SWL_ACTIVITY_COLLECTIVE : declared;
 }
+
+/* The same for a share's own label, whose first note it takes. */
+enum swl_activity swl_own_activity_of(const struct swl_usage *usage, const struct swl_label *label,
+                                      enum swl_activity declared);
 
 #endif

@@ -1,0 +1,154 @@
+"""Readers divide their work among the cores, and say the same on any number of them."""
+
+import os
+import random
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from harness import SWIMLANE, record, report, spans
+from script import US, Script
+
+LANES, STEPS, TILES = 4, 12, 500
+
+
+class Run:
+    """Over a megabyte, so that its lanes are read apart. Some names are on one lane only."""
+
+    def __init__(self, path):
+        self.path, self.script = path, Script(lanes=LANES, ring=1 << 20)
+        self.counts, self.totals_ns = Counter(), Counter()
+        self.sizes, self.flights, self.depths = [], [], []
+        self.random = random.Random(1)
+        for lane in range(LANES):
+            for step in range(STEPS):
+                start = (1 + step * (TILES + 200)) * US
+                self.span(lane, "step", start, start + TILES * US, step)
+                for tile in range(TILES):
+                    self.tile(lane, start + tile * US, step * TILES + tile)
+        self.script.play(path)
+
+    def span(self, lane, name, begin, end, task=None, way="", **arguments):
+        self.script.span(lane, name, begin, end, task, way, **arguments)
+        self.counts[name] += 1
+        self.totals_ns[name] += end - begin
+
+    def tile(self, lane, start, task):
+        size, flight = self.random.randrange(1, 4) << 12, self.random.randrange(100, 400)
+        begin = start + self.random.randrange(10, 500)
+        self.span(lane, "tile", start + 1, start + 990, task)
+        self.span(lane, f"own{lane}", start + 2, start + 9)
+        self.span(lane, "dma", begin, begin + flight, task, "keyed", bytes=size)
+        self.sizes.append(size)
+        self.flights.append((begin, begin + flight))
+        if task % 100 == 7:
+            self.script.span(lane, "tile", start + 950, start + 960)
+            self.counts["tile"] += 1
+            self.script.step(start + 970, "count", lane=lane, name="depth", value=task)
+            self.script.link(start + 980, (lane, task), ((lane + 1) % LANES, task + 1), lane)
+            self.depths.append(task)
+
+    def flight_ns(self):
+        covered = until = 0
+        for begin, end in sorted(self.flights):
+            covered += max(end - max(begin, until), 0)
+            until = max(until, end)
+        return covered
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    made = Run(tmp_path_factory.mktemp("cores") / "a.swl")
+    assert made.path.stat().st_size > 600_000
+    return made
+
+
+def on_cores(cores, *arguments):
+    done = subprocess.run(
+        [SWIMLANE, *map(str, arguments)],
+        capture_output=True,
+        timeout=120,
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+    )
+    return done.returncode, done.stdout, done.stderr
+
+
+def same_on_one_core(*arguments):
+    cores = os.sched_getaffinity(0)
+    if len(cores) == 1:
+        pytest.skip("there is only one core")
+    alone = on_cores({min(cores)}, *arguments)
+    assert on_cores(cores, *arguments) == alone
+    return alone
+
+
+def test_lanes_that_were_read_apart_add_up_to_the_script(run):
+    summary = report("summary", run.path)
+    names = {row["name"]: row for row in summary["names"]}
+    assert {name: row["count"] for name, row in names.items()} == run.counts
+    assert {name: row["total_ns"] for name, row in names.items()} == pytest.approx(
+        run.totals_ns, abs=500
+    )
+    joint = sum(run.sizes) * 1e9 / run.flight_ns()
+    assert names["dma"]["joint_bytes_per_s"] == pytest.approx(joint, rel=1e-5)
+    [size], [depth] = summary["arguments"], summary["counters"]
+    assert (size["count"], int(size["min"]), int(size["max"])) == (len(run.sizes), 4096, 12288)
+    assert (depth["count"], int(depth["max"])) == (len(run.depths), max(run.depths))
+    assert summary["steps"]["count"] == STEPS
+
+
+def test_an_argument_groups_spans_across_lanes_that_were_read_apart(run):
+    rows = report("summary", run.path, "--by", "bytes")["names"]
+    assert {int(row["by"]): row["count"] for row in rows if row["name"] == "dma"} == Counter(
+        run.sizes
+    )
+
+
+def test_rows_that_were_printed_apart_are_all_there_in_their_order(run):
+    rows = spans(run.path)
+    assert Counter(row["name"] for row in rows) == run.counts
+    for lane in range(LANES):
+        ends = [int(row["end_ticks"]) for row in rows if row["lane"] == str(lane)]
+        assert ends == sorted(ends)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "summary --json",
+        "summary --json --by bytes --from 1ms --lane 1,2,3",
+        "check --json",
+        "export -f perfetto -o -",
+        "export -f chrome -o -",
+        "export -f csv -o -",
+    ],
+)
+def test_one_large_capture_reads_the_same_on_one_core(run, words):
+    command, *options = words.split()
+    status, output, _ = same_on_one_core(command, run.path, *options)
+    assert status == 0 and output
+
+
+def test_damage_is_told_the_same_on_one_core(run):
+    data = bytearray(run.path.read_bytes())
+    for part in range(1, 6):
+        data[len(data) * part // 7] ^= 1
+    Path("hurt.swl").write_bytes(data)
+    status, output, _ = same_on_one_core("check", "hurt.swl", "--json")
+    assert status == 3 and output.count(b"damaged chunk") >= 3
+
+
+def test_many_ranks_read_the_same_on_one_core():
+    for rank in range(9):
+        device = f"sim:lanes={1 + rank % 3},tasks=300,task_ns=0"
+        record(device, "--rank", rank, to=f"ranks/{rank}.swl")
+    Path("ranks/9.swl").write_text("no capture")
+    _, output, warnings = same_on_one_core("summary", "ranks", "--json")
+    assert b'"count": 5400' in output and b"9.swl" in warnings
+    assert same_on_one_core("merge", "ranks", "-f", "perfetto", "-o", "-")[1]
+
+
+def test_an_export_that_cannot_be_written_fails_the_same_on_one_core(run):
+    status, _, message = same_on_one_core("export", run.path, "-f", "csv", "-o", "/dev/full")
+    assert status == 1 and b"No space left" in message
