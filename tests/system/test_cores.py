@@ -142,7 +142,7 @@ def test_damage_is_told_the_same_on_one_core(run):
 def test_many_ranks_read_the_same_on_one_core():
     for rank in range(9):
         device = f"sim:lanes={1 + rank % 3},tasks=300,task_ns=0"
-        record(device, "--rank", rank, to=f"ranks/{rank}.swl")
+        record(device, "--rank", rank, to="ranks/%r.swl")
     Path("ranks/9.swl").write_text("no capture")
     _, output, warnings = same_on_one_core("summary", "ranks", "--json")
     assert b'"count": 5400' in output and b"9.swl" in warnings

@@ -1,8 +1,4 @@
 # `make test-races`: the tests of reading on several cores, with the whole command under TSan.
-build/tsan/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(host_flags) -O1 -g1 -fsanitize=thread -MMD -MP -c $< -o $@
-
 build/tsan/swimlane: $(patsubst %.c,build/tsan/%.o,$(cli_sources) $(library_sources))
 	$(CC) -fsanitize=thread $^ $(host_libs) -lpci -o $@
 
