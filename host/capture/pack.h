@@ -66,16 +66,27 @@ SWL_HOT uint8_t *swl_pack_values(uint8_t *at, const struct swl_entry *entry)
 /* Each byte after the first adds `unit` to the op. Branches keep the end from waiting for data. */
 SWL_HOT uint8_t *swl_pack_time(uint8_t *at, uint8_t *op, uint8_t unit, uint32_t ticks)
 {
-    memcpy(at++, &ticks, sizeof ticks);
-    for (; ticks > 0xff; ticks >>= 8, at++)
+    memcpy(at, &ticks, sizeof ticks);
+    if (!SWL_RARELY(ticks > 0xff))
+        return at + 1;
+    if (!SWL_RARELY(ticks > 0xffff)) {
         *op += unit;
-    return at;
+        return at + 2;
+    }
+    unsigned more = 2 + (ticks > 0xffffff);
+    *op += (uint8_t)(more * unit);
+    return at + 1 + more;
 }
 
-/* Ends a short span. */
-SWL_HOT uint8_t *swl_pack_times(uint8_t *at, uint8_t *op, uint32_t gap, uint32_t length)
+/* These two end a short span. */
+SWL_HOT uint8_t *swl_pack_gap(uint8_t *at, uint8_t *op, uint32_t ticks)
 {
-    return swl_pack_time(swl_pack_time(at, op, 1, gap), op, 4, length);
+    return swl_pack_time(at, op, 1, ticks);
+}
+
+SWL_HOT uint8_t *swl_pack_length(uint8_t *at, uint8_t *op, uint32_t ticks)
+{
+    return swl_pack_time(at, op, 4, ticks);
 }
 
 SWL_HOT uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at, unsigned op,
@@ -91,8 +102,8 @@ SWL_HOT uint8_t *swl_pack_short_span(struct swl_packing *state, uint8_t *at, uin
                                      bool has_task, uint64_t task, uint32_t gap, uint32_t length)
 {
     state->ticks += (uint64_t)gap + length;
-    return swl_pack_times(swl_pack_identity(state, at, SWL_OP_SHORT_SPAN, name, has_task, task), at,
-                          gap, length);
+    uint8_t *times = swl_pack_identity(state, at, SWL_OP_SHORT_SPAN, name, has_task, task);
+    return swl_pack_length(swl_pack_gap(times, at, gap), at, length);
 }
 
 /* Returns the end of what it wrote. */

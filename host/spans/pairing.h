@@ -308,15 +308,22 @@ SWL_HOT bool swl_open_argue(struct swl_open *span, struct swl_argument argument)
     return true;
 }
 
+/* The commonest case of that. */
+SWL_HOT bool swl_open_argue_first(struct swl_open *span, struct swl_argument argument)
+{
+    if (SWL_RARELY(span->arguments.count || !span->arguments.capacity))
+        return false;
+    span->arguments.items[0] = argument;
+    span->arguments.count = 1;
+    return true;
+}
+
 /* False if the owner has too many. */
 SWL_HOT bool swl_pairing_argue(struct swl_pairing *pairing, struct swl_open *owner,
                                struct swl_argument argument)
 {
-    if (SWL_RARELY(owner->arguments.count || !owner->arguments.capacity))
-        return owner == pairing->root || swl_pairing_argue_again(pairing, owner, argument);
-    owner->arguments.items[0] = argument;
-    owner->arguments.count = 1;
-    return true;
+    return swl_open_argue_first(owner, argument) || owner == pairing->root ||
+           swl_pairing_argue_again(pairing, owner, argument);
 }
 
 /* Sets the table, ends the launch if the entry names another, and fits the depth. */

@@ -66,12 +66,10 @@ static void follow_odd_end(struct swl_stream *stream, const struct swl_entry *en
     swl_stream_touch(stream, span);
 }
 
-void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
+void swl_stream_follow_oddly(struct swl_stream *stream, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &stream->pairing;
     struct swl_open *begun = NULL;
-    if (swl_stream_follow_plainly(stream, entry))
-        return;
     if (entry->kind == SWL_ENTRY_BEGIN)
         begun = swl_pairing_begin(pairing, entry);
     else if (entry->kind == SWL_ENTRY_KEYED_BEGIN)
@@ -85,6 +83,12 @@ void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
                                           swl_argument_of(entry));
     if (begun)
         swl_stream_stamp(stream, begun, entry->ticks);
+}
+
+void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry)
+{
+    if (!swl_stream_follow_plainly(stream, entry))
+        swl_stream_follow_oddly(stream, entry);
 }
 
 static void follow(struct swl_stream *stream, const struct swl_entry *entry)

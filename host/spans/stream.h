@@ -162,6 +162,9 @@ SWL_HOT void swl_stream_follow_point(struct swl_stream *stream, const struct swl
 /* Follows a marker or an argument. */
 void swl_stream_follow(struct swl_stream *stream, const struct swl_entry *entry);
 
+/* The same for one that swl_stream_follow_plainly() has turned down. */
+void swl_stream_follow_oddly(struct swl_stream *stream, const struct swl_entry *entry);
+
 /* The same with no call, or else false. Where the kind is constant, little is left of it. */
 SWL_HOT bool swl_stream_follow_plainly(struct swl_stream *stream, const struct swl_entry *entry)
 {

@@ -23,9 +23,9 @@
 
 #define LANES 24
 #define RING_BYTES 65536
-#define ROW 11
+#define ROW 15
 #define TILE_MARKERS (4 + 2 * ROW)
-#define FILLING_TILES 80 /* fill a ring to two fifths */
+#define FILLING_TILES 60 /* fill a ring to two fifths */
 #define KEEP_BYTES (256u << 10)
 
 #define NAMES(CATEGORY, NAME) \

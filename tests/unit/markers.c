@@ -34,9 +34,9 @@ static void expect_last(uint32_t *words, size_t count, uint32_t name, uint64_t t
 
 Test(markers, last_span_is_the_last_of_a_row)
 {
-    uint32_t words[] = { TASK(1), TASK(2), TASK(3), TASK(4),         TASK(5), TASK(6),
-                         TASK(7), TASK(8), TASK(9), BEGIN(2, 99, 0), 0 };
-    expect_last(words, SWL_COUNT(words), 1, 9, 90, 94);
+    uint32_t words[] = { TASK(1), TASK(2), TASK(3),  TASK(4),  TASK(5),  TASK(6),          TASK(7),
+                         TASK(8), TASK(9), TASK(10), TASK(11), TASK(12), BEGIN(2, 130, 0), 0 };
+    expect_last(words, SWL_COUNT(words), 1, 12, 120, 124);
 }
 
 Test(markers, last_span_is_the_outer_one_that_ends_later)

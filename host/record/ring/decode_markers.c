@@ -79,9 +79,9 @@ const uint32_t *swl_decode_markers(struct swl_decoder *decoder, const uint32_t *
                                   .packing = cursor.packing,
                                   .place = { at, cursor.at, cursor.packing.ticks - high,
                                              cursor.packing.name, waiting },
+                                  .ceiling = waiting + SWL_MOST_WAITING,
                                   .waiting = waiting };
     waiting[0].end_tag = 0;
-    swl_run_start_waiting(&run, &run.place);
     /* An argument has no stamp, so one that comes first goes alone. */
     if ((uint16_t)*at == SWL_TAG(SWL_RECORD_ARG, 1, 0))
         run.blocks.end = SWL_MIN(blocks.end, at + 4);

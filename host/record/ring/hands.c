@@ -27,7 +27,7 @@ struct swl_hands {
     uint32_t *copies;
     /* Of one round. */
     struct swl_source_state *source;
-    uint64_t full_bytes; /* under --keep, the part's size at which it must be tended; else 0 */
+    uint64_t full_bytes; /* the part's size at which the round ends, or 0 */
     size_t next;         /* among the lanes that are due */
     bool stopped;
     struct hand each[];
@@ -124,11 +124,20 @@ static struct swl_hands *hire(size_t count)
     return hands;
 }
 
+/* Between two rounds the parts are tended, and chunks that are still small grow. */
+static uint64_t full_bytes(const struct swl_session *session)
+{
+    if (session->parts.keep_bytes ||
+        session->chunk_bytes > SWL_MIN(session->lane_bytes, SWL_CHUNK_BYTES))
+        return swl_parts_due_bytes(&session->parts);
+    return swl_writer_bytes(session->parts.writer) + 4 * session->chunk_bytes;
+}
+
 static int run_round(struct swl_hands *hands, struct swl_source_state *source, size_t count,
                      struct swl_error *error)
 {
     hands->source = source;
-    hands->full_bytes = swl_parts_due_bytes(&source->session->parts);
+    hands->full_bytes = full_bytes(source->session);
     hands->next = 0;
     hands->stopped = false;
     for (size_t i = 0; i < count; i++) {

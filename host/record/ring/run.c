@@ -3,7 +3,7 @@
 #include "record/ring/repeats.h"
 
 #define TAG(kind, values) SWL_TAG(SWL_RECORD_##kind, values, 0)
-#define LEAST_ROW 5 /* spans; fewer do not repay the call */
+#define LEAST_ROW 10 /* spans; fewer do not repay the call */
 
 /* Keeps a compiler from holding the value before the change in a second register. */
 #define IN_PLACE(pointer) __asm__("" : "+r"(pointer))
@@ -96,21 +96,21 @@ SWL_HOT enum swl_step pack(struct swl_marker_run *run, struct swl_run_place *pla
     return SWL_STEP_TAKEN;
 }
 
-SWL_HOT void hand_over_begins(struct swl_marker_run *run, struct swl_run_place *place)
+SWL_HOT struct swl_entry begin_of(const struct swl_marker_run *run,
+                                  const struct swl_waiting *waiting)
 {
-    struct swl_open *recent = run->passed ? NULL : run->stream->pairing.recent;
-    for (const struct swl_waiting *next = run->waiting + 1; next <= place->top; next++) {
-        struct swl_entry begin =
-            entry_of(next->begin, SWL_ENTRY_BEGIN, SWL_TAG_VALUES(*next->begin), run->high);
-        swl_stream_follow_begin(run->stream, &begin);
-    }
-    run->stream->pairing.recent = recent;
-    swl_run_start_waiting(run, place);
+    return entry_of(waiting->begin, SWL_ENTRY_BEGIN, SWL_TAG_VALUES(*waiting->begin), run->high);
 }
 
 void swl_run_hand_over(struct swl_marker_run *run)
 {
-    hand_over_begins(run, &run->place);
+    struct swl_open *recent = run->passed ? NULL : run->stream->pairing.recent;
+    for (const struct swl_waiting *next = run->waiting + 1; next <= run->place.top; next++) {
+        struct swl_entry begin = begin_of(run, next);
+        swl_stream_follow(run->stream, &begin);
+    }
+    run->stream->pairing.recent = recent;
+    run->place.top = run->waiting;
     if (!run->last_end)
         return;
     struct swl_entry span =
@@ -150,10 +150,54 @@ SWL_HOT enum swl_step take_other_end(struct swl_marker_run *run, struct swl_run_
     return is_whole(run, place, 0) ? SWL_STEP_UNUSUAL : SWL_STEP_REFUSED;
 }
 
-SWL_HOT enum swl_step take_nested_argument(struct swl_marker_run *run, struct swl_run_place *place)
+/* False if the stream would have to grow. */
+SWL_HOT bool hand_over_plainly(struct swl_marker_run *run, struct swl_run_place *place)
 {
-    hand_over_begins(run, place);
+    struct swl_pairing *pairing = &run->stream->pairing;
+    struct swl_open *recent = pairing->recent;
+    if (SWL_RARELY(pairing->ceiling - pairing->top < place->top - run->waiting))
+        return false;
+    for (const struct swl_waiting *next = run->waiting; next != place->top;) {
+        struct swl_entry begin = begin_of(run, ++next);
+        swl_stream_stamp(run->stream, swl_pairing_push(pairing, &begin), begin.ticks);
+    }
+    pairing->recent = recent;
+    place->top = run->waiting;
+    return true;
+}
+
+SWL_HOT bool is_recent(const struct swl_marker_run *run, const uint32_t *argument)
+{
+    return !run->passed && swl_pairing_is_recent(&run->stream->pairing, half_of(argument + 1, 0));
+}
+
+SWL_HOT bool argue_first(struct swl_marker_run *run, const uint32_t *argument)
+{
+    struct swl_entry entry = entry_of(argument, SWL_ENTRY_ARG, 1, 0);
+    return swl_open_argue_first(run->stream->pairing.recent, swl_argument_of(&entry));
+}
+
+SWL_HOT enum swl_step take_argument(struct swl_marker_run *run, struct swl_run_place *place)
+{
+    if (run->passed)
+        swl_pairing_pass(&run->stream->pairing);
     return take(run, place, SWL_ENTRY_ARG, 1);
+}
+
+static __attribute__((noinline)) void follow_keyed(struct swl_marker_run *run,
+                                                   const uint32_t *record, enum swl_entry_kind kind)
+{
+    struct swl_entry entry = entry_of(record, kind, 1, run->high);
+    swl_stream_follow_oddly(run->stream, &entry);
+    run->passed = false;
+}
+
+/* Keyed spans have nothing to do with the begins that wait, even when there are too many. */
+SWL_HOT enum swl_step take_keyed_slowly(struct swl_marker_run *run, struct swl_run_place *place,
+                                        enum swl_entry_kind kind)
+{
+    follow_keyed(run, place->at, kind);
+    return pack(run, place, kind, 1);
 }
 
 SWL_HOT bool seems_repeated(const struct swl_marker_run *run, const struct swl_run_place *place,
@@ -161,10 +205,12 @@ SWL_HOT bool seems_repeated(const struct swl_marker_run *run, const struct swl_r
 {
     const ptrdiff_t words = SWL_LEAF_WORDS(has_task);
     const uint32_t *at = place->at;
-    return has_words(run, place, (LEAST_ROW - 1) * SWL_LEAF_WORDS(has_task)) &&
-           at[0] == at[-words] &&
-           (!has_task || swl_record_value(at, 0) == run->packing.task + run->packing.task_step) &&
-           at[(LEAST_ROW - 2) * words] == at[0];
+    const ptrdiff_t last = (LEAST_ROW - 2) * words;
+    const struct swl_packing *packing = &run->packing;
+    return at[0] == at[-words] && has_words(run, place, (LEAST_ROW - 1) * (size_t)words) &&
+           at[last] == at[0] &&
+           (!has_task ||
+            swl_record_value(at + last, 0) == packing->task + (LEAST_ROW - 1) * packing->task_step);
 }
 
 /* A begin that its end follows at once is one entry with it. */
@@ -172,17 +218,19 @@ SWL_HOT enum swl_step take_leaf(struct swl_marker_run *run, struct swl_run_place
                                 bool has_task)
 {
     const uint32_t *begin = place->at, *end = begin + SWL_LEAF_WORDS(has_task) - 2;
-    uint64_t gap = begin[1] - place->ticks, length = (uint64_t)end[1] - begin[1];
-    if (SWL_RARELY((gap | length) > UINT32_MAX))
+    if (SWL_RARELY(end[1] < begin[1]) || SWL_RARELY(begin[1] - place->ticks > UINT32_MAX))
         return SWL_STEP_UNUSUAL;
     swl_run_pass_span(run, begin, end);
     uint8_t *first = place->out;
     pack_identity(run, place, SWL_OP_SHORT_SPAN, has_task);
-    place->out =
-        swl_pack_times(place->out, first, begin[1] - (uint32_t)place->ticks, end[1] - begin[1]);
+    place->out = swl_pack_gap(place->out, first, begin[1] - (uint32_t)place->ticks);
+    IN_PLACE(place->out);
+    place->out = swl_pack_length(place->out, first, end[1] - begin[1]);
+    IN_PLACE(place->out);
     place->ticks = end[1];
     run->markers += 2;
     place->at = end + 2;
+    IN_PLACE(place->at);
     return seems_repeated(run, place, has_task) ? SWL_STEP_REPEATED : SWL_STEP_TAKEN;
 }
 
@@ -196,7 +244,9 @@ SWL_HOT enum swl_step take_begin(struct swl_marker_run *run, struct swl_run_plac
 {
     if (SWL_RARELY(place->top == run->ceiling))
         return SWL_STEP_UNUSUAL;
-    *++place->top = (struct swl_waiting){ place->at, end_tag_of(place->at, has_task) };
+    place->top++;
+    IN_PLACE(place->top);
+    *place->top = (struct swl_waiting){ place->at, end_tag_of(place->at, has_task) };
     run->passed = true;
     return pack(run, place, SWL_ENTRY_BEGIN, has_task);
 }
@@ -204,6 +254,14 @@ SWL_HOT enum swl_step take_begin(struct swl_marker_run *run, struct swl_run_plac
 SWL_HOT bool is_leaf(const struct swl_run_place *place, bool has_task)
 {
     return place->at[SWL_LEAF_WORDS(has_task) - 2] == end_tag_of(place->at, has_task);
+}
+
+/* A begin that an argument follows would wait in vain. */
+SWL_HOT bool is_argued(const struct swl_marker_run *run, const struct swl_run_place *place,
+                       bool has_task)
+{
+    return SWL_RARELY((uint8_t)place->at[SWL_LEAF_WORDS(has_task) - 2] == TAG(ARG, 1)) &&
+           place->top == run->waiting;
 }
 
 /*
@@ -218,13 +276,17 @@ SWL_HOT bool is_leaf(const struct swl_run_place *place, bool has_task)
     static __attribute__((noinline)) enum swl_step step(PLACE_IN_PARTS) \
     {                                                                   \
         struct swl_run_place place = { at, out, ticks, name, top };     \
+        __attribute__((unused)) enum swl_step outcome;                  \
         return __VA_ARGS__;                                             \
     }
 #define THEN(taking) go_on(run, &place, taking)
-#define BEGIN(has_task, leaf)                                 \
-    !is_whole(run, &place, has_task) ? THEN(SWL_STEP_REFUSED) \
-    : is_leaf(&place, has_task)      ? GO(leaf)               \
-                                     : THEN(take_begin(run, &place, has_task))
+#define BEGIN(has_task, leaf, argued)                           \
+    !is_whole(run, &place, has_task)   ? THEN(SWL_STEP_REFUSED) \
+    : is_leaf(&place, has_task)        ? GO(leaf)               \
+    : is_argued(run, &place, has_task) ? GO(argued)             \
+                                       : THEN(take_begin(run, &place, has_task))
+#define KEYED(kind, odd) \
+    (outcome = take(run, &place, kind, 1)) == SWL_STEP_UNUSUAL ? GO(odd) : THEN(outcome)
 
 /* By the low byte of a tag. */
 static enum swl_step (*const steps[256])(PLACE_IN_PARTS);
@@ -242,20 +304,28 @@ SWL_HOT enum swl_step go_on(struct swl_marker_run *run, const struct swl_run_pla
 STEP(refuse, THEN(SWL_STEP_REFUSED))
 STEP(leaf, THEN(take_leaf(run, &place, false)))
 STEP(task_leaf, THEN(take_leaf(run, &place, true)))
-STEP(begin, BEGIN(false, leaf))
-STEP(task_begin, BEGIN(true, task_leaf))
+STEP(argued, THEN(take(run, &place, SWL_ENTRY_BEGIN, 0)))
+STEP(task_argued, THEN(take(run, &place, SWL_ENTRY_BEGIN, 1)))
+STEP(begin, BEGIN(false, leaf, argued))
+STEP(task_begin, BEGIN(true, task_leaf, task_argued))
 STEP(other_end, THEN(take_other_end(run, &place)))
 STEP(end, at[0] == top->end_tag ? THEN(take_waited_end(run, &place)) : GO(other_end))
-STEP(keyed_begin, THEN(take(run, &place, SWL_ENTRY_KEYED_BEGIN, 1)))
-STEP(keyed_end, THEN(take(run, &place, SWL_ENTRY_KEYED_END, 1)))
+STEP(odd_keyed_begin, THEN(take_keyed_slowly(run, &place, SWL_ENTRY_KEYED_BEGIN)))
+STEP(odd_keyed_end, THEN(take_keyed_slowly(run, &place, SWL_ENTRY_KEYED_END)))
+STEP(keyed_begin, KEYED(SWL_ENTRY_KEYED_BEGIN, odd_keyed_begin))
+STEP(keyed_end, KEYED(SWL_ENTRY_KEYED_END, odd_keyed_end))
 STEP(instant, THEN(take(run, &place, SWL_ENTRY_INSTANT, 0)))
 STEP(task_instant, THEN(take(run, &place, SWL_ENTRY_INSTANT, 1)))
 STEP(counter, THEN(take(run, &place, SWL_ENTRY_COUNTER, 1)))
 STEP(task_link, THEN(take(run, &place, SWL_ENTRY_LINK, 3)))
-STEP(nested_argument, THEN(take_nested_argument(run, &place)))
-STEP(argument, !run->passed && swl_pairing_is_recent(&run->stream->pairing, half_of(at + 1, 0))
-                   ? THEN(take(run, &place, SWL_ENTRY_ARG, 1))
-                   : GO(nested_argument))
+STEP(any_argument, THEN(take_argument(run, &place)))
+STEP(owner_waits, hand_over_plainly(run, &place) ? GO(any_argument) : THEN(SWL_STEP_UNUSUAL))
+STEP(argument,
+     !is_whole(run, &place, 1) ? THEN(SWL_STEP_REFUSED)
+     : is_recent(run, at)
+         ? (argue_first(run, at) ? THEN(pack(run, &place, SWL_ENTRY_ARG, 1)) : GO(any_argument))
+     : top == run->waiting ? GO(any_argument)
+                           : GO(owner_waits))
 
 #pragma GCC diagnostic ignored "-Woverride-init"
 static enum swl_step (*const steps[256])(PLACE_IN_PARTS) = {
@@ -281,7 +351,6 @@ void swl_run_take_unusual(struct swl_marker_run *run)
     swl_stream_follow(run->stream, &entry);
     run->passed = false;
     pack(run, &run->place, kind, SWL_TAG_VALUES(*at));
-    swl_run_start_waiting(run, &run->place);
 }
 
 enum swl_step swl_run_take_steps(struct swl_marker_run *run, const uint32_t *stop)

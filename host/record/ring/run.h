@@ -34,7 +34,7 @@ struct swl_marker_run {
     uint32_t markers;
     bool passed;                /* a marker has come since the last that the stream followed */
     const uint32_t *last_begin; /* with `last_end`, a last span that the stream has not followed */
-    struct swl_waiting *ceiling;
+    const struct swl_waiting *ceiling; /* the last place to wait in */
     const uint32_t *last_end;
     struct swl_packing packing;  /* but for what the place has */
     struct swl_run_place place;  /* between chains */
@@ -57,14 +57,6 @@ void swl_run_take_unusual(struct swl_marker_run *run);
 
 /* Leaves the stream as if it had followed every record. */
 void swl_run_hand_over(struct swl_marker_run *run);
-
-/* No more may wait than the stream can take without growing. */
-SWL_HOT void swl_run_start_waiting(struct swl_marker_run *run, struct swl_run_place *place)
-{
-    const struct swl_pairing *pairing = &run->stream->pairing;
-    place->top = run->waiting;
-    run->ceiling = run->waiting + SWL_MIN(pairing->ceiling - pairing->top, SWL_MOST_WAITING);
-}
 
 /* For a span that the stream does not follow. */
 SWL_HOT void swl_run_pass_span(struct swl_marker_run *run, const uint32_t *begin,
