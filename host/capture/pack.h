@@ -41,7 +41,8 @@ SWL_HOT uint8_t *swl_pack_op(uint8_t *at, unsigned op, uint64_t name_step)
     return swl_put_step(at + 1, name_step);
 }
 
-SWL_HOT uint8_t *swl_pack_task(struct swl_packing *state, uint8_t *at, uint8_t *op, uint64_t task)
+SWL_HOT uint8_t *swl_pack_task(struct swl_packing *state, uint8_t *at, uint8_t *op, uint64_t task,
+                               bool is_short)
 {
     uint64_t step = task - state->task;
     state->task = task;
@@ -50,7 +51,9 @@ SWL_HOT uint8_t *swl_pack_task(struct swl_packing *state, uint8_t *at, uint8_t *
         return at;
     }
     *op |= SWL_OP_TASK_STEP;
-    return swl_put_step(at, state->task_step = step);
+    state->task_step = step;
+    /* A scheduler deals tasks out in any order, and a wrong guess would cost a short span most. */
+    return is_short ? swl_put_uneven(at, step) : swl_put_step(at, step);
 }
 
 SWL_HOT uint8_t *swl_pack_values(uint8_t *at, const struct swl_entry *entry)
@@ -94,7 +97,7 @@ SWL_HOT uint8_t *swl_pack_identity(struct swl_packing *state, uint8_t *at, unsig
 {
     uint8_t *next = swl_pack_op(at, op, (uint64_t)name - state->name);
     state->name = name;
-    return has_task ? swl_pack_task(state, next, at, task) : next;
+    return has_task ? swl_pack_task(state, next, at, task, op == SWL_OP_SHORT_SPAN) : next;
 }
 
 /* The begin must come less than 2^32 ticks after state->ticks, and the end likewise after it. */

@@ -35,6 +35,18 @@ SWL_HOT uint8_t *swl_put_step(uint8_t *at, uint64_t step)
     return at + 1;
 }
 
+/* The same, for steps of one byte and of two in no order that a processor could foresee. */
+SWL_HOT uint8_t *swl_put_uneven(uint8_t *at, uint64_t step)
+{
+    uint64_t zigzag = swl_zigzag(step);
+    if (SWL_RARELY(zigzag >= 0x4000))
+        return swl_put_long(at, zigzag);
+    uint64_t more = (zigzag + 0x3f80) >> 14;
+    at[0] = (uint8_t)(zigzag | more << 7);
+    at[1] = (uint8_t)(zigzag >> 7);
+    return at + 1 + more;
+}
+
 /* The same, for a step that is seldom negative. */
 SWL_HOT uint8_t *swl_put_rise(uint8_t *at, uint64_t step)
 {

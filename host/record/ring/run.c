@@ -66,8 +66,8 @@ SWL_HOT void pack_identity(struct swl_marker_run *run, struct swl_run_place *pla
     place->out = swl_pack_op(first, op, half_of(place->at, 1) - place->name);
     IN_PLACE(place->out);
     if (has_task)
-        place->out =
-            swl_pack_task(&run->packing, place->out, first, swl_record_value(place->at, 0));
+        place->out = swl_pack_task(&run->packing, place->out, first, swl_record_value(place->at, 0),
+                                   op == SWL_OP_SHORT_SPAN);
     place->name = half_of(place->at, 1);
 }
 
