@@ -276,7 +276,6 @@ SWL_HOT bool is_argued(const struct swl_marker_run *run, const struct swl_run_pl
     static __attribute__((noinline)) enum swl_step step(PLACE_IN_PARTS) \
     {                                                                   \
         struct swl_run_place place = { at, out, ticks, name, top };     \
-        __attribute__((unused)) enum swl_step outcome;                  \
         return __VA_ARGS__;                                             \
     }
 #define THEN(taking) go_on(run, &place, taking)
@@ -285,8 +284,11 @@ SWL_HOT bool is_argued(const struct swl_marker_run *run, const struct swl_run_pl
     : is_leaf(&place, has_task)        ? GO(leaf)               \
     : is_argued(run, &place, has_task) ? GO(argued)             \
                                        : THEN(take_begin(run, &place, has_task))
-#define KEYED(kind, odd) \
-    (outcome = take(run, &place, kind, 1)) == SWL_STEP_UNUSUAL ? GO(odd) : THEN(outcome)
+#define KEYED(kind, odd)                                       \
+    ({                                                         \
+        enum swl_step outcome = take(run, &place, kind, 1);    \
+        outcome == SWL_STEP_UNUSUAL ? GO(odd) : THEN(outcome); \
+    })
 
 /* By the low byte of a tag. */
 static enum swl_step (*const steps[256])(PLACE_IN_PARTS);
@@ -320,12 +322,11 @@ STEP(counter, THEN(take(run, &place, SWL_ENTRY_COUNTER, 1)))
 STEP(task_link, THEN(take(run, &place, SWL_ENTRY_LINK, 3)))
 STEP(any_argument, THEN(take_argument(run, &place)))
 STEP(owner_waits, hand_over_plainly(run, &place) ? GO(any_argument) : THEN(SWL_STEP_UNUSUAL))
-STEP(argument,
-     !is_whole(run, &place, 1) ? THEN(SWL_STEP_REFUSED)
-     : is_recent(run, at)
-         ? (argue_first(run, at) ? THEN(pack(run, &place, SWL_ENTRY_ARG, 1)) : GO(any_argument))
-     : top == run->waiting ? GO(any_argument)
-                           : GO(owner_waits))
+STEP(other_argument, top == run->waiting || is_recent(run, at) ? GO(any_argument) : GO(owner_waits))
+STEP(argument, !is_whole(run, &place, 1) ? THEN(SWL_STEP_REFUSED)
+               : is_recent(run, at) && argue_first(run, at)
+                   ? THEN(pack(run, &place, SWL_ENTRY_ARG, 1))
+                   : GO(other_argument))
 
 #pragma GCC diagnostic ignored "-Woverride-init"
 static enum swl_step (*const steps[256])(PLACE_IN_PARTS) = {
