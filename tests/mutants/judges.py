@@ -128,11 +128,12 @@ def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
                 path.read_text(),
             )
     model = "".join(path.read_text() for path in sorted(ROOT.glob("tests/script/*.[ch]")))
-    for first in range(0, SEEDS, SEEDS_AT_ONCE):
+    runs = {str(first): SEEDS_AT_ONCE for first in range(0, SEEDS, SEEDS_AT_ONCE)}
+    for first, count in (runs | dict.fromkeys(os.environ["REGRESSION_SEEDS"].split(), 1)).items():
         yield Judge(
             f"programs check {first}",
             ("programs",),
-            partial(execute, "programs", "check", str(first), str(SEEDS_AT_ONCE)),
+            partial(execute, "programs", "check", first, str(count)),
             model,
         )
     yield Judge("programs damage", ("programs",), partial(execute, "programs", "damage"), model)

@@ -20,11 +20,12 @@ build/mutants/traced.o: build/obj/tests/mutants/trace.o \
 build/mutants/traced.txt: build/mutants/traced.o
 	objdump -drl -j .text --no-show-raw-insn $< > $@
 
-test-mutants: all build/mutants/traced.txt $(foreach p,programs play unit,$(mutant_objects.$p)) \
+test-mutants: all build/mutants/traced.txt $(mutant_objects.unit) build/script/programs build/script/play \
 		$(addprefix build/tests/programs/,scripted_device every_marker odd_counter processes) \
 		build/tests/mpi/other_host.so build/firmware/cortex_m/threads.elf
 	@COMPILE="$(subst ",\",$(CC) $(host_flags)) -O0" PROGRAMS='$(mutant_objects.programs)' \
 		PLAY='$(mutant_objects.play)' UNIT='$(mutant_objects.unit)' SWIMLANE='$(mutant_objects.swimlane)' \
+		REGRESSION_SEEDS='$(regression_seeds)' \
 		LIBRARIES='build/libswimlane.a $(host_libs) -lpci -Wl,--as-needed -lcriterion' \
 		$(PYTHON) -B tests/mutants/run.py $(MUTANTS)
 
