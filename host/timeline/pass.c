@@ -194,7 +194,6 @@ static void enter(struct progress *progress, const struct swl_markers_header *he
         cursor->stamped = true;
     }
     progress->in_step = true;
-    progress->has_skipped_stamp = false;
 }
 
 static int read_chunk(struct reading *reading, struct progress *progress,

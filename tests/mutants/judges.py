@@ -36,7 +36,7 @@ SYSTEM_FILES = [
     f"tests/system/test_{name}.py"
     for name in """
     spans timeline timeline_edges summary causes diff verdict status merge time clock_faults export folded golden
-    chrome_input simpler launchers processes typing terminal limits preemption""".split()
+    chrome_input simpler launchers processes typing terminal limits preemption cycles""".split()
 ]
 
 
@@ -86,6 +86,7 @@ def link(program: str, objects: list[str]) -> None:
     path = own_folder() / ("script/play" if program == "play" else program)
     if not path.exists():
         wrap = ["-Wl,--wrap=clock_gettime"] * (program in ("programs", "play"))
+        wrap += os.environ["RATIONED"].split() * (program == "programs")
         if subprocess.run(
             [
                 COMPILE[0],
@@ -134,6 +135,13 @@ def every_judge(items: list[pytest.Item]) -> Iterator[Judge]:
             f"programs check {first}",
             ("programs",),
             partial(execute, "programs", "check", first, str(count)),
+            model,
+        )
+    for seed in os.environ["STARVED_SEEDS"].split():
+        yield Judge(
+            f"programs starve {seed}",
+            ("programs",),
+            partial(execute, "programs", "starve", seed),
             model,
         )
     yield Judge("programs damage", ("programs",), partial(execute, "programs", "damage"), model)

@@ -25,7 +25,7 @@ test-mutants: all build/mutants/traced.txt $(mutant_objects.unit) build/script/p
 		build/tests/mpi/other_host.so build/firmware/cortex_m/threads.elf
 	@COMPILE="$(subst ",\",$(CC) $(host_flags)) -O0" PROGRAMS='$(mutant_objects.programs)' \
 		PLAY='$(mutant_objects.play)' UNIT='$(mutant_objects.unit)' SWIMLANE='$(mutant_objects.swimlane)' \
-		REGRESSION_SEEDS='$(regression_seeds)' \
+		REGRESSION_SEEDS='$(regression_seeds)' STARVED_SEEDS='$(starved_seeds)' RATIONED='$(rationed)' \
 		LIBRARIES='build/libswimlane.a $(host_libs) -lpci -Wl,--as-needed -lcriterion' \
 		$(PYTHON) -B tests/mutants/run.py $(MUTANTS)
 

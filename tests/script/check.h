@@ -32,7 +32,7 @@ struct trial {
 
 /* How many of each thing all readings have checked, so that a generator gone dull shows. */
 struct coverage {
-    uint64_t states[6], shapes[5], arguments, arrows, holes, evicted, windowed;
+    uint64_t states[6], shapes[5], arguments, arrows, holes, evicted, windowed, on_fast_path;
 };
 extern struct coverage coverage;
 
@@ -61,9 +61,11 @@ static inline const struct step *first_step(const struct expected *span)
 
 /* The first call must be without a selection. */
 void check_walk(struct trial *trial, const char *path, const struct swl_selection *selection);
+void check_extents(const struct trial *trial, const struct swl_timeline *timeline);
 void check_status(struct trial *trial);
 void check_one_flip(struct trial *trial);
 void check_every_flip(struct trial *trial);
 void check_every_cut(struct trial *trial);
+void check_every_refusal(struct trial *trial);
 
 #endif

@@ -4,6 +4,7 @@
  *   programs check FIRST COUNT   reads each in every way, and stops at the first disagreement
  *   programs sweep FIRST COUNT   likewise on all cores, to the end, and lists those that disagree
  *   programs damage              flips, and then cuts off, every byte of one capture
+ *   programs starve SEED         refuses, in turn, each allocation of one reading
  *   programs print SEED          shows a program, in the form that play.c reads
  */
 #include "check.h"
@@ -144,6 +145,18 @@ static void check_damage(void)
     remove_folder();
 }
 
+static void check_starved(unsigned seed)
+{
+    struct program program = program_generate(seed);
+    struct trial trial;
+    make_folder();
+    trial_open(&trial, &program, folder);
+    trial.reading = "short of memory";
+    check_every_refusal(&trial);
+    trial_close(&trial);
+    remove_folder();
+}
+
 static void print_program(unsigned seed)
 {
     struct program program = program_generate(seed);
@@ -165,9 +178,12 @@ int main(int argc, char **argv)
         check_programs(first, count);
     else if (argc == 3 && !strcmp(argv[1], "print"))
         print_program(first);
+    else if (argc == 3 && !strcmp(argv[1], "starve"))
+        check_starved(first);
     else if (argc == 2 && !strcmp(argv[1], "damage"))
         check_damage();
     else
-        errx(2, "usage: programs check FIRST COUNT | sweep FIRST COUNT | damage | print SEED");
+        errx(2, "usage: programs check FIRST COUNT | sweep FIRST COUNT | damage | starve SEED | "
+                "print SEED");
     return 0;
 }

@@ -1,5 +1,6 @@
 /* `status` reads only each lane's last chunk, and must find what the whole capture leaves open. */
 #include "report/status/status.h"
+#include "capture/format.h"
 #include "check.h"
 
 #include <inttypes.h>
@@ -45,6 +46,24 @@ static void check_open(struct trial *trial, const struct swl_open_span *open)
     entry->found = true;
 }
 
+/* The last sound span to end, unless the lane has since been reset or has ended an unsound one. */
+static void check_last(const struct trial *trial, const struct swl_timeline_lane *lane,
+                       const struct swl_lane_status *status)
+{
+    const struct expected *last = NULL;
+    for (const struct expected *span = trial->spans; span < trial->spans + trial->count; span++)
+        if (span->shape <= KEYED && span->end && span->end->lane == lane->meta.lane &&
+            (!last || span->end > last->end))
+            last = span;
+    if (!last || last->states != CLOSED || lane->flags & SWL_LANE_UNPUBLISHED ||
+        last->end->epoch != lane->tracks[lane->track_count - 1].epoch->meta.epoch)
+        return;
+    if (!status->last.label || name_number(status->last.label) != last->begin->name ||
+        status->last.task != last->begin->task)
+        trial_fail(trial, "the span that step %td ends is not shown as the last to finish",
+                   last->end - trial->program->script.steps);
+}
+
 /* One without an age fits more of the model's spans, so it chooses last. */
 static void check_lane(struct trial *trial, const struct swl_lane_status *lane)
 {
@@ -65,8 +84,10 @@ void check_status(struct trial *trial)
         trial_fail(trial, "%s", error.message);
     for (size_t i = 0; i < trial->count; i++)
         trial->entries[i].found = false;
-    for (size_t lane = 0; lane < timeline->lane_count; lane++)
+    for (size_t lane = 0; lane < timeline->lane_count; lane++) {
         check_lane(trial, &status.lanes[lane]);
+        check_last(trial, &timeline->lanes[lane], &status.lanes[lane]);
+    }
     for (struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++)
         if (entry->known && entry->state == STILL_OPEN && !entry->found)
             trial_fail(trial, "the span of step %td is open, and is not shown",

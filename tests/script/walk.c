@@ -8,9 +8,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define CATEGORIES 2
+
 struct trail {
     int64_t from_ns, to_ns;
     int64_t children_ns[MOST_DEPTH + 1]; /* of the span that is yet to come at each depth */
+    /* Likewise, what closed spans of each name and category cover. The last of each is the waits'.
+     */
+    int64_t name_ns[MOST_DEPTH + 1][PROGRAM_NAMES + 1], category_ns[MOST_DEPTH + 1][CATEGORIES + 1];
     uint32_t announced;
     int64_t hole_end_ns;
 };
@@ -76,15 +81,51 @@ static void take_span(struct walk *walk, const struct swl_span *span, bool opene
     arrows_note(&walk->arrows, entry, span);
 }
 
+/* What was covered within the span. Its parent inherits that, or all of the span if it counts. */
+static int64_t hand_up(int64_t *covered_ns, size_t kinds, uint32_t own, const struct swl_span *span)
+{
+    int64_t *within_ns = covered_ns + (span->depth + 1) * kinds, *beside_ns = within_ns - kinds;
+    int64_t own_ns = within_ns[own];
+    if (span->state == SWL_SPAN_CLOSED)
+        within_ns[own] = span->inside_ns;
+    for (size_t i = 0; i < kinds; i++) {
+        beside_ns[i] += within_ns[i];
+        within_ns[i] = 0;
+    }
+    return own_ns;
+}
+
+/* Time counts once: a span is told how much of it is already in its name's and category's totals.
+ */
+static void check_recursion(struct walk *walk, const struct swl_span *span, int64_t same_name_ns,
+                            int64_t same_category_ns)
+{
+    struct trail *trail = &walk->trails[span->track->index];
+    uint32_t name = SWL_MIN(name_number(span->label), PROGRAM_NAMES);
+    uint32_t category = name < PROGRAM_NAMES ? name % CATEGORIES : CATEGORIES;
+    if (span->kind == SWL_SPAN_KEYED || (walk->selection && walk->selection->name_glob))
+        return;
+    if (hand_up((int64_t *)trail->name_ns, PROGRAM_NAMES + 1, name, span) != same_name_ns ||
+        hand_up((int64_t *)trail->category_ns, CATEGORIES + 1, category, span) != same_category_ns)
+        trial_fail(walk->trial,
+                   "tick %" PRIu64 ": its name covers %" PRId64 " ns of it, and its "
+                   "category %" PRId64,
+                   span->begin.ticks, same_name_ns, same_category_ns);
+}
+
 static int take_batch(void *context, const struct swl_batch *batch)
 {
     struct walk *walk = context;
     for (size_t row = 0; row < batch->count; row++) {
         struct swl_span span = swl_batch_span(batch, row);
-        if (batch->traits[row].phase == SWL_PHASE_START)
+        if (batch->traits[row].phase == SWL_PHASE_START) {
             walk->trails[batch->track->index].announced++;
-        else
-            take_span(walk, &span, batch->traits[row].phase == SWL_PHASE_FINISH);
+            continue;
+        }
+        coverage.on_fast_path += batch->traits[row].on_line;
+        take_span(walk, &span, batch->traits[row].phase == SWL_PHASE_FINISH);
+        check_recursion(walk, &span, batch->traits[row].recurs ? batch->same_name_ns[row] : 0,
+                        batch->same_category_ns[row]);
     }
     return 0;
 }
@@ -243,6 +284,8 @@ void check_walk(struct trial *trial, const char *path, const struct swl_selectio
     if (swl_timeline_walk(walk.timeline, &visitor, &error) < 0)
         trial_fail(trial, "%s", error.message);
     check_presence(&walk);
+    if (!selection)
+        check_extents(trial, walk.timeline);
     if (visitor.wants_links)
         arrows_check(&walk.arrows, trial, !selection && !walk.timeline->markers.evicted);
     for (size_t i = 0; i < walk.timeline->lane_count; i++)

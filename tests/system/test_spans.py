@@ -191,6 +191,17 @@ def test_arrow_joins_the_sources_last_block_to_the_targets_first_in_each_launch(
     assert arrows() == [(3, 6), (23, 26)]
 
 
+def test_link_to_a_lane_where_the_task_never_ran_hides_none_of_its_blocks():
+    script = Script(lanes=3)
+    for lane, (source_ms, target_ms) in enumerate([(0, 9), (3, 8)]):
+        run_tasks(script, lane, "first", 1, source_ms)
+        run_tasks(script, lane, "second", 2, target_ms)
+    script.link(5 * MS, (0, 1), (0, 2))
+    script.link(6 * MS, (2, 7), (2, 1))
+    script.play()
+    assert arrows() == [(3, 8)]
+
+
 def test_dependency_passes_through_tasks_without_spans_from_their_latest_input():
     script = Script(lanes=4)
     for start in 0, 20:

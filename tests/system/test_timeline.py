@@ -108,10 +108,11 @@ def test_stranger_is_of_the_run_with_fewer_files_or_else_the_older(runs, strange
     ) - {stranger}
 
 
-def test_world_sizes_tell_runs_apart_and_copies_are_refused():
-    for number, world in enumerate([3, 3, 4]):
+@pytest.mark.parametrize("other", [0, 4])
+def test_world_sizes_tell_runs_apart_and_copies_are_refused(other):
+    for number, world in enumerate([3, 3, other]):
         rank(number, world_size=world)
-    assert "run/2.json is from another run (of 4 ranks)" in merge("run", status=1)
+    assert f"run/2.json is from another run (of {other} ranks)" in merge("run", status=1)
     Path("copy.json").write_text(Path("run/0.json").read_text())
     assert "copy.json is the same capture as run/0.json" in merge(
         "run/0.json", "copy.json", status=1

@@ -1,13 +1,14 @@
 """Where and how surely spans lie, at the edges of what the timeline joins, skips and counts."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 from handmade import begin, capture, end, exact_facts, in_turn, loss, marker, span
 from harness import ROOT, length_ns, named, report, spans, swimlane
-from script import MS, SECOND, US, Script, stamps
+from script import BATCHED, MS, SECOND, US, Script, stamps
 from test_timeline import ORIGIN, barriers, edit, joined, markers, meta, other_host, rank, said
 
 sys.path.append(str(ROOT / "tests" / "bench"))
@@ -421,3 +422,168 @@ def test_relaunch_parts_spans_of_one_key_and_keeps_later_ones_across_chunks():
         if entry["kind"] == "context" and "task" in entry
     )
     assert chunks[-1]["entries"][0]["task"] == second != first
+
+
+def ticking(until_ms, **setup):
+    """Its instants make the runner write a chunk about every 0.4 s."""
+    script = Script(**setup)
+    for ms in range(100, until_ms, 200):
+        script.step(ms * MS, "instant", lane=0, name="tick")
+    return script
+
+
+def damage_chunk(which):
+    data = bytearray(Path("a.swl").read_bytes())
+    at = [found.start() for found in re.finditer(b"\xf7\x43\x6e\x6b\x02\x00", data)][which]
+    data[at + 32 + 104] ^= 1
+    Path("a.swl").write_bytes(data)
+
+
+def holes(*arguments):
+    events = json.loads(swimlane("export", *arguments, "-f", "chrome", "-o", "-").stdout)
+    return [
+        event
+        for event in events["traceEvents"]
+        if "damaged" in event["name"] and event["ph"] == "X"
+    ]
+
+
+def test_damaged_last_chunk_is_a_hole_and_leaves_no_span_open():
+    script = ticking(2000)
+    script.span(0, "outer", 0, None)
+    script.play()
+    assert [row["state"] for row in named(spans("a.swl"), "outer")] == ["open"]
+    damage_chunk(-1)
+    assert [row["state"] for row in named(spans("a.swl"), "outer")] == ["partial"]
+    assert len(holes("a.swl")) == 1
+
+
+def test_window_does_not_read_the_chunks_between_it_and_a_long_spans_end():
+    script = Script()
+    for ms in range(100, 4000, 200):
+        script.span(0, "task", ms * MS, ms * MS + US)
+    script.span(0, "outer", 0, 4 * SECOND)
+    script.play()
+    damage_chunk(4)
+    assert "damaged chunk" in said("export", "a.swl", "-f", "csv", "-o", "-")
+    assert said("export", "a.swl", "--to", "10ms", "-f", "csv", "-o", "-") == ""
+    assert list(map(stamps, spans("a.swl", "--to", "10ms"))) == [(0, 4 * SECOND)]
+
+
+def json_chunks():
+    swimlane("export", "a.swl", "-f", "json", "-o", "a.json")
+    chunks = json.loads(Path("a.json").read_text())["captures"][0]["chunks"]
+    return [chunk for chunk in chunks if chunk["type"] == "markers"]
+
+
+def test_hole_counts_the_markers_that_were_dropped_in_it():
+    script = ticking(3000, ring=512)
+    for ns in range(SECOND + 50 * MS, SECOND + 50 * MS + 200):
+        script.step(ns, "instant", lane=0, name="burst")
+    dropped = script.play()
+    gone = [
+        chunk
+        for chunk in json_chunks()
+        if any(entry["kind"] == "loss" for entry in chunk["entries"][chunk["carried"] :])
+    ]
+    edit("a.json", lambda chunks: chunks.remove(*gone))
+    (hole,) = holes("a.json")
+    assert dropped and str(gone[0]["markers"] + len(dropped)) in hole["name"].split()
+
+
+def test_hole_ends_at_the_stamp_that_a_chunk_without_entries_restates():
+    script = ticking(1400)
+    script.span(0, "outer", 0, None)
+    script.step(3 * SECOND, "close", lane=0)
+    script.play(until=4 * SECOND)
+    *_, gone, last = json_chunks()
+    assert gone["markers"] and len(last["entries"]) == last["carried"]
+    edit("a.json", lambda chunks: chunks.remove(gone))
+    (outer,) = named(spans("a.json"), "outer")
+    assert (outer["state"], round(length_ns(outer), -6)) == ("partial", 1300 * MS)
+
+
+def test_open_span_with_many_arguments_is_restated_whole():
+    script = Script()
+    names = [f"n{number}" for number in range(25)]
+    script.span(0, "outer", 0, 2 * SECOND, **dict.fromkeys(names, -(2**63)))
+    script.step(SECOND, "instant", lane=0, name="tick")
+    script.play()
+    (outer,) = named(spans("a.swl", "--from", "1.9s"), "outer")
+    assert json.loads(outer["args"]).keys() == set(names)
+
+
+def test_keyed_spans_pile_up_over_many_chunks_and_lanes():
+    script = Script(lanes=2)
+    for lane in 0, 1:
+        for key in range(400):
+            script.keyed(lane, "copy", key * 5 * MS, 3 * SECOND + key * US, key)
+    script.play()
+    assert [row["state"] for row in spans("a.swl")] == ["closed"] * 800
+
+
+def deepened(*entries):
+    """Each None is a context which says that one more span is open than was seen to begin."""
+    path = rank(None, [entry for entry in entries if entry])
+    place = 1 + entries.index(None)
+    context = {"kind": "context", "table": 0, "depth": 1}
+    return spans(edit(path, lambda chunks: markers(chunks)["entries"].insert(place, context)))
+
+
+def test_begin_that_was_never_seen_takes_the_next_stamp_or_else_the_last():
+    before = span("before", MS, 2 * MS)
+    first, inner, outer = deepened(
+        before, None, span("inner", 5 * MS, 6 * MS), end("outer", 7 * MS)
+    )
+    assert (outer["name"], outer["begin_ns"]) == ("outer", inner["begin_ns"])
+    first, unseen = deepened(before, None)
+    assert (unseen["name"], unseen["state"]) == ("(begin not seen)", "open")
+    assert unseen["begin_ns"] == first["end_ns"]
+
+
+def test_stamp_that_steps_back_is_levelled_and_its_bound_grows_by_as_much():
+    first, second = spans(rank(None, [span("a", MS, 5 * MS), span("b", 2 * MS, 6 * MS)]))
+    assert second["begin_ns"] == first["end_ns"]
+    assert int(second["error_ns"]) == pytest.approx(3 * MS, abs=10 * US)
+
+
+@pytest.mark.parametrize("hides", [False, True])
+def test_open_shared_span_runs_on_unless_its_lane_may_hide_its_end(hides):
+    script = Script(modes={0: BATCHED})
+    script.span(0, "dma", 0, None, 1, "shared")
+    script.step(MS, "flush", lane=0)
+    if hides:
+        script.step(2 * MS, "instant", lane=0, name="unpublished")
+    script.play(until=SECOND)
+    (row,) = named(spans("a.swl"), "dma")
+    assert (row["state"], round(length_ns(row), -7)) == ("open", 0 if hides else SECOND)
+
+
+def test_rank_without_a_wall_clock_disagrees_with_none():
+    rank(0, wall_s=WALL_S)
+    rank(1)
+    assert said("merge", "run", "-f", "csv", "-o", "-") == ""
+
+
+@pytest.mark.parametrize("pauses, named_each", [(4, True), (5, False)])
+def test_up_to_four_pauses_of_a_counter_are_told_one_by_one(pauses, named_each):
+    facts = exact_facts(0, 20 * MS)[:-1]
+    for pause in range(1, pauses + 1):
+        facts += exact_facts(20 * pause * MS, 20 * (pause + 1) * MS, ORIGIN + pause * 500 * US)[:-1]
+    capture("a.json", in_turn("task", [MS] * 100), facts=facts)
+    text = said("check", "a.json", status=None)
+    assert text.count("changed rate between") == pauses * named_each
+    assert (f"at least {pauses} times" in text) != named_each
+
+
+def test_only_a_host_span_with_the_argument_launches():
+    made = Rank()
+    core, host = made.lane("core 0"), made.lane("main", "host_thread")
+    host.span("launch", MS, 2 * MS, launch=1)
+    host.span("other", 3 * MS, 4 * MS, size=2)
+    host.span("elsewhere", 4 * MS, 5 * MS, launch=2, device=7)
+    core.span("first", 6 * MS, 7 * MS, 1, launch=2)
+    core.span("second", 8 * MS, 9 * MS, 2)
+    done = swimlane("export", save("a.json", made), "-f", "chrome", "-o", "-")
+    phases = [event["ph"] for event in json.loads(done.stdout)["traceEvents"]]
+    assert (phases.count("s"), phases.count("f"), done.stderr) == (1, 1, "")

@@ -58,6 +58,17 @@ Test(clock_doubts, up_to_four_wild_facts_of_either_side_are_left_out)
     }
 }
 
+Test(clock_doubts, fact_is_wild_once_it_contradicts_four_others)
+{
+    for (unsigned others = 3; others <= 4; others++) {
+        struct world world = plain_world(64);
+        tell_truth(&world, 0, 100, SWL_FACT_POLL);
+        claim(&world, (50.5 + others) * MS, 50.5 * MS, SWL_FACT_POLL);
+        cr_assert_eq(world_solve(&world)->rejected_facts, others == 4);
+        world_close(&world);
+    }
+}
+
 Test(clock_doubts, a_sighting_yields_to_any_other_fact)
 {
     struct world world = plain_world(64);
@@ -222,12 +233,23 @@ Test(clock_doubts, counter_counts_down_if_the_lanes_see_it_fall_four_times_and_s
     cr_assert(!counts_down(24, 9, 0, SWL_FACT_POLL), "a wrap explains each fall");
 }
 
+Test(clock_doubts, facts_that_touch_have_no_order_and_show_no_fall)
+{
+    for (int gap_ns = 0; gap_ns <= 1; gap_ns++) {
+        struct world world = plain_world(64);
+        for (int i = 0; i <= 4; i++)
+            claim(&world, (4 - i) * MS, i * (2 * FACT_NS + gap_ns), SWL_FACT_POLL);
+        cr_assert_eq(world_solve(&world)->faults.counts_down, gap_ns == 1);
+        world_close(&world);
+    }
+}
+
 /* The lanes' facts lie between readings of the register: so many ahead of them, or behind. */
 static bool is_foreign(int agreeing, int off, double off_ns, bool sightings)
 {
     struct world world = plain_world(64);
-    for (int ms = 20; ms >= 0; ms--)
-        claim(&world, ms * MS, ms * MS, SWL_FACT_DIRECT);
+    for (int i = 0; i <= 20; i++) /* in no order */
+        claim(&world, i * 8 % 21 * MS, i * 8 % 21 * MS, SWL_FACT_DIRECT);
     for (int i = 0; i < agreeing + off; i++) {
         double ns = (i + 5.5) * MS;
         struct swl_fact *fact = claim(&world, ns + (i < off ? off_ns : 0), ns, SWL_FACT_PASSIVE);

@@ -284,6 +284,7 @@ Test(clock_wraps, facts_wider_than_a_period_do_not_prove_a_slower_rate)
         for (int i = 0; i < 60; i++) {
             double after_ns = 2 * i * PERIOD_NS, by_ns = after_ns + 2 * PERIOD_NS;
             struct swl_fact *fact = swl_array_push(&lane.world.facts);
+            cr_assert(fact);
             double ns =
                 after_ns + fmod(i * 0.01 + world_between(&lane.world, 0, 0.005), 1) * PERIOD_NS;
             *fact =
@@ -316,4 +317,34 @@ Test(clock_wraps, counter_is_watched_until_facts_lie_an_eighth_of_a_period_apart
     cr_assert(is_watched(0.13, SECOND), "a later gap does not count");
     cr_assert(is_watched(0.01, 2 * SECOND + 0.11 * PERIOD_NS));
     cr_assert(!is_watched(0.01, 2 * SECOND + 0.13 * PERIOD_NS));
+}
+
+/* Any rate fits loose facts, so they do not show that the counter ran on while they were taken. */
+Test(clock_wraps, eight_loose_facts_before_the_first_tight_one_leave_their_time_ambiguous)
+{
+    for (int loose = 7; loose <= 8; loose++) {
+        struct lane lane = lane_open(4);
+        for (int i = 0; i < loose; i++)
+            world_add_fact(&lane.world, (2 + i) * SECOND, SECOND);
+        world_add_facts(&lane.world, 12 * SECOND, 15 * SECOND, 10 * MS, US);
+        solve(&lane);
+        drain(&lane, 5 * SECOND - MS, 5 * SECOND + MS);
+        cr_assert_eq(stamp(&lane, 5 * SECOND), loose < 8, "%d loose facts", loose);
+        world_close(&lane.world);
+    }
+}
+
+/* Of some forty numbers of wraps between the first two facts, often just one fits the third. */
+Test(clock_wraps, rate_that_fits_three_facts_by_chance_is_not_believed)
+{
+    for (unsigned seed = 0; seed < 50; seed++) {
+        struct lane lane = lane_open(seed);
+        lane.world.counter.declared_hz = 0;
+        world_set_rate(&lane.world, 1500 * MS, world_between(&lane.world, 0.1, 0.9));
+        world_add_fact(&lane.world, 0, US);
+        world_add_fact(&lane.world, SECOND, US);
+        world_add_fact(&lane.world, world_between(&lane.world, 2, 3) * SECOND, US);
+        cr_assert(solve(&lane)->measured_hz == 0, "seed %u", seed);
+        world_close(&lane.world);
+    }
 }

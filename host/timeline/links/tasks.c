@@ -12,6 +12,7 @@ struct series {
 
 /* A task that has no span is given runs on no track, at the times of its links. */
 #define NO_TRACK UINT32_MAX
+#define NO_LABEL UINT32_MAX /* so that such a run is no block of a real task */
 
 static int by_task(const struct swl_run *one, const struct swl_run *other)
 {
@@ -109,7 +110,8 @@ static bool add_spanless_runs(struct swl_task_graph *graph)
                                         (uint32_t)count },
                                       links[i].written_ns,
                                       links[i].written_ns,
-                                      .epoch = links->writer->epoch };
+                                      .epoch = links->writer->epoch,
+                                      .label = NO_LABEL };
         }
     }
     struct swl_run *runs = graph->runs.items;
@@ -221,11 +223,6 @@ static void choose_runs(struct swl_task_graph *graph, struct swl_link *links, ui
     }
 }
 
-static bool is_block(const struct swl_run *run, const struct swl_run *of)
-{
-    return !by_task(run, of) && run->label == of->label && run->key.track != NO_TRACK;
-}
-
 static int by_block(const struct swl_run *one, const struct swl_run *other)
 {
     return by_task(one, other) ?: SWL_ORDER(one->label, other->label);
@@ -269,11 +266,12 @@ static void choose_blocks(struct swl_task_graph *graph, const struct swl_run **s
         struct swl_run edge = *named, *key = &edge;
         edge.end_ns = to->begin_ns;
         edge.begin_ns = from->end_ns;
+        /* The named run is on the right side of the edge, so the search stays among its blocks. */
         size_t below = SWL_COUNT_WHILE(i, count, compare(&sorted[i], &key) < (side == SOURCE));
         const struct swl_run *block = sorted[below - (side == SOURCE)];
         /* A producer that is ahead has run again by then, for a later link. */
         bool other_turn = link->sides[side].in_turn && !by_track(block, named);
-        if (is_block(block, named) && !other_turn && compare(&block, &named))
+        if (!other_turn && compare(&block, &named))
             link->sides[side].run = (uint32_t)(block - runs);
     }
 }
