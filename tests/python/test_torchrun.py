@@ -34,6 +34,12 @@ def test_a_slow_data_loader_is_named():
         ("all_reduce", f'{{"bytes":{4 * (65 * 32 + 33)}}}', "1"): 20,
         ("all_reduce", '{"bytes":40}', "0"): 1,
         ("all_gather", '{"bytes":12}', "0"): 1,
+        **{
+            (name, f'{{"bytes":{size}}}', "0"): 1
+            for name in ("isend", "irecv")
+            for size in (20, 24)
+        },
+        ("send", '{"bytes":28}', "0"): 1,
         ("barrier", "", "0"): 1,
     }
 

@@ -40,5 +40,18 @@ for step, batch in enumerate(torch.utils.data.DataLoader(Samples(), BATCH)):
     optimizer.step()
 dist.all_reduce(torch.ones(10), async_op=True).wait()
 dist.all_gather([torch.ones(3) for _ in range(dist.get_world_size())], tensor=torch.ones(3))
+size = dist.get_world_size()
+after, before, got = (rank + 1) % size, (rank - 1) % size, torch.zeros(5)
+for work in dist.isend(torch.ones(5) * rank, after), dist.irecv(got, before):
+    work.wait()
+assert got[0] == before
+batch = [
+    dist.P2POp(dist.isend, torch.ones(6), after),
+    dist.P2POp(dist.irecv, torch.ones(6), before),
+]
+for work in dist.batch_isend_irecv(batch):
+    work.wait()
+if rank < 2:
+    (dist.recv if rank else dist.send)(torch.ones(7), 1 - rank)
 dist.barrier()
 dist.destroy_process_group()

@@ -5,6 +5,7 @@ pickled with it, and some layers take another path, with other results, when the
 """
 
 import functools
+import threading
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -24,7 +25,6 @@ _Function = Callable[..., Any]
 _HOST_TIME = " (host time)"
 
 # For each collective, the place and the keyword of the tensors that this rank brings or awaits.
-# isend and irecv are missing, since P2POp knows them by their identity.
 _COLLECTIVES: dict[str, tuple[int, str] | None] = {
     "all_reduce": (0, "tensor"),
     "reduce": (0, "tensor"),
@@ -48,6 +48,9 @@ _COLLECTIVES: dict[str, tuple[int, str] | None] = {
     "broadcast_object_list": None,
     "scatter_object_list": None,
 }
+
+# P2POp knows isend and irecv by their identity, so the group's methods beneath them are wrapped.
+_TRANSFERS = {"send": "isend", "recv": "irecv", "recv_anysource": "irecv"}
 
 _installed: "Instrumentation | None" = None
 
@@ -108,6 +111,7 @@ class Instrumentation:
         self._gradient_wait: Span | None = None
         self._gradient_waits: weakref.WeakKeyDictionary[Any, Span] = weakref.WeakKeyDictionary()
         self._pending: weakref.WeakKeyDictionary[Any, Span] = weakref.WeakKeyDictionary()
+        self._thread = threading.local()
         self._holder = next(
             (each for each in model.modules() if _own_parameter(each) is not None), model
         )
@@ -245,6 +249,10 @@ class Instrumentation:
     def _wrap_collectives(self) -> None:
         for name, place in _COLLECTIVES.items():
             self._wrap(torch.distributed, name, functools.partial(self._collective, name, place))
+        for method, name in _TRANSFERS.items():
+            self._wrap(
+                torch.distributed.ProcessGroup, method, functools.partial(self._transfer, name)
+            )
         self._wrap(torch.distributed.Work, "wait", self._await)
         self._wrap(DistributedDataParallel, "_post_forward", self._after_parallel_forward)
         self._wrap(DistributedDataParallel, "_distributed_broadcast_coalesced", self._share_buffers)
@@ -262,8 +270,24 @@ class Instrumentation:
         if place:
             tensors = arguments[place[0]] if place[0] < len(arguments) else keywords.get(place[1])
         wait = _wait(name, tensors)
-        with span(f"{name} (start)", "collective") if keywords.get("async_op") else wait:
-            work = original(*arguments, **keywords)
+        outer, self._thread.in_collective = getattr(self._thread, "in_collective", False), True
+        try:
+            with span(f"{name} (start)", "collective") if keywords.get("async_op") else wait:
+                return self._expect(original(*arguments, **keywords), wait)
+        finally:
+            self._thread.in_collective = outer
+
+    def _transfer(
+        self, name: str, original: _Function, group: Any, /, *arguments: Any, **keywords: Any
+    ) -> Any:
+        """send and recv come this way too, within spans of their own."""
+        if getattr(self._thread, "in_collective", False):
+            return original(group, *arguments, **keywords)
+        wait = _wait(name, arguments[0] if arguments else keywords.get("tensors"))
+        with span(f"{name} (start)", "collective"):
+            return self._expect(original(group, *arguments, **keywords), wait)
+
+    def _expect(self, work: Any, wait: Span) -> Any:
         if isinstance(work, torch.distributed.Work):
             self._pending[work] = wait
         return work
