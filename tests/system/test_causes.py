@@ -299,13 +299,25 @@ def test_threads_that_take_turns_do_not_start_late():
     assert causes(lambda thread: 1 + 10 * (thread == 7)) == ["late_start"]
 
 
-def test_straggler_that_rotates_shows_as_waiting():
-    summary = report("summary", lock_step(compute=lambda rank, step: 3 if step % 4 == rank else 1))
-    assert (
-        summary["causes"] == []
-        and "52% of the lanes' time is in collectives such as `xchg`" in summary["finding"]
+@pytest.mark.parametrize("meeting", ["xchg", "wait/xchg"])
+@pytest.mark.parametrize(
+    "ranks, hosts, slow, shares",
+    [
+        (4, False, 3, (52, 48)),
+        (2, True, 1.5, (22, 16)),
+        (16, False, 1.3, (27, 20)),
+        (32, True, 1.3, (28, 21)),
+    ],
+)
+def test_straggler_that_rotates_shows_as_waiting(meeting, ranks, hosts, slow, shares):
+    run = lock_step(
+        ranks, 32, lambda rank, step: slow if step % ranks == rank else 1, hosts, meeting
     )
-    assert "collectives" not in report("summary", lock_step())["finding"]
+    summary = report("summary", run)
+    assert summary["causes"] == [] and summary["finding"].startswith(
+        f"No one rank or lane is proven to be at fault. But {shares[0]}% of the lanes' time is in "
+        f"collectives such as `xchg`, and about {shares[1]}% is spent waiting there"
+    )
 
 
 def test_slow_self_time_is_not_told_as_the_whole_length():

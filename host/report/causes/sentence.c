@@ -13,6 +13,7 @@
 #define NAME_END_BYTES 30
 #define MUCH_HIDDEN 0.1  /* of the lanes' time */
 #define MUCH_WAITING 0.3 /* likewise */
+#define MUCH_EARLY 0.1   /* likewise */
 
 static __attribute__((format(printf, 2, 3))) void say(char *sentence, const char *format, ...)
 {
@@ -203,24 +204,51 @@ static void say_what_hides(const struct swl_lane_time *time, char *finding)
         say(finding, " But markers were lost over %.0f%% of the lanes' time.", 100 * unknown);
 }
 
-/* A straggler that changes from step to step is slower than no other in the end. */
-static void say_what_is_waited_in(const struct swl_usage *usage, const struct swl_lane_time *time,
-                                  char *finding)
+/* Shares of the lanes' time: in spans where they meet, and in those before the last has come. */
+struct meetings {
+    double share, early_share;
+    const struct swl_use *longest;
+};
+
+static struct meetings sum_meetings(const struct swl_usage *usage, const struct swl_lane_time *time)
 {
-    const struct swl_use *most = NULL;
-    double ns = 0;
+    struct meetings sum = { 0 };
     for (size_t i = 0; i < usage->uses.count; i++) {
         const struct swl_use *use = &usage->uses.items[i];
-        if (use->activity != SWL_ACTIVITY_COLLECTIVE || use->keyed)
+        const struct swl_meeting_signs *signs = use->label->index < usage->meetings.capacity
+                                                    ? &usage->meetings.items[use->label->index]
+                                                    : NULL;
+        if (use->keyed ||
+            (use->activity != SWL_ACTIVITY_COLLECTIVE && !(signs && swl_may_be_meeting(signs))))
             continue;
-        ns += (double)use->self_ns;
-        most = !most || use->self_ns > most->self_ns ? use : most;
+        double share = (double)use->self_ns / (double)time->elapsed_ns;
+        sum.share += share;
+        sum.early_share += signs ? share * signs->early_share : 0;
+        sum.longest = !sum.longest || use->self_ns > sum.longest->self_ns ? use : sum.longest;
     }
-    if (most && ns >= MUCH_WAITING * (double)time->elapsed_ns)
+    return sum;
+}
+
+static bool is_much(struct meetings meetings)
+{
+    return meetings.early_share >= MUCH_EARLY || meetings.share >= MUCH_WAITING;
+}
+
+/* A straggler that changes from step to step is slower than no other in the end. */
+static void say_meetings(struct meetings meetings, char *finding)
+{
+    say(finding, " But %.0f%% of the lanes' time is in collectives such as %s",
+        100 * meetings.share, swl_name_phrase(meetings.longest->label).text);
+    if (meetings.early_share >= MUCH_EARLY)
         say(finding,
-            " But %.0f%% of the lanes' time is in collectives such as %s: they are slow, or a "
-            "different rank or lane is late each time.",
-            100 * ns / (double)time->elapsed_ns, swl_name_phrase(most->label).text);
+            ", and about %.0f%% is spent waiting there for the last to arrive: a different rank or "
+            "lane may be late each time.",
+            100 * meetings.early_share);
+    else
+        say(finding, ": they are slow, or a different rank or lane is late each time.");
+    if (!swl_activity_waits(meetings.longest->activity))
+        say(finding,
+            " That span counts as work here; name it with --barrier to count it as a wait.");
 }
 
 static void say_no_cause(const struct swl_summary *summary, const struct swl_usage *usage,
@@ -238,10 +266,15 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_usa
     bool trifling = lag->verdict == SWL_LAG_NONE || lag->verdict == SWL_LAG_EVEN ||
                     (lag->verdict == SWL_LAG_UNRESOLVED &&
                      lag->peer->bound_ns < SWL_LEAST_PRICE * (double)causes->run_ns);
+    struct meetings meetings = sum_meetings(usage, &summary->combined.time);
+    bool waits = is_much(meetings) && causes->hindrance != SWL_HINDRANCE_LOSS;
     say(finding, "%s",
-        lag->verdict == SWL_LAG_LAGS ? "No cause is known." : openings[causes->hindrance]);
+        lag->verdict == SWL_LAG_LAGS ? "No cause is known."
+        : waits                      ? "No one rank or lane is proven to be at fault."
+                                     : openings[causes->hindrance]);
+    if (is_much(meetings))
+        say_meetings(meetings, finding);
     say_what_hides(&summary->combined.time, finding);
-    say_what_is_waited_in(usage, &summary->combined.time, finding);
     if (!trifling)
         say(finding, " %s", lag->sentence);
     if (lag->peer && swl_follows_as_a_run(lag->peer))

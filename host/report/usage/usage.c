@@ -73,8 +73,8 @@ static uint64_t look(void *own, struct swl_account *account, const struct swl_sp
     if (span->track != notes->visits.track || share->gatherer->counters[account->lane->index].lost)
         return NEVER;
     notes->visits.error_ns = SWL_MAX(notes->visits.error_ns, span->error_ns);
-    return swl_array_append(&notes->visits.chosen,
-                            (struct swl_visit){ span->begin.ns, span->end.ns })
+    return swl_array_append(&notes->visits.chosen, (struct swl_visit){ .begin_ns = span->begin.ns,
+                                                                       .end_ns = span->end.ns })
                ? swl_next_visit(swl_account_count(account))
                : 0;
 }

@@ -138,9 +138,30 @@ static bool is_weighty(const struct estimate *waited, const struct distances *ap
     return waited_ns > share * (waited_ns + apart->shared.ns);
 }
 
-void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visits *one,
+/* The last to come stays least. The first visit is left out, since lanes also start apart. */
+static double pool_visits(struct swl_visits *one, const struct swl_visits *other)
+{
+    double shares = 0, count = 0;
+    for (size_t i = 0; i < one->chosen.count; i++) {
+        struct swl_visit *own = &one->chosen.items[i];
+        own->least_ns = own->sum_ns = (double)(own->end_ns - own->begin_ns);
+        own->lanes = 1;
+        if (!i || i >= other->chosen.count)
+            continue;
+        const struct swl_visit *earlier = &other->chosen.items[i];
+        own->least_ns = fmin(own->least_ns, earlier->least_ns);
+        own->sum_ns += earlier->sum_ns;
+        own->lanes += earlier->lanes;
+        shares += own->sum_ns > 0 ? 1 - own->least_ns * own->lanes / own->sum_ns : 0;
+        count++;
+    }
+    return count > 0 ? shares / count : 0;
+}
+
+void swl_weigh_meeting(struct swl_meeting_signs *meeting, struct swl_visits *one,
                        const struct swl_visits *other)
 {
+    meeting->early_share = pool_visits(one, other);
     size_t count = SWL_MIN(one->chosen.count, other->chosen.count);
     if (count < SWL_LEAST_VISITS)
         return;
@@ -149,11 +170,19 @@ void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visit
     double bound_ns =
         (double)swl_difference_bound_ns(one->track, one->error_ns, other->track, other->error_ns);
     bool clock_tells = one_clock && apart.lengths > (double)count * pow(2 * MUCH * bound_ns, 2);
-    bool by_clock = one_clock && apart.lengths > MUCH * MUCH * apart.ends &&
-                    is_weighty(&apart.waited_by_clock, &apart, one, other);
-    bool by_lengths = !clock_tells && meets_by_lengths(&apart) &&
-                      is_weighty(&apart.waited_by_periods, &apart, one, other);
-    bool meets = (apart.far_apart || apart.apart >= SWL_LEAST_VISITS) && (by_clock || by_lengths);
-    *(meets ? &meeting->weight_for : &meeting->weight_against) +=
-        one_clock ? apart.lengths : apart.later_lengths;
+    bool by_clock = one_clock && apart.lengths > MUCH * MUCH * apart.ends;
+    bool by_lengths = !clock_tells && meets_by_lengths(&apart);
+    bool weighty = (by_clock && is_weighty(&apart.waited_by_clock, &apart, one, other)) ||
+                   (by_lengths && is_weighty(&apart.waited_by_periods, &apart, one, other));
+    bool meets = (apart.far_apart || apart.apart >= SWL_LEAST_VISITS) && weighty;
+    double weight = one_clock ? apart.lengths : apart.later_lengths;
+    *(meets ? &meeting->weight_for : &meeting->weight_against) += weight;
+    meeting->weight_rare += !meets && apart.apart && (by_clock || by_lengths) ? weight : 0;
+}
+
+bool swl_may_be_meeting(const struct swl_meeting_signs *meeting)
+{
+    return swl_is_meeting(meeting) ||
+           (meeting->early_share > ONCE_WAITED &&
+            meeting->weight_for + 2 * meeting->weight_rare > meeting->weight_against);
 }

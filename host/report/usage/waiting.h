@@ -25,6 +25,9 @@ static inline bool swl_activity_waits(enum swl_activity activity)
 
 struct swl_visit {
     int64_t begin_ns, end_ns;
+    /* The lengths of this visit, on all lanes that were weighed so far. */
+    double least_ns, sum_ns;
+    uint32_t lanes;
 };
 
 /* Some spans of one name on one track, chosen by their count, so that lanes choose alike. */
@@ -46,9 +49,12 @@ static inline uint64_t swl_next_visit(uint64_t count)
 /* The evidence about one name. Pairs of lanes weigh by how much their lengths differ. */
 struct swl_meeting_signs {
     double weight_for, weight_against;
+    double weight_rare; /* of the second: pairs that left together, but seldom entered apart */
+    double early_share; /* of a visit, on average: the time before the last lane has come */
 };
 
-void swl_weigh_meeting(struct swl_meeting_signs *meeting, const struct swl_visits *one,
+/* `other` is the lane that was `one` last time, or is empty. */
+void swl_weigh_meeting(struct swl_meeting_signs *meeting, struct swl_visits *one,
                        const struct swl_visits *other);
 
 /* Whether lanes leave it together, time after time, having entered apart. */
@@ -56,5 +62,8 @@ static inline bool swl_is_meeting(const struct swl_meeting_signs *meeting)
 {
     return meeting->weight_for > meeting->weight_against;
 }
+
+/* Among many lanes that are late in turn, any two seldom differ, and yet most visits have one. */
+bool swl_may_be_meeting(const struct swl_meeting_signs *meeting);
 
 #endif
