@@ -1,4 +1,7 @@
-/* faulty_device FILE FAULT: runs the self-test on two lanes of a port that has that fault. */
+/*
+ * faulty_device FILE FAULT [declared]: runs the self-test on two lanes of a port that has that
+ * fault. With the last word it keeps its counter, and declares it as `probe` advises.
+ */
 #define SWL_PORT "programs/faulty_port.h"
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
@@ -51,6 +54,9 @@ struct swl_ticks swl_port_counter(void)
         ticks = 7;
     else if (has("coarse"))
         ticks -= ticks % 1024;
+    else if (has("unsteady"))
+        ticks = ticks / 2 + ticks / 20000000 * 5000000 +
+                (ticks % 20000000 < 10000000 ? 0 : ticks % 10000000 / 2);
     else if (has("offset"))
         ticks += running_lane * (uint64_t)DECLARED_HZ;
     return (struct swl_ticks){ (uint32_t)ticks, (uint32_t)(ticks >> 32) };
@@ -95,10 +101,20 @@ void swl_port_relax(void)
     usleep(20);
 }
 
-static bool start(const char *path)
+static struct swl_counter true_counter(void)
+{
+    return (struct swl_counter){ .hz = has("fast") ? 62500000 : DECLARED_HZ,
+                                 .bits = has("narrower") ? 22 : 0,
+                                 .step_ticks = has("coarse") ? 1024 : 0,
+                                 .flags = has("offset") ? SWL_COUNTER_PER_LANE : 0 };
+}
+
+static bool start(const char *path, bool declared)
 {
     struct swl_layout layout = { .lanes = LANES, .ring_bytes = 8192 };
     struct swl_counter counter = { .hz = DECLARED_HZ, .bits = has("wider") ? 24 : 0 };
+    if (declared)
+        counter = true_counter();
     int fd = open(path, O_RDWR | O_CREAT, 0600);
     if (fd < 0 || ftruncate(fd, sizeof cache) < 0)
         return false;
@@ -111,11 +127,11 @@ static bool start(const char *path)
 int main(int argc, char **argv)
 {
     static struct swl_selftest tests[LANES];
-    if (argc != 3)
+    if (argc < 3)
         return 2;
     fault = argv[2];
     alarm(60);
-    if (!start(argv[1]))
+    if (!start(argv[1], argc > 3))
         return 1;
     for (running_lane = 0; running_lane < LANES; running_lane++)
         swl_selftest_open(&tests[running_lane], cache, running_lane, 0);

@@ -132,3 +132,40 @@ def test_real_card_is_drained_in_a_guest_until_it_is_unplugged():
 def test_kernel_lockdown_is_named_in_a_guest():
     with guest("swimlane record -d pci:1af4:1110 -o a.swl", "lockdown=integrity") as qemu:
         assert "kernel lockdown forbids" in qemu.stdout.read()
+
+
+def test_small_bar_is_usable_once_it_starts_on_a_page():
+    card = add_card()
+    aligned = (card / "resource").read_text()
+    (card / "resource").write_text(aligned.replace("0xfe000000 0xfe000fff", "0xfe000800 0xfe000fff"))
+    options = f"pci:{CARD},bar=0", "--duration", "0.1"
+    assert f"pci=resource_alignment={CARD}" in record(*options, status=1).stderr
+    with scripted(f"format {card}/resource2 0 4096", "tasks 2", "finish"):
+        record(f"pci:{CARD},bar=2", to="another.swl")
+    (card / "resource").write_text(aligned)
+    assert "page" not in record(*options, status=None).stderr
+
+
+def test_advice_on_users_and_on_alignment_works_in_a_guest():
+    Path("root/bin").mkdir(parents=True)
+    shutil.copy(PROGRAMS / "host_job", "root/bin")
+    script = """
+        echo bob:x:1001:1001::/tmp:/bin/sh >> /etc/passwd
+        try() { key=$1; shift; said=$("$@" 2>&1); echo "$key: $? $(echo $said)"; }
+        job='host_job span marked'
+        try unknown swimlane record -q --user adda -o a.swl -- $job
+        try known swimlane record -q --user $(id -u ada) -o known.swl -- $job
+        try "no root" su bob -c "swimlane record -q --user ada -o b.swl -- $job"
+        try "shut out" swimlane record -q -o c.swl -- su ada -c "$job"
+        try "let in" swimlane record -q --user ada -o d.swl -- $job
+        echo "spans: $(for each in known c d; do swimlane export $each.swl -f csv -o - 2>&1 | grep -c marked; done | xargs)"
+        echo 1 > /sys/bus/pci/devices/0000:00:05.0/enable
+        echo "card: $(swimlane devices --json 1af4:1110 | tr -d '\\n')"
+        """
+    with guest(script, "pci=resource_alignment=0000:00:05.0") as qemu:
+        said = dict(line.strip().partition(": ")[::2] for line in qemu.stdout)
+    assert "that `id` knows" in said["unknown"] and "run under sudo" in said["no root"], said
+    assert "swimlane record --user" in said["shut out"]
+    assert (said["known"], said["let in"], said["spans"]) == ("0", "0", "1 0 1")
+    (card,) = json.loads(said["card"])["devices"]
+    assert card["usable"] and card["bars"][0]["bytes"] == 4096  # the card's own is 256

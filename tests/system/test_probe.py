@@ -17,7 +17,7 @@ def test_sound_port_passes_every_check():
 
 
 @pytest.mark.parametrize("fault, check, words", [
-    ("fast", "rate", "correct `hz`"), ("narrower", "width", "wraps at 22 bits"),
+    ("fast", "rate", "correct `hz`"), ("unsteady", "rate", "not steady"), ("narrower", "width", "wraps at 22 bits"),
     ("wider", "width", "24 are declared"), ("down", "order", "counts down"),
     ("jitter", "order", "stepped back"), ("stopped", "step", "stands still"),
     ("coarse", "step", "1024 ticks at once"), ("offset", "offset", "SWL_COUNTER_PER_LANE"),
@@ -29,6 +29,20 @@ def test_broken_port_fails_naming_the_cause(fault, check, words):
         checks = probe("shm:region", 1)
     assert [name for name in checks if checks[name]["result"] == "fault"] == [check]
     assert words in checks[check]["text"]
+
+
+@pytest.mark.parametrize("fault", ["fast", "narrower", "wider", "coarse", "offset"])
+def test_counter_that_is_declared_as_advised_passes(fault):
+    """The advice on each other fault is to remove it, which gives the sound port."""
+    with running(PROGRAMS / "faulty_device", "region", fault, "declared"):
+        assert "fault" not in {check["result"] for check in probe("shm:region", 0).values()}
+
+
+def test_offset_that_is_checked_finds_the_device():
+    idle = "shm:region,lanes=1,ring=4K"
+    with scripted("format region 65536 4096", "read"):
+        assert "Check offset=" in swimlane("probe", "-d", idle, "--duration", "0.1", status=1).stdout
+        swimlane("probe", "-d", "shm:region,offset=65536", "--duration", "0.5")
 
 
 def test_device_without_a_self_test_is_judged_as_far_as_it_can_be():
