@@ -115,8 +115,6 @@ static void parse_options(int argc, char **argv, struct request *request)
     rules->floor_ns = parse_floor(floor_text, request->diff.reading.selection.cycles);
     if (request->page && (!*request->page || !strcmp(request->page, "-")))
         cli_usage_error("--html needs a file's name, since the diff itself is printed");
-    if (request->page && request->diff.reading.selection.cycles)
-        cli_usage_error("a page shows times; leave out --unit cycles or --html");
     if (argc - optind != SWL_SIDES)
         cli_usage_error("diff takes two inputs, OLD and NEW; put repeated runs in a folder");
 }

@@ -93,10 +93,9 @@ static const struct swl_format *check_usage(struct request *request)
         cli_usage_error("%s", error.message);
     if (job->output_options.compress && !format->print)
         cli_usage_error("the %s format cannot be compressed; leave out --compress", format->name);
-    if (request->timeline.selection.cycles && !format->in_cycles)
+    if (request->timeline.selection.cycles && format->cycles == SWL_CYCLES_REFUSED)
         cli_usage_error("the %s format %s; leave out --unit", format->name,
-                        format->needs_times ? "has only times, unlike perfetto, chrome and folded"
-                                            : "holds the ticks already");
+                        format->needs_times ? "has only times" : "holds the ticks already");
     job->output_options.compress |= format->print && swl_path_implies_gzip(job->path);
     bool binary = format->binary || job->output_options.compress;
     if (binary && !strcmp(job->path, "-") && isatty(STDOUT_FILENO))
@@ -128,7 +127,7 @@ int cli_export(int argc, char **argv, bool merging)
     handle_signals();
     int rc = swl_export_write(job, format, &error);
     cli_warn_findings(job->timeline);
-    if (rc >= 0 && request.timeline.selection.cycles)
+    if (rc >= 0 && request.timeline.selection.cycles && format->cycles == SWL_CYCLES_AS_NS)
         cli_warn("the %s format knows no cycles, so each is written as 1 ns", format->name);
     swl_timeline_close(job->timeline);
     return rc < 0 ? cli_fail(&error) : CLI_FINE;

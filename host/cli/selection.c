@@ -12,13 +12,21 @@
 #define MOST_WARNINGS 20
 #define QUIET_SECONDS 1.0
 
+bool cli_unit_is_cycles(const char *word)
+{
+    bool cycles = !strcmp(word, "cycles") || !strcmp(word, "ticks");
+    if (!cycles && strcmp(word, "ns") != 0)
+        cli_usage_error("--unit takes one of cycles and ns, not '%s'", word);
+    return cycles;
+}
+
 static bool choose_unit(const char *word, struct swl_selection *selection)
 {
-    if (!strcmp(word, "cycles") || !strcmp(word, "ticks")) {
+    if (cli_unit_is_cycles(word)) {
         selection->cycles = true;
         swl_show_as_cycles();
-    } else if (strcmp(word, "ns") != 0 || selection->cycles) {
-        cli_usage_error("--unit takes one of cycles and ns, not '%s'", word);
+    } else if (selection->cycles) {
+        cli_usage_error("--unit takes one of cycles and ns, not both");
     }
     return true;
 }

@@ -60,6 +60,9 @@ enum {
 /* Takes cli_option()'s result, with optarg, if it is one of the above. Exits on a bad value. */
 bool cli_selection_option(int option, struct swl_timeline_options *options);
 
+/* Of the value of --unit. Exits on a bad one. */
+bool cli_unit_is_cycles(const char *word);
+
 /* What shows the progress of long work, or NULL if standard error is no terminal. */
 swl_progress_fn *cli_progress(void);
 

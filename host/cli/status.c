@@ -26,6 +26,7 @@ static const char help[] =
     "  --stuck-after TIME    Call a lane stuck after so long a silence in a span (default 1s)\n"
     "  --barrier NAME        This span is a wait, at which all ranks meet\n"
     "  --elf FILE            Name traced functions by this image's symbols\n"
+    "  --unit cycles         Give the ages of a device's spans in its own ticks\n"
     "  --check               Exit 4 if the job is stuck, and 3 if that cannot be told\n"
     "  --watch TIME          Show a live table, anew so often. --check ends it once stuck or "
     "ended\n"
@@ -171,6 +172,7 @@ static int run(int argc, char **argv)
         { "stuck-after", required_argument, NULL, 's' },
         { "barrier", required_argument, NULL, 'b' },
         { "elf", required_argument, NULL, 'e' },
+        { "unit", required_argument, NULL, 'u' },
         { "check", no_argument, NULL, 'c' },
         { "watch", required_argument, NULL, 'w' },
         { "all", no_argument, NULL, 'a' },
@@ -194,6 +196,8 @@ static int run(int argc, char **argv)
             request.options.barrier = optarg;
         if (option == 'e')
             request.elf = optarg;
+        if (option == 'u')
+            request.options.in_cycles = cli_unit_is_cycles(optarg);
         request.check |= option == 'c';
         request.all |= option == 'a';
         request.json |= option == 'j';

@@ -5,13 +5,16 @@
 #include <stdio.h>
 
 static const struct swl_format formats[] = {
-    { "perfetto", ".pftrace", .needs_times = true, .in_cycles = true, .binary = true,
+    { "perfetto", ".pftrace", .needs_times = true, .cycles = SWL_CYCLES_AS_NS, .binary = true,
       .print = swl_print_perfetto },
-    { "chrome", ".json", .needs_times = true, .in_cycles = true, .print = swl_print_chrome },
+    { "chrome", ".json", .needs_times = true, .cycles = SWL_CYCLES_AS_NS,
+      .print = swl_print_chrome },
     { "csv", ".csv", .print = swl_print_csv },
-    { "svg", ".svg", .needs_times = true, .print = swl_print_svg },
-    { "html", ".html", .needs_times = true, .any_hosts = true, .print = swl_print_page },
-    { "folded", ".folded", .needs_times = true, .in_cycles = true, .print = swl_print_folded },
+    { "svg", ".svg", .needs_times = true, .cycles = SWL_CYCLES_SHOWN, .print = swl_print_svg },
+    { "html", ".html", .needs_times = true, .any_hosts = true, .cycles = SWL_CYCLES_SHOWN,
+      .print = swl_print_page },
+    { "folded", ".folded", .needs_times = true, .cycles = SWL_CYCLES_AS_NS,
+      .print = swl_print_folded },
     { "json", .whole = true, .print = swl_print_json },
     { "simpler", .needs_times = true, .write_files = swl_write_simpler },
 };

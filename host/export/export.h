@@ -20,14 +20,21 @@ struct swl_export {
 typedef int swl_print_fn(const struct swl_export *job, struct swl_output *output,
                          struct swl_error *error);
 
+/* What a format does under --unit cycles. */
+enum swl_format_cycles {
+    SWL_CYCLES_REFUSED,
+    SWL_CYCLES_AS_NS,
+    SWL_CYCLES_SHOWN,
+};
+
 struct swl_format {
     const char *name;
     const char *extension; /* that chooses it when no format is named; may be NULL */
     bool needs_times;      /* it refuses a counter without a rate */
-    bool in_cycles;        /* its times may be ticks */
-    bool binary;           /* it is not for a terminal */
-    bool any_hosts;        /* it can show hosts that have no common axis */
-    bool whole;            /* it holds all of a capture, and refuses a selection */
+    enum swl_format_cycles cycles;
+    bool binary;    /* it is not for a terminal */
+    bool any_hosts; /* it can show hosts that have no common axis */
+    bool whole;     /* it holds all of a capture, and refuses a selection */
     /* One of these two. A format of several files opens them itself, under `job->path`. */
     swl_print_fn *print;
     int (*write_files)(const struct swl_export *job, struct swl_error *error);

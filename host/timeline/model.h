@@ -75,6 +75,7 @@ struct swl_model {
     struct swl_timeline shown;
     struct swl_timeline_options options;
     struct swl_inputs *inputs;
+    bool single_file, borrows_inputs;
     SWL_ARRAY(struct swl_rank_source) sources;
     SWL_ARRAY(struct swl_host) hosts;
     SWL_ARRAY(int32_t) missing_ranks;

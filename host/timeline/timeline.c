@@ -39,17 +39,15 @@ static int place_rank(struct swl_model *model, size_t rank_index, struct swl_err
     return rc < 0 ? rc : swl_extents_measure(model, rank_index, error);
 }
 
-static int build(struct swl_model *model, const char *const *inputs, size_t input_count,
-                 struct swl_error *error)
+static int build(struct swl_model *model, struct swl_error *error)
 {
     int rc;
     model->labels.category_glob = model->shown.selection.category_glob;
     model->labels.without_rates = model->shown.selection.cycles;
     swl_labels_start(&model->labels, model->shown.selection.name_glob, &model->shown.label_count,
                      &model->shown.category_count);
-    if ((rc = swl_inputs_open(inputs, input_count, &model->inputs, error)) < 0 ||
-        (rc = give_title(model, error)) < 0 ||
-        (rc = swl_ranks_gather(model, is_single_file(inputs, input_count), error)) < 0 ||
+    if ((rc = give_title(model, error)) < 0 ||
+        (rc = swl_ranks_gather(model, model->single_file, error)) < 0 ||
         (rc = name_functions(model, error)) < 0 || (rc = swl_tracks_build(model, error)) < 0 ||
         (rc = swl_cycles_check(model, error)) < 0)
         return rc;
@@ -63,6 +61,22 @@ static int build(struct swl_model *model, const char *const *inputs, size_t inpu
     return model->findings_lost ? swl_fail_memory(error) : 0;
 }
 
+/* Takes the model, whose inputs are open. */
+static int start(struct swl_model *model, const struct swl_timeline_options *options,
+                 struct swl_timeline **out, struct swl_error *error)
+{
+    model->options = *options;
+    model->options.tail_only &= !options->barrier; /* barriers lie all over a capture */
+    model->shown.selection = options->selection;
+    int rc = build(model, error);
+    swl_model_progress(model, model->total_bytes);
+    if (rc < 0)
+        swl_timeline_close(&model->shown);
+    else
+        *out = &model->shown;
+    return rc;
+}
+
 int swl_timeline_open(const char *const *inputs, size_t input_count,
                       const struct swl_timeline_options *options, struct swl_timeline **out,
                       struct swl_error *error)
@@ -70,16 +84,25 @@ int swl_timeline_open(const char *const *inputs, size_t input_count,
     struct swl_model *model = calloc(1, sizeof *model);
     if (!model)
         return swl_fail_memory(error);
-    model->options = *options;
-    model->options.tail_only &= !options->barrier; /* barriers lie all over a capture */
-    model->shown.selection = options->selection;
-    int rc = build(model, inputs, input_count, error);
-    swl_model_progress(model, model->total_bytes);
+    model->single_file = is_single_file(inputs, input_count);
+    int rc = swl_inputs_open(inputs, input_count, &model->inputs, error);
     if (rc < 0)
         swl_timeline_close(&model->shown);
-    else
-        *out = &model->shown;
-    return rc;
+    return rc < 0 ? rc : start(model, options, out, error);
+}
+
+int swl_timeline_reopen(const struct swl_timeline *timeline, struct swl_timeline_options options,
+                        struct swl_timeline **out, struct swl_error *error)
+{
+    const struct swl_model *first = (const struct swl_model *)timeline;
+    struct swl_model *model = calloc(1, sizeof *model);
+    if (!model)
+        return swl_fail_memory(error);
+    model->inputs = first->inputs;
+    model->single_file = first->single_file;
+    model->borrows_inputs = true;
+    options.elf = first->options.elf;
+    return start(model, &options, out, error);
 }
 
 int swl_timeline_require_times(const struct swl_timeline *timeline, struct swl_error *error)
@@ -146,6 +169,7 @@ void swl_timeline_close(struct swl_timeline *timeline)
     free(model->trails);
     swl_labels_free(&model->labels);
     swl_findings_free(model);
-    swl_inputs_close(model->inputs);
+    if (!model->borrows_inputs)
+        swl_inputs_close(model->inputs);
     free(model);
 }

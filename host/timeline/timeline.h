@@ -162,6 +162,10 @@ int swl_timeline_open(const char *const *inputs, size_t input_count,
                       const struct swl_timeline_options *options, struct swl_timeline **out,
                       struct swl_error *error);
 
+/* The same bytes under other options, even if they came through a pipe. Close this one first. */
+int swl_timeline_reopen(const struct swl_timeline *timeline, struct swl_timeline_options options,
+                        struct swl_timeline **out, struct swl_error *error);
+
 /* Visits all that is selected. Spans that cross the window's edges come whole. Repeatable. */
 int swl_timeline_walk(struct swl_timeline *timeline, const struct swl_visitor *visitor,
                       struct swl_error *error);

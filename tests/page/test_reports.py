@@ -1,5 +1,6 @@
 """What the page says, against the reports and the runs' truth."""
 
+import json
 import os
 import re
 import shlex
@@ -10,9 +11,11 @@ from pathlib import Path
 import planted
 import pytest
 from browser import Page
+from handmade import capture, in_turn, span
 from harness import BUILD, SWIMLANE, record, report, swimlane
 from runs import shown, straggler
 from scenario import Rank, save
+from selenium.webdriver.common.keys import Keys
 
 
 def name_rows(summary):
@@ -30,7 +33,7 @@ def name_rows(summary):
 def test_cause_leads_to_its_evidence(show):
     page = show(straggler())
     (cause,) = report("summary", "run.json")["causes"]
-    assert page.texts("#lead .sentence") == [cause["sentence"]]
+    assert page.texts("#lead .sentence") == [cause["sentence"].replace("`", "")]
     assert page.text("#lead .price") == f"{shown(cause['cost_ns'])} slow rank"
     page.click("#lead button")
     assert page.text("#labels button.culprit").startswith("rank 2")
@@ -42,9 +45,8 @@ def test_each_kind_of_cause_has_evidence(show):
     for seed in range(len(planted.CODES)):
         save("run.json", *planted.generate(seed).ranks)
         page, summary = show("run.json"), report("summary", "run.json")
-        assert page.texts("#lead .sentence") == (
-            [cause["sentence"] for cause in summary["causes"]] or [summary["finding"]]
-        )
+        sentences = [cause["sentence"] for cause in summary["causes"]] or [summary["finding"]]
+        assert page.texts("#lead .sentence") == [each.replace("`", "") for each in sentences]
         assert page.texts("#lead button") == ["Show me"] * len(summary["causes"])
         if summary["causes"]:
             page.click("#lead button")
@@ -66,9 +68,11 @@ def test_names_have_the_summarys_figures_and_sort(show):
 def test_histogram_counts_each_span_at_its_length(show):
     page = show(straggler())
     page.click("#names tbody tr")
-    width, bins = page.find(".large svg").rect["width"], []
-    for place in range(32):
-        page.pointer((place + 0.5) * width / 32, 30, ".large svg").perform()
+    assert page.texts(".large .ends span")[::2] == ["1.00 ms", "1.60 ms"]
+    chart, bins = page.find(".large svg"), []
+    width, places = chart.rect["width"], int(chart.get_dom_attribute("viewBox").split()[2])
+    for place in range(places):
+        page.pointer((place + 0.5) * width / places, 30, ".large svg").perform()
         count, low, high = re.match(r"(\d+) spans? from (.*) to (.*)", page.text("#tip")).groups()
         bins += [(int(count), low, high)] * (count != "0")
     quick, slow = (
@@ -117,11 +121,12 @@ def test_lanes_time_is_divided_by_work_and_by_why_it_idled(show):
     )
 
 
-@pytest.mark.parametrize("selection", [(), ("--lane", "0,1")])
+@pytest.mark.parametrize("selection", [(), ("--lane", "0,1"), ("--unit", "cycles")])
 def test_hang_leads_to_the_span_that_never_ended(show, selection):
     record("sim:lanes=4,tasks=20,task_ns=100000,hang_at=7", "--duration", "2s")
     verdict, page = report("status", "a.swl")["verdict"], show("a.swl", *selection)
-    assert verdict["state"] == "stuck" and page.texts("#lead .sentence")[0] == verdict["sentence"]
+    assert verdict["state"] == "stuck"
+    assert page.texts("#lead .sentence")[0] == verdict["sentence"].replace("`", "")
     page.click("#lead button")
     assert re.match(r"task #7 .* length at least .* state open", page.text("#inspector"))
 
@@ -135,15 +140,100 @@ def test_empty_capture_says_so(show):
     assert page.text("#timeline").startswith("Nothing to draw")
 
 
-def test_capture_may_come_through_a_pipe(driver):
+def through_a_pipe(path, *options):
     piped = subprocess.run(
-        [SWIMLANE, "merge", "/dev/stdin", "-f", "html", "-o", "-"],
+        [SWIMLANE, "merge", "/dev/stdin", "-f", "html", "-o", "-", *options],
         check=True,
-        input=Path(straggler()).read_bytes(),
+        input=Path(path).read_bytes(),
         capture_output=True,
     )
     Path("page.html").write_bytes(piped.stdout)
-    assert Page(driver, "page.html").table("#names") == name_rows(report("summary", "run.json"))
+    return "page.html"
+
+
+def test_capture_may_come_through_a_pipe(driver):
+    page = Page(driver, through_a_pipe(straggler()))
+    assert page.table("#names") == name_rows(report("summary", "run.json"))
+
+
+def test_selection_of_a_piped_hang_keeps_its_verdict(driver):
+    record("sim:lanes=4,tasks=20,task_ns=100000,hang_at=7", "--duration", "2s")
+    assert Page(driver, through_a_pipe("a.swl", "--lane", "1")).text("#lead").startswith("Hang")
+
+
+@pytest.mark.parametrize("name", ["gemm", "a`b (c`"])
+def test_name_in_a_sentence_is_set_off_without_backticks(show, name):
+    ranks = [Rank(number) for number in range(4)]
+    for rank in ranks:
+        lane = rank.lane("core")
+        for task in range(20):
+            lane.span(
+                name,
+                1_000 + task * 90_000,
+                task * 90_000 + (80_000 if rank.number == 2 else 30_000),
+            )
+    page = show(save("run.json", *ranks))
+    assert page.texts("#lead code") == [name] and f"slower, {name} in 79.0 us" in page.text("#lead")
+
+
+def test_details_show_all_their_text(show):
+    rank = Rank()
+    rank.lane("core").span(
+        "long " * 60, 1_000, 9_000, 1, **{f"argument_{at}": 10**15 for at in range(8)}
+    )
+    page = show(save("run.json", rank))
+    page.search("long")
+    pane = page.find("#inspector")
+    assert pane.get_property("scrollHeight") == pane.get_property("clientHeight") > 68
+
+
+def test_each_slow_step_leads_to_itself(show):
+    """A neighbour with more work takes its cell of the map."""
+    rank, now = Rank(), 1_000
+    lane = rank.lane("core")
+    for step in range(1200):
+        end = lane.span("step", now, now + (50_000 if step == 601 else 10_000), step)
+        lane.span("wait/sync", now + (1_000 if step == 601 else 9_000), end)
+        now = end
+    page = show(save("run.json", rank))
+    page.click("#tab-steps")
+    page.click("#steps tbody tr")
+    assert page.text("#measurement").startswith("50.0 us on the axis, from 6,010,")
+
+
+def test_lengths_may_be_cycles(show):
+    page = show(capture("a.json", in_turn("task", [1234, 1234, 70_001]), hz=0), "--unit", "cycles")
+    assert page.table("#names")[0][:5] == ["task", "3", "72,469", "72,469", "1,234"]
+    page.search("#2")
+    assert "length 70,001 cycles start 2,668 cycles" in page.text("#inspector")
+    swimlane("diff", "a.json", "a.json", "--unit", "cycles", "--html", "diff.html")
+    assert Page(page.driver, "diff.html").table("#changes")[0][1] == "1,234 cycles"
+
+
+def test_preempted_span_has_its_time_on_the_core(show):
+    path = Path(capture("a.json", [span("job", 1_000, 11_000)], [span("tick", 3_000, 7_000)]))
+    form = json.loads(path.read_text())
+    form["captures"][0]["chunks"][3:3] = [
+        {
+            "type": "meta",
+            "record": {
+                "kind": "lane",
+                "device": 0,
+                "lane": lane,
+                "role": role,
+                "tied": True,
+                "core": 0,
+            },
+        }
+        for lane, role in enumerate(["worker", "interrupt"])
+    ]
+    path.write_text(json.dumps(form))
+    page = show(path)
+    page.search("job")
+    assert "length 10.0 us" in page.text("#inspector")
+    assert page.text("#inspector").endswith("on the core 6.00 us")
+    page.press("/" + Keys.BACKSPACE * 3 + "preempted" + Keys.ENTER + Keys.ESCAPE)
+    assert re.match(r"preempted by .* length 4.00 us", page.text("#inspector"))
 
 
 @pytest.mark.skipif("PYTORCH_TRACES" not in os.environ, reason="PYTORCH_TRACES names no folder")

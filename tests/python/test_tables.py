@@ -13,6 +13,7 @@ import pyarrow
 import pyarrow.dataset
 import pytest
 import swimlane
+from handmade import capture, in_turn
 from harness import ROOT, record, spans
 from harness import swimlane as command
 from python_harness import python, run
@@ -200,3 +201,18 @@ def test_dask_workers_write_parquet_by_rank():
     rows = spans("ranks", command="merge")
     assert found == sorted((int(row["rank"]), int(row["begin_ns"])) for row in rows)
     assert len(list(Path("spans").glob("rank=*"))) == 3
+
+
+@pytest.mark.filterwarnings("ignore::swimlane.CaptureWarning")
+def test_unit_reaches_reports_and_exports_and_leaves_tables():
+    run = swimlane.read(capture("a.json", in_turn("task", [1234]), hz=1000), unit="cycles")
+    assert run.summary()["names"][0]["total_ns"] == 1234 and run.diff(run)["unit"] == "cycles"
+    (row,) = run.spans().to_arrow().to_pylist()
+    assert (row["end_ticks"] - row["begin_ticks"], row["end_ns"] - row["begin_ns"]) == (
+        1234,
+        1234 * 10**6,
+    )
+    run.export("a.svg")
+    assert "1,234 cycles" in Path("a.svg").read_text() and run.status()["open"] == []
+    with pytest.raises(swimlane.UsageError, match="cycles and ns"):
+        run.select(unit="parsecs")

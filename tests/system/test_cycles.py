@@ -99,6 +99,28 @@ def test_what_has_no_cycles_is_refused():
     )
     assert "no device's ticks" in swimlane("summary", "trace.json", *CYCLES, status=1).stderr
     assert "--steps" in swimlane("summary", "a.json", *CYCLES, "--from", "1us", status=2).stderr
-    assert "only times" in swimlane("export", "a.json", *CYCLES, "-o", "a.svg", status=2).stderr
+    assert (
+        "only times"
+        in swimlane("export", "a.json", *CYCLES, "-f", "simpler", "-o", "d", status=2).stderr
+    )
     assert "ticks already" in swimlane("export", "a.json", *CYCLES, "-o", "a.csv", status=2).stderr
     assert "cycles and ns" in swimlane("summary", "a.json", "--unit", "parsecs", status=2).stderr
+
+
+def test_picture_counts_cycles():
+    capture("a.json", in_turn("task", [1234, 70_001]), hz=0)
+    done = swimlane("export", "a.json", *CYCLES, "-f", "svg", "-o", "-")
+    assert "task #1: 70,001 cycles at cycle 1,334" in done.stdout and ">50k<" in done.stdout
+    assert " ns" not in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize("keys", ["", ",bits=32,start=4294000000", ",lane_offset=999999"])
+def test_status_gives_ages_in_cycles_and_silence_in_time(keys):
+    record("sim:lanes=2,tasks=9,hang_at=7,hz=20000000" + keys, "--duration", "0.3")
+    options = "a.swl", "--stuck-after", "1ms"
+    timed, counted = report("status", *options), report("status", *options, *CYCLES)
+    assert counted["verdict"] == timed["verdict"] and counted["open"]
+    text = swimlane("status", *options, *CYCLES).stdout
+    for span in counted["open"]:
+        assert span["age_cycles"] == pytest.approx(span["age_ns"] / 50, rel=0.05)
+        assert f"{span['age_cycles']:,} cycles" in text

@@ -110,6 +110,9 @@ def test_viewers_show_who_took_the_core():
         event["name"] for event in events if event.get("name", "").startswith("preempted by ")
     ]
     assert len(absences) == sum(truth.taken.values()) and "preempted by logger" in absences
+    picture = swimlane("export", MEMORY, "-f", "svg", "-o", "-").stdout
+    first = named(spans(MEMORY), "flush")[1]
+    assert f"on_core_ns={on_core_ns(first)}<" in picture and "preempted by logger" in picture
 
 
 @pytest.mark.parametrize("full", [DROP, OVERWRITE], ids=["drop", "overwrite"])

@@ -19,7 +19,16 @@ static struct swl_phrase time_of_day(int64_t wall_ns)
     return swl_phrase("%.12s", wall_ns ? swl_show_wall(wall_ns).text + strlen("2026-03-01 ") : "");
 }
 
-static void add_span_cells(struct cli_table *table, const struct swl_open_span *open)
+struct swl_phrase cli_age_phrase(const struct swl_open_span *open, bool in_cycles)
+{
+    if (in_cycles && open->age_cycles >= 0)
+        return swl_phrase("%s cycle%s", swl_show_count((uint64_t)open->age_cycles).text,
+                          swl_plural((uint64_t)open->age_cycles));
+    return swl_phrase("%s", open->age_ns < 0 ? "?" : swl_show_time(open->age_ns).text);
+}
+
+static void add_span_cells(struct cli_table *table, const struct swl_open_span *open,
+                           bool in_cycles)
 {
     if (!open) {
         for (int i = 0; i < 3; i++)
@@ -28,7 +37,7 @@ static void add_span_cells(struct cli_table *table, const struct swl_open_span *
     }
     cli_cell(table, "%*s%s%s", (int)SWL_MIN(open->depth, 8u), "", swl_span_phrase(&open->id).text,
              open->certain ? "" : " (perhaps)");
-    cli_text_cell(table, open->age_ns < 0 ? "?" : swl_show_ns(open->age_ns).text);
+    cli_text_cell(table, cli_age_phrase(open, in_cycles).text);
     cli_text_cell(table, time_of_day(open->wall_ns).text);
 }
 
@@ -40,7 +49,7 @@ enum cli_style cli_lane_style(const struct swl_lane_status *lane)
 }
 
 static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lane *lane,
-                          const struct swl_lane_status *status, bool all)
+                          const struct swl_lane_status *status, bool all, bool in_cycles)
 {
     size_t count = status->open.count, shown = all ? count : SWL_MIN(count, MOST_SPANS);
     for (size_t row = 0; row < SWL_MAX(shown, 1); row++) {
@@ -53,13 +62,13 @@ static void add_lane_rows(struct cli_table *table, const struct swl_timeline_lan
         cli_style_cell(table, cli_lane_style(status));
         if (row + 1 == shown && shown < count &&
             swl_status_innermost(status) >= status->open.items + row)
-            add_span_cells(table, swl_status_innermost(status));
+            add_span_cells(table, swl_status_innermost(status), in_cycles);
         else
-            add_span_cells(table, row < shown ? &status->open.items[row] : NULL);
+            add_span_cells(table, row < shown ? &status->open.items[row] : NULL, in_cycles);
         cli_text_cell(table,
                       first && status->last.track ? swl_span_phrase(&status->last).text : "");
         bool timed = status->silent_ns >= 0 && !swl_status_is_dump(lane->device->rank);
-        cli_text_cell(table, first && timed ? swl_show_ns(status->silent_ns).text : "");
+        cli_text_cell(table, first && timed ? swl_show_time(status->silent_ns).text : "");
     }
 }
 
@@ -97,7 +106,8 @@ static void print_lanes(const struct swl_status *status, const struct swl_timeli
                 if (status->lanes[lane->index].condition != condition)
                     continue;
                 if (all || count < MOST_LANES)
-                    add_lane_rows(&table, lane, &status->lanes[lane->index], all);
+                    add_lane_rows(&table, lane, &status->lanes[lane->index], all,
+                                  status->options.in_cycles);
                 else
                     left_out[condition]++;
                 if (count < MOST_LANES)

@@ -14,4 +14,6 @@ size_t cli_print_verdict(const struct swl_verdict *verdict, FILE *to);
 
 enum cli_style cli_lane_style(const struct swl_lane_status *lane);
 
+struct swl_phrase cli_age_phrase(const struct swl_open_span *open, bool in_cycles);
+
 #endif

@@ -117,12 +117,12 @@ static void add_place_cells(struct cli_table *table, const struct swl_timeline *
     cli_text_cell(table, lane->meta.name);
 }
 
-static void add_row(struct cli_table *table, const struct swl_timeline *timeline, struct row row)
+static void add_row(struct cli_table *table, const struct swl_status *status, struct row row)
 {
     const struct swl_open_span *open = swl_status_innermost(row.status);
     struct swl_lane_pace pace = row.status->pace;
     bool paced = !isnan(pace.busy_share) && !row.status->unheard;
-    add_place_cells(table, timeline, row.lane);
+    add_place_cells(table, status->timeline, row.lane);
     cli_text_cell(table, row.status->unheard ? "unheard" : swl_lane_state_word(row.status));
     cli_style_cell(table, row.oddity <= STOPPED ? CLI_RED : cli_lane_style(row.status));
     if (open || !row.status->last.track)
@@ -130,7 +130,9 @@ static void add_row(struct cli_table *table, const struct swl_timeline *timeline
                  open && !open->certain ? " (perhaps)" : "");
     else
         cli_cell(table, "after %s", swl_span_phrase(&row.status->last).text);
-    cli_text_cell(table, open && open->age_ns >= 0 ? swl_show_ns(open->age_ns).text : "-");
+    cli_text_cell(table, open && open->age_ns >= 0
+                             ? cli_age_phrase(open, status->options.in_cycles).text
+                             : "-");
     if (paced && pace.spans_per_s > 0 && pace.spans_per_s < 10)
         cli_cell(table, "%.1f", pace.spans_per_s);
     else
@@ -175,7 +177,7 @@ void cli_print_status_frame(const struct swl_judgement *judgement, bool all)
     size_t shown = all ? timeline->lane_count : SWL_MIN(timeline->lane_count, rows_that_fit(lines));
     putchar('\n');
     for (size_t i = 0; i < shown; i++)
-        add_row(&table, timeline, rows[i]);
+        add_row(&table, &judgement->status, rows[i]);
     fputs(redrawn ? "\033[?7l" : "", stdout); /* a row that wraps would push the verdict out */
     cli_table_print(&table, stdout);
     printf("%zu of %zu lanes, the odd ones first%s\n", shown, timeline->lane_count,

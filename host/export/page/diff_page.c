@@ -46,6 +46,7 @@ static void write_report(const struct swl_diff *diff, const char *sentence,
     struct swl_document document = { .output = output };
     swl_document_member(&document, "heading", swl_json_bytes(swl_diff_heading(diff).text));
     swl_document_member(&document, "sentence", swl_json_bytes(sentence));
+    swl_document_member(&document, "cycles", json_boolean(diff->reading.selection.cycles));
     swl_document_member(&document, "unsure", json_boolean(diff->outcome == SWL_DIFF_CANNOT_TELL));
     swl_document_member(&document, "doubts", json_incref(diff->doubts) ?: json_array());
     swl_document_member(&document, "warnings", json_incref(diff->warnings) ?: json_object());

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "export/caption.h"
 #include "export/page/rows.h"
+#include "timeline/cores/on_core.h"
 
 #include <math.h>
 
@@ -259,7 +260,7 @@ static int attempt(struct swl_page *page, size_t most_bytes)
     start_afresh(page);
     int rc = swl_parcel_open(&page->fill.parcel, page->error);
     if (rc >= 0)
-        rc = swl_timeline_walk(page->job->timeline, &visitor, page->error);
+        rc = swl_timeline_walk_on_core(page->job->timeline, &visitor, true, page->error);
     free_rows(&filler);
     free(filler.rows.items);
     if (filler.bytes > most_bytes)

@@ -5,7 +5,6 @@
 #include "report/status/judge.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 /* Both parcels, compressed. As Base64 and with the scripts, they stay under 15 MiB. */
 #define MOST_DATA_BYTES 11500000
@@ -46,19 +45,14 @@ static int judge(struct swl_page *page, struct swl_timeline *timeline)
     return rc;
 }
 
-/* A verdict is on the whole job, so a selection has the inputs read again. A pipe cannot be. */
+/* A verdict is on the whole job and goes by time, so a selection has the inputs read again. */
 static int judge_whole(struct swl_page *page)
 {
-    const struct swl_output_options *files = &page->job->output_options;
+    struct swl_timeline *timeline = page->job->timeline, *whole;
     const struct swl_timeline_options reading = SWL_STATUS_READING;
-    struct swl_timeline *whole;
-    struct stat input;
-    if (!swl_export_selects(&page->job->timeline->selection))
-        return judge(page, page->job->timeline);
-    for (size_t i = 0; i < files->input_count; i++)
-        if (stat(files->inputs[i], &input) || S_ISFIFO(input.st_mode))
-            return 0;
-    int rc = swl_timeline_open(files->inputs, files->input_count, &reading, &whole, page->error);
+    if (!swl_export_selects(&timeline->selection) && !timeline->selection.cycles)
+        return judge(page, timeline);
+    int rc = swl_timeline_reopen(timeline, reading, &whole, page->error);
     if (rc < 0)
         return rc;
     rc = judge(page, whole);
@@ -108,9 +102,12 @@ static void warn_of_merging(const struct swl_page *page)
     if (page->fill.merged)
         swl_warn(page->job->warner,
                  "the page merges %s of %s events, where they lie within %s; its figures count "
-                 "all, and it gives the command that exports any window in full",
+                 "all%s",
                  swl_show_count(page->fill.merged).text, swl_show_count(page->events).text,
-                 swl_show_ns(page->fill.grain_ns).text);
+                 swl_show_ns(page->fill.grain_ns).text,
+                 page->job->timeline->selection.cycles
+                     ? ""
+                     : ", and it gives the command that exports any window in full");
 }
 
 static int print(const struct swl_page *page, const struct swl_parcel *report,

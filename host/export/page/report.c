@@ -109,7 +109,7 @@ static json_t *about_json(const struct swl_page *page)
     if (!swl_chart_extent(&page->chart, &from_ns, &to_ns))
         from_ns = to_ns = 0;
     /* clang-format off */
-    json_t *about = !axis || !assumed ? NULL : json_pack("{ss so so so so so sb sI sI sI sI sI sI sI}",
+    json_t *about = !axis || !assumed ? NULL : json_pack("{ss so so so so so sb sb sI sI sI sI sI sI sI}",
         "command", page->job->merging ? "merge" : "export",
         "inputs", swl_json_bytes(page->job->inputs),
         "filters", swl_json_bytes(page->job->filters),
@@ -117,6 +117,7 @@ static json_t *about_json(const struct swl_page *page)
         "assumptions", swl_json_bytes(assumed),
         "began", swl_json_bytes(page->chart.wall_ns ? swl_show_wall(page->chart.wall_ns).text : NULL),
         "one_axis", timeline->one_axis,
+        "cycles", timeline->selection.cycles,
         "from_ns", (json_int_t)from_ns,
         "to_ns", (json_int_t)to_ns,
         "events", (json_int_t)page->events,

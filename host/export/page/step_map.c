@@ -61,6 +61,36 @@ static json_t *cell_json(const struct swl_step_map *map, const struct swl_strip 
                      llroundf(cell->mark->length_ns), llroundf(cell->work_ns));
 }
 
+static const struct swl_step_mark *mark_of(const struct swl_rank_steps *rank, uint32_t step)
+{
+    const struct swl_step_mark *longest = NULL;
+    for (size_t i = 0; i < rank->count; i++)
+        if (rank->marks[i].step == step &&
+            (!longest || rank->marks[i].length_ns > longest->length_ns))
+            longest = &rank->marks[i];
+    return longest;
+}
+
+/* On the rank where something took longer in it, or else where it is longest. */
+static json_t *place_json(const struct swl_steps *steps, const struct swl_chart *chart,
+                          const struct swl_slow_step *slow)
+{
+    const struct swl_rank_steps *rank =
+        slow->lane ? &steps->ranks.items[slow->lane->device->rank->index] : NULL;
+    const struct swl_step_mark *best = rank ? mark_of(rank, slow->step) : NULL;
+    bool at_fault = best;
+    for (size_t i = 0; !at_fault && i < chart->timeline->rank_count; i++) {
+        const struct swl_step_mark *mark = mark_of(&steps->ranks.items[i], slow->step);
+        if (mark && (!best || mark->length_ns > best->length_ns))
+            best = mark, rank = &steps->ranks.items[i];
+    }
+    if (!best)
+        return json_null();
+    const struct swl_strip *strip = swl_chart_strip(chart, rank->track);
+    return json_pack("[III]", (json_int_t)strip->index,
+                     (json_int_t)swl_strip_time(strip, best->begin_ns), llroundf(best->length_ns));
+}
+
 void swl_step_map_write(const struct swl_step_map *map, const struct swl_chart *chart,
                         struct swl_document *document)
 {
@@ -77,6 +107,9 @@ void swl_step_map_write(const struct swl_step_map *map, const struct swl_chart *
         swl_document_row(document,
                          json_pack("{sI so}", "strip", (json_int_t)strip->index, "cells", cells));
     }
+    swl_document_list(document, "slowest_places");
+    for (size_t i = 0; i < map->steps->slowest_count; i++)
+        swl_document_row(document, place_json(map->steps, chart, &map->steps->slowest[i]));
 }
 
 void swl_step_map_free(struct swl_step_map *map)

@@ -1,6 +1,8 @@
 /* The page's first walk: what is there, how dense it is, and which lengths are outliers. */
 #include "export/page/page.h"
 
+#include "timeline/cores/on_core.h"
+
 #include <stdlib.h>
 
 #define DEPTHS 8 /* deeper rows are taken for the last of these */
@@ -103,8 +105,8 @@ int swl_page_survey(struct swl_page *page)
                                    .rank_done = on_rank_done };
     bool ready = surveyor.ends_ns && list_names(page, listed) &&
                  swl_step_map_init(&page->step_map, timeline, &page->diagnosis.usage.steps);
-    int rc =
-        ready ? swl_timeline_walk(timeline, &visitor, page->error) : swl_fail_memory(page->error);
+    int rc = ready ? swl_timeline_walk_on_core(timeline, &visitor, true, page->error)
+                   : swl_fail_memory(page->error);
     free(surveyor.ends_ns);
     for (size_t i = 0; rc >= 0 && i < listed; i++) {
         struct swl_page_name *name =

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "export/caption.h"
 #include "export/svg/xml.h"
+#include "timeline/cores/on_core.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -124,7 +125,7 @@ static size_t columns_in(const struct swl_shape *shape)
     return pixels > 0 ? (size_t)(pixels / SWL_COLUMN_PIXELS) : 0;
 }
 
-static void describe_span(FILE *to, const struct swl_span *span, int64_t begin_ns)
+static void describe_span(FILE *to, const struct swl_span *span, int64_t begin_ns, bool cycles)
 {
     fputs(span->label->text, to);
     if (span->has_task)
@@ -134,7 +135,7 @@ static void describe_span(FILE *to, const struct swl_span *span, int64_t begin_n
     fputc('\0', to); /* so far the caption */
     if (span->kind != SWL_SPAN_INSTANT)
         fprintf(to, ": %s", swl_show_ns(span->end.ns - span->begin.ns).text);
-    fprintf(to, " at %s ns", swl_show_count((uint64_t)begin_ns).text);
+    fprintf(to, cycles ? " at cycle %s" : " at %s ns", swl_show_count((uint64_t)begin_ns).text);
     if (span->error_ns > 0)
         fprintf(to, " ±%s", swl_show_bound(span->error_ns).text);
     fprintf(to, "; %s", span->label->category);
@@ -150,7 +151,7 @@ static int keep_span(struct filling *filling, struct swl_shape *shape, const str
     FILE *to = open_memstream(&text, &length);
     if (!to)
         return swl_fail_memory(filling->error);
-    describe_span(to, span, begin_ns);
+    describe_span(to, span, begin_ns, filling->picture->chart.timeline->selection.cycles);
     if (!fclose(to) && strlen(text) < length) {
         size_t caption_length = strlen(text);
         if (columns >= LEAST_CAPTION_COLUMNS)
@@ -317,7 +318,7 @@ int swl_picture_fill(struct swl_picture *picture, struct swl_timeline *timeline,
                                    .wants_launches = true };
     if (!swl_array_reserve(&picture->arrows, MOST_ARROWS))
         return swl_fail_memory(error);
-    int rc = swl_timeline_walk(timeline, &visitor, error);
+    int rc = swl_timeline_walk_on_core(timeline, &visitor, true, error);
     for (size_t i = 0; rc >= 0 && i < timeline->track_count; i++) {
         const struct swl_track *track = &timeline->tracks[i];
         const char *reset = swl_chart_reset(&picture->chart, track);

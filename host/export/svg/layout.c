@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "export/caption.h"
 #include "export/label_cache.h"
+#include "timeline/cores/on_core.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -272,7 +273,7 @@ int swl_picture_lay_out(struct swl_picture *picture, struct swl_timeline *timeli
         !(picture->bands = calloc(picture->chart.strips.count + 1, sizeof *picture->bands)) ||
         !(picture->rows = calloc(SWL_PICTURE_ROWS, sizeof *picture->rows)))
         return swl_fail_memory(error);
-    int rc = swl_timeline_walk(timeline, &visitor, error);
+    int rc = swl_timeline_walk_on_core(timeline, &visitor, true, error);
     if (rc < 0)
         return rc;
     for (size_t i = 0; i < picture->chart.strips.count; i++)

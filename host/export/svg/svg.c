@@ -327,20 +327,24 @@ static int64_t choose_tick_ns(int64_t length_ns)
 
 static void print_axis(const struct svg *svg)
 {
-    static const char *const units[] = { "ns", "us", "ms", "s" };
+    static const char *const time_units[] = { " ns", " us", " ms", " s" };
+    static const char *const cycle_units[] = { "", "k", "M", "G" };
     const struct swl_picture *picture = svg->picture;
     int64_t tick_ns = choose_tick_ns(picture->to_ns - picture->from_ns), unit_ns = 1;
+    bool cycles = picture->chart.timeline->selection.cycles;
+    const char *const *units = cycles ? cycle_units : time_units;
     size_t unit = 0;
-    for (; unit + 1 < SWL_COUNT(units) && unit_ns * 1000 <= tick_ns; unit++)
+    for (; unit + 1 < SWL_COUNT(time_units) && unit_ns * 1000 <= tick_ns; unit++)
         unit_ns *= 1000;
-    print_label(svg, "quiet", -GUTTER, ROWS_TOP - 9, "time from the start", MOST_NAME_COLUMNS);
+    print_label(svg, "quiet", -GUTTER, ROWS_TOP - 9,
+                cycles ? "cycles from the start" : "time from the start", MOST_NAME_COLUMNS);
     for (int64_t tick = (picture->from_ns + tick_ns - 1) / tick_ns;
          tick <= picture->to_ns / tick_ns; tick++) {
         double x = floor(swl_picture_x(picture, tick * tick_ns)) + 0.5;
         swl_output_format(
             svg->output,
             "<path class=\"grid\" d=\"M%.1f %dV%d\"/><path class=\"axis\" "
-            "d=\"M%.1f %dv-5\"/><text class=\"middle\" x=\"%.0f\" y=\"%d\">%s %s</text>\n",
+            "d=\"M%.1f %dv-5\"/><text class=\"middle\" x=\"%.0f\" y=\"%d\">%s%s</text>\n",
             x, ROWS_TOP, svg->top[picture->row_count], x, ROWS_TOP, x, ROWS_TOP - 9,
             swl_show_count((uint64_t)(tick * tick_ns / unit_ns)).text, units[unit]);
     }
@@ -402,7 +406,9 @@ static void print_footnote(const struct svg *svg, int y, uint64_t arrows)
         swl_output_format(output, " %" PRIu64 " of %s links are drawn.", arrows,
                           swl_show_count(picture->links).text);
     if (picture->merged_spans || picture->hidden || arrows < picture->links)
-        swl_output_text(output, " --from, --to and --lane show more.");
+        swl_output_text(output, picture->chart.timeline->selection.cycles
+                                    ? " --steps and --lane show more."
+                                    : " --from, --to and --lane show more.");
     swl_output_text(output, "</text>\n");
 }
 

@@ -135,7 +135,11 @@ class Capture:
             raise UsageError("name a capture, or a folder of them")
         self.inputs, self.selection = inputs, selection
         self._warned: set[str] = set()
-        pairs = [(key, _value(key, value)) for key, value in _options(selection).items()]
+        options = _options(selection)
+        unit = options.pop("unit", "ns")  # for reports alone: a table has both times and ticks
+        if unit not in ("cycles", "ticks", "ns"):
+            raise UsageError(f"unit takes one of cycles and ns, not {unit!r}")
+        pairs = [(key, _value(key, value)) for key, value in options.items()]
         self._reading = _core.reading([os.fsencode(path) for path in inputs], pairs)
         self._warn(_interruptibly(lambda: _core.reading_open(self._reading)))
 
@@ -170,7 +174,8 @@ class Capture:
 
     def status(self, **options: object) -> Report:
         """As `swimlane status --json`. It tells the present state, whatever is selected."""
-        return _report("status", self.inputs, {"barrier": self.selection.get("barrier"), **options})
+        shared = {key: self.selection.get(key) for key in ("barrier", "elf", "unit")}
+        return _report("status", self.inputs, {**shared, **options})
 
     def check(self, **options: object) -> Report:
         """As `swimlane check --json`."""

@@ -48,15 +48,8 @@ static struct swl_timeline *open_whole(const struct swl_timeline *tails, uint64_
     for (size_t i = 0; i < tails->rank_count; i++)
         for (size_t j = 0; j < tails->ranks[i].part_count; j++)
             bytes += tails->ranks[i].parts[j].bytes;
-    const char **paths = bytes <= most_bytes ? calloc(tails->rank_count + 1, sizeof *paths) : NULL;
-    if (!paths)
-        return NULL;
-    for (size_t i = 0; i < tails->rank_count; i++)
-        paths[i] = tails->ranks[i].path;
-    int rc = swl_timeline_open(paths, tails->rank_count, &reading, &whole, &ignored);
-    free(paths);
-    if (rc == 0 && whole->rank_count == tails->rank_count &&
-        swl_party_count(whole) == swl_party_count(tails))
+    if (bytes <= most_bytes && swl_timeline_reopen(tails, reading, &whole, &ignored) == 0 &&
+        whole->rank_count == tails->rank_count && swl_party_count(whole) == swl_party_count(tails))
         return whole;
     swl_timeline_close(whole);
     return NULL;

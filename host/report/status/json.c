@@ -8,23 +8,25 @@ static json_t *wall_json(int64_t wall_ns)
     return wall_ns ? swl_json_i64(wall_ns) : json_null();
 }
 
-static json_t *open_json(const struct swl_open_span *open)
+static json_t *open_json(const struct swl_open_span *open, bool in_cycles)
 {
     /* clang-format off */
-    return swl_json_join(swl_json_span(&open->id), json_pack("{sI sb so so}",
+    return swl_json_join(swl_json_span(&open->id), json_pack("{sI sb so so* so}",
         "depth", (json_int_t)open->depth,
         "keyed", open->keyed,
         "age_ns", swl_json_integer_if(open->age_ns >= 0, open->age_ns),
+        "age_cycles", in_cycles ? swl_json_integer_if(open->age_cycles >= 0, open->age_cycles) : NULL,
         "began_wall_ns", wall_json(open->wall_ns)));
     /* clang-format on */
 }
 
-static json_t *lane_json(const struct swl_timeline_lane *lane, const struct swl_lane_status *status)
+static json_t *lane_json(const struct swl_timeline_lane *lane, const struct swl_lane_status *status,
+                         bool in_cycles)
 {
     json_t *doubtful = json_array();
     for (size_t i = 0; i < status->open.count; i++)
         if (!status->open.items[i].certain)
-            doubtful = swl_json_append(doubtful, open_json(&status->open.items[i]));
+            doubtful = swl_json_append(doubtful, open_json(&status->open.items[i], in_cycles));
     /* clang-format off */
     return swl_json_join(swl_json_lane(lane), json_pack("{so ss sb so so so sI sI}",
         "name", swl_json_bytes(lane->meta.name),
@@ -84,9 +86,9 @@ void swl_judgement_write_json(const struct swl_judgement *judgement, struct swl_
     for (size_t i = 0; i < timeline->lane_count; i++)
         for (size_t j = 0; j < status->lanes[i].open.count; j++)
             if (status->lanes[i].open.items[j].certain)
-                swl_document_row(&document,
-                                 swl_json_join(swl_json_lane(&timeline->lanes[i]),
-                                               open_json(&status->lanes[i].open.items[j])));
+                swl_document_row(&document, swl_json_join(swl_json_lane(&timeline->lanes[i]),
+                                                          open_json(&status->lanes[i].open.items[j],
+                                                                    status->options.in_cycles)));
     swl_document_list(&document, "ranks");
     for (size_t i = 0, group = 0; i < timeline->rank_count; i++) {
         group += i && status->ranks[i].group_first != status->ranks[i - 1].group_first;
@@ -94,7 +96,8 @@ void swl_judgement_write_json(const struct swl_judgement *judgement, struct swl_
     }
     swl_document_list(&document, "lanes");
     for (size_t i = 0; i < timeline->lane_count; i++)
-        swl_document_row(&document, lane_json(&timeline->lanes[i], &status->lanes[i]));
+        swl_document_row(&document, lane_json(&timeline->lanes[i], &status->lanes[i],
+                                              status->options.in_cycles));
     swl_document_member(&document, "missing_ranks", swl_missing_ranks_json(timeline));
     swl_document_member(&document, "findings", swl_findings_json(timeline));
     swl_document_end(&document);

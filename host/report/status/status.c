@@ -1,6 +1,7 @@
 #include "report/status/status.h"
 
 #include "base/order.h"
+#include "clock/clock.h"
 #include "spans/silence.h"
 
 #include <errno.h>
@@ -20,6 +21,19 @@ struct finder {
     struct swl_error *error;
 };
 
+/* What the counter shows by now follows from its clock. */
+static int64_t age_in_cycles(const struct swl_span *span)
+{
+    const struct swl_timeline_epoch *epoch = span->track->epoch;
+    const struct swl_timeline_lane *lane = span->track->lane;
+    size_t own = epoch->meta.counter.per_lane ? (size_t)(lane - lane->device->lanes) : 0;
+    const struct swl_clock *clock = own < epoch->clock_count ? epoch->clocks[own] : NULL;
+    if (!clock)
+        return -1;
+    return swl_clock_count_at(clock, span->end.ns).ticks -
+           swl_clock_count_at(clock, span->begin.ns).ticks;
+}
+
 static bool add_open(struct swl_lane_status *status, const struct swl_span *span,
                      enum swl_activity activity)
 {
@@ -38,6 +52,7 @@ static bool add_open(struct swl_lane_status *status, const struct swl_span *span
         .keyed = keyed,
         .certain = certain,
         .age_ns = timed && certain ? span->end.ns - span->begin.ns : -1,
+        .age_cycles = timed && certain ? age_in_cycles(span) : -1,
         .wall_ns = timed && rank->wall_offset_ns ? span->begin.ns + rank->wall_offset_ns : 0,
         .order_ns = span->begin.ns,
     };

@@ -29,9 +29,10 @@ struct swl_open_span {
     enum swl_activity activity;
     uint32_t depth;
     bool keyed;
-    bool certain;    /* if not, its end may lie in the unpublished tail */
-    int64_t age_ns;  /* -1 = unknown */
-    int64_t wall_ns; /* when it began; 0 = unknown */
+    bool certain;       /* if not, its end may lie in the unpublished tail */
+    int64_t age_ns;     /* -1 = unknown */
+    int64_t age_cycles; /* likewise; the host has none */
+    int64_t wall_ns;    /* when it began; 0 = unknown */
     int64_t order_ns;
 };
 
@@ -62,6 +63,7 @@ struct swl_status_options {
     int64_t stuck_after_ns; /* of silence in a span */
     const char *barrier;    /* the name of a span at which all meet, or NULL */
     uint64_t history_bytes; /* in a hang, captures up to this size are read from their starts */
+    bool in_cycles;         /* ages are wanted in ticks too; silence is the host's to measure */
     bool of_device;         /* it was looked at directly, so there is no runner to speak of */
 };
 

@@ -30,7 +30,7 @@ static struct swl_phrase lane_doubt(const struct swl_status *status,
         own->silent_ns >= status->options.stuck_after_ns)
         return swl_phrase("%s has published nothing for %s, and may hold later markers",
                           swl_lane_phrase(status->timeline, lane).text,
-                          swl_show_ns(own->silent_ns).text);
+                          swl_show_time(own->silent_ns).text);
     return (struct swl_phrase){ "" };
 }
 
@@ -83,7 +83,7 @@ static void say_culprit(const struct swl_status *status, struct swl_verdict *ver
     else if (lane && lane->unheard)
         say(verdict, ", when its runner was last heard of");
     else if (lane && !frozen && lane->silent_ns >= 0)
-        say(verdict, ", silent for at least %s", swl_show_ns(lane->silent_ns).text);
+        say(verdict, ", silent for at least %s", swl_show_time(lane->silent_ns).text);
     if (verdict->culprits.count > 1)
         say(verdict, "; and %zu more", verdict->culprits.count - 1);
     say(verdict, ".");
@@ -167,7 +167,7 @@ static void say_working(const struct swl_status *status, struct swl_verdict *ver
     say(verdict, " L%s has waited in %s for %s, while %s%s.",
         swl_lane_phrase(timeline, &timeline->lanes[first]).text + 1,
         span ? swl_span_phrase(&span->id).text : "an unknown span",
-        swl_show_ns(lane->silent_ns).text,
+        swl_show_time(lane->silent_ns).text,
         lane->waits_for_device ? "its device is at work" : "others advance",
         count > 1 ? swl_phrase("; %zu more wait too", count - 1).text : "");
 }

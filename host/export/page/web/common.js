@@ -70,18 +70,26 @@ function fixed(value, decimals) {
  * @param {number} amount @param {string[]} units
  */
 function showScaled(amount, units) {
-  let unit = units.length - 1;
-  while (unit && Math.abs(amount) < 1000 ** unit) unit--;
-  const value = Math.abs(amount) / 1000 ** unit;
-  const decimals = !unit || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-  return `${amount < 0 ? "-" : ""}${fixed(value, decimals)} ${units[unit]}`;
+  let power = units.length - 1;
+  while (power && Math.abs(amount) < 1000 ** power) power--;
+  const value = Math.abs(amount) / 1000 ** power;
+  const decimals = !power || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+  return `${amount < 0 ? "-" : ""}${fixed(value, decimals)} ${units[power]}`;
 }
 
 const TIME_UNITS = ["ns", "us", "ms", "s"];
 
+/** With --unit cycles, every `ns` of the data is a tick. */
+const unit = { cycles: false };
+
 /** @param {number} ns */
 function showTime(ns) {
-  return showScaled(ns, TIME_UNITS);
+  return unit.cycles ? showExactly(Math.round(ns)) : showScaled(ns, TIME_UNITS);
+}
+
+/** @param {number} ns */
+function showExactly(ns) {
+  return unit.cycles ? counted(ns, "cycle") : `${showCount(ns)} ns`;
 }
 
 /** @param {number | bigint} count */
@@ -147,15 +155,25 @@ function showTip(event, lines) {
 }
 
 /**
+ * A report's sentence, in which backticks enclose names and commands. Those within a name stay.
+ * @param {string} text @param {string[]} names
+ */
+function prose(text, names) {
+  const odd = names.filter((name) => name.includes("`")).sort((one, other) => other.length - one.length);
+  const quoted = [...odd.map((name) => name.replace(/[^\w\s]/g, "\\$&")), "[^`]*"].join("|");
+  return text.split(new RegExp(`\`(${quoted})\``)).map((part, i) => (i % 2 ? make("code", "", part) : part));
+}
+
+/**
  * @param {"" | "calm" | "unsure"} tone
  * @param {string} headline
  * @param {string} remark
- * @param {string} sentence
+ * @param {Child[]} sentence
  * @param {Child} action
  */
 function findingCard(tone, headline, remark, sentence, action) {
   return make("div", `finding card ${tone}`, make("div", "price", make("b", "", headline), remark),
-    make("p", "sentence", ...sentence.split(/(`[^`]*`)/).map((part, i) => (i % 2 ? make("b", "", part) : part))), action);
+    make("p", "sentence", ...sentence), action);
 }
 
 /**
@@ -166,7 +184,7 @@ function launch(start) {
   byId("title").textContent = document.title;
   start().then(() => { document.body.dataset.ready = String(Math.round(performance.now())); }, (error) => {
     fill(byId("lead"), [findingCard("", "Unreadable", "",
-      `This page is cut short, or the browser is older than 2023 (${error}).`, null)]);
+      [`This page is cut short, or the browser is older than 2023 (${error}).`], null)]);
     throw error;
   });
 }

@@ -14,7 +14,8 @@
  * @property {number | null} noise_ns
  * @property {(Histogram | null)[]} histograms
  *
- * @typedef {{heading: string, sentence: string, unsure: boolean, doubts: string[], warnings: object, name_count: number, names: Change[]}} Diff
+ * @typedef {{heading: string, sentence: string, cycles: boolean, unsure: boolean,
+ *   doubts: string[], warnings: object, name_count: number, names: Change[]}} Diff
  */
 
 /** @param {number | null} ns */
@@ -36,18 +37,20 @@ function changeDetails(change) {
 }
 
 /** @param {Diff} diff */
-function outcomeCards({ sentence, unsure, doubts, warnings, names: [worst] }) {
+function outcomeCards({ sentence, unsure, doubts, warnings, names: changes }) {
+  const [worst] = changes, names = changes.map(({ title }) => title);
   const slower = worst && worst.verdict === "slower";
   return [
-    sentence !== "" && findingCard(slower ? "" : unsure ? "unsure" : "calm", slower ? worst.change : unsure ? "Unsure" : "Fine", "", sentence, null),
-    ...doubts.map((doubt) => findingCard("unsure", "Unsure", "", `Cannot tell: ${doubt}.`, null)),
-    ...Object.keys(warnings).map((warning) => make("p", "muted", `Warning: ${warning}`)),
+    sentence !== "" && findingCard(slower ? "" : unsure ? "unsure" : "calm", slower ? worst.change : unsure ? "Unsure" : "Fine", "", [sentence], null),
+    ...doubts.map((doubt) => findingCard("unsure", "Unsure", "", prose(`Cannot tell: ${doubt}.`, names), null)),
+    ...Object.keys(warnings).map((warning) => make("p", "muted", ...prose(`Warning: ${warning}`, names))),
   ];
 }
 
 launch(async () => {
   /** @type {Diff} */
   const diff = await unpack("report-data").json();
+  unit.cycles = diff.cycles;
   const alarmed = (/** @type {Change} */ change, /** @type {string} */ text) => make("span", change.verdict === "slower" ? "alarm" : "", text);
   const table = new Table(diff.names, [
     { title: "Name", key: ({ title }) => title, cell: ({ title }) => Object.assign(make("span", "", title), { title }) },

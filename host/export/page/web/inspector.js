@@ -34,7 +34,7 @@ function boundText(model, { row, item }) {
  * @param {Model} model @param {Spot} spot
  */
 function spotFigures(model, spot) {
-  const { row, item } = spot, it = row.details(item), start = ["start", `${showCount(it.begin)} ns`];
+  const { row, item } = spot, it = row.details(item), start = ["start", showExactly(it.begin)];
   const length = ["length", (it.state === "open" || it.state === "cut" ? "at least " : "") + showTime(it.end - it.begin)];
   if (row.kind === KIND.counter) {
     const [least, most, last] = it.values.map(showCount);
@@ -55,7 +55,8 @@ function spotFigures(model, spot) {
     ["error bound", boundText(model, spot)],
     ["state", it.state + (STATE_NOTES[it.state] ? ` (${STATE_NOTES[it.state]})` : "")],
     ...(it.task === null ? [] : [["task", String(it.task)]]),
-    ...it.arguments.map(({ label, value }) => [model.labels[label].text, showCount(value)]),
+    ...it.arguments.map(({ label, value }) => (model.labels[label].text === "on_core_ns"
+      ? ["on the core", showTime(Number(value))] : [model.labels[label].text, showCount(value)])),
   ];
 }
 
@@ -100,7 +101,7 @@ function measureBetween(model, one, other) {
 function measure({ model, range, anchor, selected }) {
   if (range) {
     const [from, to] = [Math.min(...range), Math.max(...range)].map(Math.round);
-    return { range: [from, to], text: `${showTime(to - from)} on the axis, from ${showCount(from)} ns to ${showCount(to)} ns. ` +
+    return { range: [from, to], text: `${showTime(to - from)} on the axis, from ${showExactly(from)} to ${showExactly(to)}. ` +
       "For a difference with its uncertainty, select one span and Shift-click another." };
   }
   if (!anchor || !selected) return null;

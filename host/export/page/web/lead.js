@@ -15,6 +15,7 @@ function culpritsOf(model, finding) {
 function showCause(timeline, index, evidence) {
   const { view, model } = timeline;
   view.finding = String(index);
+  view.query = ""; // a search would dim the evidence
   view.showsPath = model.report.causes[index].code === "serial_chain";
   view.show(evidence.from_ns, evidence.to_ns);
   timeline.reveal([evidence.strip, ...evidence.strips.slice(0, MOST_REVEALED), ...evidence.peers.slice(0, MOST_REVEALED)]
@@ -38,6 +39,7 @@ function showHang(timeline, waiting) {
   const strips = [...culpritsOf(model, "hang"), ...waiting.slice(0, 4).flatMap((where) => model.stripsAt(where))];
   const spot = strips.map(lastSpot).find(Boolean);
   view.finding = "hang";
+  view.query = "";
   timeline.reveal(strips);
   view.changed();
   if (!spot) return;
@@ -50,15 +52,15 @@ function showHang(timeline, waiting) {
 
 /** @param {Timeline} timeline */
 function leadCards(timeline) {
-  const { verdict, causes, evidence, finding, about } = timeline.model.report;
+  const { verdict, causes, evidence, finding, about } = timeline.model.report, { model } = timeline;
   const cards = causes.map((cause, index) => {
     const own = evidence[index];
-    return findingCard("", showTime(cause.cost_ns), cause.code.replace("_", " "), cause.sentence,
+    return findingCard("", showTime(cause.cost_ns), cause.code.replace("_", " "), model.prose(cause.sentence),
       own && button("", own.exact ? "Show me" : "Show me (partly merged)", () => showCause(timeline, index, own)));
   });
   if (verdict)
-    return [findingCard("", "Hang", "", verdict.sentence, button("", "Show me", () => showHang(timeline, verdict.waiting))), ...cards];
-  return cards.length ? cards : [findingCard("unsure", about.events ? "No cause" : "Empty", "", finding, null)];
+    return [findingCard("", "Hang", "", model.prose(verdict.sentence), button("", "Show me", () => showHang(timeline, verdict.waiting))), ...cards];
+  return cards.length ? cards : [findingCard("unsure", about.events ? "No cause" : "Empty", "", model.prose(finding), null)];
 }
 
 /** @param {Model} model */
@@ -84,8 +86,9 @@ function doubtsOf({ about, findings, path, path_length }) {
 }
 
 /** @param {Timeline} timeline */
-function notesPanel({ model: { report } }) {
-  const doubts = doubtsOf(report), paragraph = (/** @type {string} */ text) => make("p", "", text);
+function notesPanel({ model }) {
+  const { report } = model, doubts = doubtsOf(report);
+  const paragraph = (/** @type {string} */ text) => make("p", "", ...model.prose(text));
   return [
     doubts.length > 0 && make("h2", "alarm", "Warnings"), ...doubts.slice(0, 200).map(paragraph),
     make("h2", "", "Clocks"), paragraph(report.about.axis), paragraph(report.about.assumptions),
@@ -118,6 +121,7 @@ function lanesInSight(timeline) {
  */
 function windowCommand(timeline) {
   const { view } = timeline, { about } = timeline.model.report, { strips, options } = lanesInSight(timeline);
+  if (about.cycles) return "# cycles have no window; select with --steps or --lane";
   let events = 0;
   const isCrowded = strips.some(({ rows }) => rows.some(({ items, count }) => {
     events += items.spans[Math.min(firstAtLeast(items.begin, view.to), count)] - items.spans[firstAtLeast(items.end, view.from)];

@@ -24,7 +24,7 @@
  *
  * @typedef {object} Report
  * @property {{command: string, inputs: string | null, filters: string | null, axis: string, assumptions: string,
- *   began: string | null, one_axis: boolean, from_ns: number, to_ns: number, events: number, lost: number,
+ *   began: string | null, one_axis: boolean, cycles: boolean, from_ns: number, to_ns: number, events: number, lost: number,
  *   merged: number, hidden: number, grain_ns: number}} about
  * @property {{kind: string, text: string}[]} findings
  * @property {{state: string, sentence: string, culprits: Where[], waiting: Where[]} | null} verdict
@@ -34,6 +34,7 @@
  * @property {{count: number, median_ns: number, p99_ns: number,
  *   slowest: {step: string, duration_ns: number, name: string | null, extra_ns: number | null}[]} | null} steps
  * @property {{strip: number, cells: (StepCell | null)[]}[]} step_map
+ * @property {([strip: number, begin: number, length: number] | null)[]} slowest_places
  * @property {number} name_count
  * @property {NameRow[]} names
  * @property {[index: number, text: string, category: string, waits: boolean, isStep: boolean][]} labels
@@ -153,6 +154,11 @@ class Model {
     const rank = this.ranks[strip.capture];
     return [this.ranks.length > 1 && this.rankName(strip.capture),
       rank.groups.length > 1 && strip.group.title.replace(/( spans|[:,(]).*/s, "").trim(), strip.title].filter(Boolean).join(", ");
+  }
+
+  /** @param {string} text */
+  prose(text) {
+    return prose(text, this.report.labels.map(([, name]) => name));
   }
 
   /** @param {number} capture */

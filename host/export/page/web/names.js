@@ -4,8 +4,8 @@
 /** @param {Timeline} timeline @param {NameRow} name */
 function nameDetails(timeline, name) {
   const { text, category } = timeline.model.labels[name.label];
-  const rate = (/** @type {number} */ amount, /** @type {string} */ unit) =>
-    showScaled(amount, ["", "k", "M", "G", "T", "P"].map((prefix) => `${prefix}${unit}/s`));
+  const rate = (/** @type {number} */ amount, /** @type {string} */ what) =>
+    showScaled(amount, ["", "k", "M", "G", "T", "P"].map((prefix) => `${prefix}${what}/s`));
   const showLongest = () => {
     timeline.view.query = `"${text}"`;
     const spot = timeline.search.best(({ items }, item) =>
@@ -28,11 +28,12 @@ function namesPanel(timeline) {
   const label = (/** @type {NameRow} */ name) => model.labels[name.label];
   const title = (/** @type {NameRow} */ name) =>
     Object.assign(make("span", "", swatch(cssColour(label(name).colour)), label(name).text), { title: label(name).text });
+  const show = unit.cycles ? showCount : showTime; // the word would not fit so often
   /** @type {(title: string, key: "self_ns" | "total_ns" | "median_ns" | "p99_ns") => Column<NameRow>} */
-  const time = (heading, key) => ({ title: heading, key: (name) => name[key], cell: (name) => (name.count ? showTime(name[key]) : "–") });
+  const time = (heading, key) => ({ title: heading, key: (name) => name[key], cell: (name) => (name.count ? show(name[key]) : "–") });
   if (!names.length) return [make("p", "more muted", "There are no spans.")];
   const table = new Table(names, [
-    { title: "Name", key: (name) => label(name).text, cell: title },
+    { title: unit.cycles ? "Name (in cycles)" : "Name", key: (name) => label(name).text, cell: title },
     { title: "Count", key: (name) => name.count, cell: (name) => showCount(name.count) },
     time("Self", "self_ns"), time("Total", "total_ns"), time("Median", "median_ns"), time("p99", "p99_ns"),
     { title: "Lengths", cell: (name) => drawHistogram(name.histogram) },

@@ -357,8 +357,8 @@ class Painter {
   paintRuler({ times, step, origin }) {
     const { timeline, theme } = this;
     const exactly = (/** @type {number} */ ns, /** @type {number} */ size) => {
-      const unit = clamp(Math.floor(Math.log10(size) / 3), 0, 3);
-      return `${Number((ns / 1000 ** unit).toFixed(9))} ${TIME_UNITS[unit]}`;
+      const power = clamp(Math.floor(Math.log10(size) / 3), 0, 3), number = Number((ns / 1000 ** power).toFixed(9));
+      return unit.cycles ? `${number}${["", "k", "M", "G"][power]}` : `${number} ${TIME_UNITS[power]}`;
     };
     this.box(theme.card, 0, 0, timeline.width, RULER_HEIGHT);
     this.box(theme.line, 0, RULER_HEIGHT - 1, timeline.width, 1);

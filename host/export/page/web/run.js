@@ -27,6 +27,7 @@ function setUpPanels(timeline) {
 
 launch(async () => {
   const [report, rows] = await Promise.all([unpack("report-data").json(), unpack("row-data").arrayBuffer()]);
+  unit.cycles = report.about.cycles;
   const view = new View(new Model(report, new Uint8Array(rows))), timeline = new Timeline(view);
   view.listeners.push(() => timeline.draw());
   for (const setUp of [setUpLead, setUpPanels, setUpInspector, setUpSearch, setUpActions, setUpMouse]) setUp(timeline);

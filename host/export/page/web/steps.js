@@ -16,6 +16,14 @@ function heatColour(part) {
   return `rgb(${[1, 3, 5].map((at) => Math.round(channel(low, at) + (channel(low + 1, at) - channel(low, at)) * (place - low)))})`;
 }
 
+/** @param {Timeline} timeline @param {Strip} strip @param {number} begin @param {number} length */
+function showStep(timeline, strip, begin, length) {
+  timeline.reveal([strip]);
+  Object.assign(timeline.view, { query: "", selected: null, anchor: null });
+  timeline.view.range = [begin, begin + length];
+  timeline.view.show(begin - length, begin + 2 * length);
+}
+
 class StepMap {
   /** @param {Timeline} timeline */
   constructor(timeline) {
@@ -35,7 +43,10 @@ class StepMap {
     this.scale = make("div", "");
     this.canvas.addEventListener("mousemove", (event) => this.hover(event));
     this.canvas.addEventListener("mouseleave", (event) => showTip(event, null));
-    this.canvas.addEventListener("click", (event) => this.go(this.cellUnder(event)));
+    this.canvas.addEventListener("click", (event) => {
+      const found = this.cellUnder(event);
+      if (found) showStep(timeline, found.strip, found.cell[1], found.cell[2]);
+    });
   }
 
   /** @param {number} line @param {number} column */
@@ -59,25 +70,6 @@ class StepMap {
     const found = this.cellUnder(event);
     showTip(event, found && [make("b", "", `${this.timeline.model.rankName(found.strip.capture)}, step ${found.cell[0]}`),
       pair("length", showTime(found.cell[2])), pair("not waiting", showTime(found.cell[3]))]);
-  }
-
-  /** @param {{strip: Strip, cell: StepCell} | null | undefined} found */
-  go(found) {
-    if (!found) return;
-    const { timeline } = this, [, begin, length] = found.cell;
-    timeline.reveal([found.strip]);
-    timeline.view.range = [begin, begin + length];
-    timeline.view.show(begin - length, begin + 2 * length);
-  }
-
-  /**
-   * The cell of that step that is longest.
-   * @param {string} step
-   */
-  find(step) {
-    const all = this.ranks.flatMap(({ strip, cells }) => cells.flatMap((cell) =>
-      (cell && cell[0] === step ? [{ strip: this.timeline.model.strips[strip], cell }] : [])));
-    return all.sort((one, other) => other.cell[3] - one.cell[3])[0];
   }
 
   draw() {
@@ -131,7 +123,7 @@ class StepMap {
 
 /** @param {Timeline} timeline */
 function stepsPanel(timeline) {
-  const { steps, step_map } = timeline.model.report;
+  const { steps, step_map, slowest_places } = timeline.model.report;
   if (!steps || !step_map.length)
     return [make("p", "muted", "The run has no steps. Call the span of one iteration “step”, or name it with --step.")];
   const map = new StepMap(timeline);
@@ -146,10 +138,12 @@ function stepsPanel(timeline) {
   new ResizeObserver(redraw).observe(map.scale);
   new MutationObserver(redraw).observe(document.documentElement, { attributes: true });
   const slowest = new Table(steps.slowest, [
-    { title: "Slowest", cell: ({ step, name, extra_ns }) => `step ${step}${name === null ? "" : `: ${showTime(extra_ns || 0)} more in ${name}`}` },
+    { title: "The slowest steps; click one to see it",
+      cell: ({ step, name, extra_ns }) => `step ${step}${name === null ? "" : `: ${showTime(extra_ns || 0)} more in ${name}`}` },
     { title: "Length", cell: ({ duration_ns }) => showTime(duration_ns) },
-  ], ({ step }) => {
-    map.go(map.find(step));
+  ], (slow) => {
+    const place = slowest_places[steps.slowest.indexOf(slow)];
+    if (place) showStep(timeline, timeline.model.strips[place[0]], place[1], place[2]);
     return null;
   });
   return [

@@ -12,6 +12,7 @@
  */
 
 const TABLE_PAGE = 150;
+const FEWEST_SLOTS = 8; // so that a bar or two do not look like a wide spread
 
 /**
  * Any bin that is not empty stays visible.
@@ -23,8 +24,9 @@ function drawHistogram({ edges_ns, counts }) {
   svg.setAttribute("class", "histogram");
   svg.setAttribute("viewBox", `0 0 ${counts.length} 100`);
   svg.setAttribute("preserveAspectRatio", "none");
+  const width = 0.88 * Math.min(counts.length / FEWEST_SLOTS, 1);
   path.setAttribute("d", counts.map((count, bin) =>
-    count ? `M${bin} 100v${-Math.max(8, (100 * count) / most)}h.88V100z` : "").join(""));
+    count ? `M${bin + (1 - width) / 2} 100v${-Math.max(8, (100 * count) / most)}h${width}V100z` : "").join(""));
   svg.append(path);
   svg.addEventListener("mousemove", (event) => {
     const box = svg.getBoundingClientRect();
@@ -37,7 +39,9 @@ function drawHistogram({ edges_ns, counts }) {
 
 /** @param {Histogram} histogram */
 function largeHistogram(histogram) {
-  const marks = [0, 0.5, 1].map((part) => histogram.edges_ns[part * histogram.counts.length]);
+  const { edges_ns: edges, counts: { length } } = histogram;
+  const middle = Math.round((edges[Math.floor(length / 2)] + edges[Math.ceil(length / 2)]) / 2);
+  const marks = edges[0] === edges[length] ? [middle] : [edges[0], middle, edges[length]];
   return make("div", "large", drawHistogram(histogram),
     make("div", "ends", ...marks.map((ns) => make("span", "", showTime(ns)))));
 }
