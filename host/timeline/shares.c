@@ -42,7 +42,8 @@ static void note_progress(void *context, uint64_t hopped_bytes, uint64_t total_b
     uint64_t done_bytes = (uint64_t)((double)hopped_bytes * share->weight);
     if (done_bytes < share->done_bytes + LEAST_SHARE_BYTES)
         return;
-    uint64_t all_bytes = walk->done_bytes += done_bytes - share->done_bytes;
+    walk->done_bytes += done_bytes - share->done_bytes;
+    uint64_t all_bytes = walk->done_bytes;
     share->done_bytes = done_bytes;
     if (pthread_equal(pthread_self(), walk->caller))
         swl_model_progress(walk->model, SWL_MIN(all_bytes, total_bytes));
