@@ -101,9 +101,11 @@ SWL_HOT uint64_t swl_take_step(struct swl_bytes *bytes)
 SWL_HOT uint64_t swl_take_rise(struct swl_bytes *bytes)
 {
     uint64_t first = bytes->at[bytes->skipped++];
-    if (!SWL_RARELY(first & 0x81))
-        return first >> 1;
-    SWL_PIN(first);
+    uint64_t turned = first >> 1 | first << 63; /* small only if it is one byte, and not negative */
+    if (!SWL_RARELY(turned >= 0x40))
+        return turned;
+    SWL_PIN(turned);
+    first = turned << 1 | turned >> 63;
     return swl_unzigzag(first >= 0x80 ? swl_get_long(bytes, first) : first);
 }
 

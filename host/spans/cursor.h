@@ -29,7 +29,6 @@ struct swl_sink {
     struct swl_error *error;
     int status;                 /* the first failure, after which no callback is called */
     struct swl_entries entries; /* of a plain run */
-    const uint8_t *entry;       /* its latest */
     uint64_t last_ticks;        /* that it may reach */
     struct swl_batch batch;
     struct swl_cached_name cache[SWL_NAME_CACHE];

@@ -156,6 +156,12 @@ SWL_HOT bool swl_pairing_matches(const struct swl_pairing *pairing, uint16_t num
     return pairing->top->name == (pairing->table_bits | number);
 }
 
+/* The same, of the innermost span if it began under the current table. */
+SWL_HOT bool swl_open_has_number(const struct swl_open *span, uint16_t number)
+{
+    return (uint16_t)span->name == number;
+}
+
 SWL_HOT struct swl_open *swl_pairing_pop(struct swl_pairing *pairing)
 {
     swl_pairing_pass(pairing);

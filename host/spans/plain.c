@@ -16,7 +16,7 @@ struct run {
     struct swl_sink *sink;
     const uint8_t *at;
     uint64_t ticks;
-    size_t name, row;
+    size_t op, name, row;
     bool selects, starts; /* constants: what the sink asks for */
 };
 
@@ -70,7 +70,8 @@ SWL_HOT bool is_shown(const struct run *run, const struct swl_open *span, uint64
 {
     const struct swl_span_cursor *cursor = run->cursor;
     return !run->selects ||
-           !SWL_RARELY(span->label->left_out || span->begin.ns <= cursor->from_ns ||
+           !SWL_RARELY(!span->traits.on_line || span->label->left_out ||
+                       span->begin.ns <= cursor->from_ns ||
                        swl_placer_line_ns(&cursor->placer, end_ticks) >= cursor->to_ns);
 }
 
@@ -155,7 +156,7 @@ SWL_HOT bool take_end(struct run *run, const struct swl_entry *entry)
 {
     struct swl_pairing *pairing = &run->cursor->pairing;
     struct swl_open *span = pairing->top;
-    if (SWL_RARELY(!swl_pairing_matches(pairing, entry->name) || !is_shown(run, span, run->ticks) ||
+    if (SWL_RARELY(!swl_open_has_number(span, entry->name) || !is_shown(run, span, run->ticks) ||
                    !announce(run, span->traits.depth) || !can_end(run, span)))
         return false;
     swl_pairing_pop(pairing);
@@ -189,8 +190,8 @@ SWL_HOT bool take_keyed_end(struct run *run, const struct swl_entry *entry)
     if (SWL_RARELY(!place))
         return false;
     const struct swl_open *span = *place;
-    if (SWL_RARELY(!is_shown(run, span, run->ticks) || !span->traits.on_line ||
-                   (span->traits.has_arguments && !add_arguments(run, span))))
+    if (SWL_RARELY(!span->traits.on_line || !is_shown(run, span, run->ticks)) ||
+        (span->traits.has_arguments && SWL_RARELY(!add_arguments(run, span))))
         return false;
     swl_pairing_remove(&cursor->pairing, place);
     swl_pairing_pass(&cursor->pairing);
@@ -264,26 +265,38 @@ SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry)
     }
 }
 
+SWL_HOT size_t next_op(struct run *run)
+{
+    return run->op = *(run->sink->entries.at = run->at);
+}
+
+/* Leaves the rest as if the op stood just before it. */
+SWL_HOT void take_name(struct run *run)
+{
+    struct swl_bytes bytes = { run->at, 1 };
+    run->name = (uint16_t)(run->name + swl_take_step(&bytes));
+    run->at = bytes.at + 1;
+}
+
 /*
- * `kind` and `flags` are constants: the op's kind, or SWL_ENTRY_SPAN, and what it says of names and
- * tasks. If it fails, it has changed nothing but its place, which unread() restores.
+ * `kind` and `flags` are constants: the op's kind, or SWL_ENTRY_SPAN, and what it says of tasks. If
+ * it fails, it has changed nothing but its place, which unread() restores.
  */
 SWL_HOT bool take(struct run *run, enum swl_entry_kind kind, unsigned flags)
 {
+    if (run->name > UINT16_MAX)
+        __builtin_unreachable();
     struct swl_packing *kept = &run->sink->entries.packing;
     struct swl_packing packing = { run->ticks, kept->task, kept->task_step, (uint16_t)run->name };
-    struct swl_bytes bytes = { run->sink->entry = run->at, 1 };
+    struct swl_bytes bytes = { run->at, 1 };
     struct swl_entry entry;
-    unsigned op = *run->at;
     swl_unpack_identity(&packing, &bytes, flags, &entry);
-    if (flags & SWL_OP_NAME)
-        run->name = packing.name;
     if (flags & SWL_OP_TASK_STEP)
         kept->task_step = packing.task_step;
     if (entry.has_task)
         kept->task = packing.task;
     if (kind == SWL_ENTRY_SPAN)
-        swl_unpack_short_span(&packing, &bytes, op, &entry);
+        swl_unpack_short_span(&packing, &bytes, (unsigned)run->op, &entry);
     else
         swl_unpack_rest(&packing, &bytes, kind, &entry);
     bool leaps = kind != SWL_ENTRY_SPAN && (packing.ticks - run->ticks) >> 34;
@@ -295,48 +308,50 @@ SWL_HOT bool take(struct run *run, enum swl_entry_kind kind, unsigned flags)
 }
 
 /* Takes back what unpacking the next entry has added. Its task's step may stay. */
-static void unread(struct swl_entries *entries, const uint8_t *at)
+static void unread(struct swl_entries *entries)
 {
     struct swl_packing *packing = &entries->packing, added = { .task_step = packing->task_step };
     struct swl_entry entry;
-    swl_unpack(&added, entries->at = at, &entry);
+    swl_unpack(&added, entries->at, &entry);
     packing->ticks -= added.ticks;
     packing->task -= added.task;
     packing->name = (uint16_t)(packing->name - added.name);
 }
 
 /* Each op that is taken has code of its own. X takes its label, its kind and its flags. */
-#define ANY_NAME(X, id, kind, flags) X(id, kind, flags) X(id##_named, kind, (flags) | SWL_OP_NAME)
-#define WITH_TASK(X, id, kind)                             \
-    ANY_NAME(X, id##_in_step, kind, SWL_OP_TASK_SAME_STEP) \
-    ANY_NAME(X, id##_stepping, kind, SWL_OP_TASK_STEP)
+#define WITH_TASK(X, id, kind) \
+    X(id##_in_step, kind, SWL_OP_TASK_SAME_STEP) X(id##_stepping, kind, SWL_OP_TASK_STEP)
 /* clang-format off */
 #define OPS(X)                                         \
-    ANY_NAME(X, span, SWL_ENTRY_SPAN, 0)               \
+    X(span, SWL_ENTRY_SPAN, 0)                         \
     WITH_TASK(X, span, SWL_ENTRY_SPAN)                 \
-    ANY_NAME(X, begin, SWL_ENTRY_BEGIN, 0)             \
+    X(begin, SWL_ENTRY_BEGIN, 0)                       \
     WITH_TASK(X, begin, SWL_ENTRY_BEGIN)               \
-    ANY_NAME(X, end, SWL_ENTRY_END, 0)                 \
+    X(end, SWL_ENTRY_END, 0)                           \
     WITH_TASK(X, keyed_begin, SWL_ENTRY_KEYED_BEGIN)   \
     WITH_TASK(X, keyed_end, SWL_ENTRY_KEYED_END)       \
-    ANY_NAME(X, argument, SWL_ENTRY_ARG, 0)            \
-    ANY_NAME(X, instant, SWL_ENTRY_INSTANT, 0)         \
-    ANY_NAME(X, counter, SWL_ENTRY_COUNTER, 0)         \
+    X(argument, SWL_ENTRY_ARG, 0)                      \
+    X(instant, SWL_ENTRY_INSTANT, 0)                   \
+    X(counter, SWL_ENTRY_COUNTER, 0)                   \
     WITH_TASK(X, link, SWL_ENTRY_LINK)
 /* clang-format on */
 #define FIRST_OP(kind, flags) (((kind) == SWL_ENTRY_SPAN ? SWL_OP_SHORT_SPAN : (kind)) | (flags))
 #define ENDS_ROW(kind)                                                                       \
     ((kind) == SWL_ENTRY_SPAN || (kind) == SWL_ENTRY_END || (kind) == SWL_ENTRY_KEYED_END || \
      (kind) == SWL_ENTRY_INSTANT)
+#define ALL_OPS(kind, flags) \
+    [FIRST_OP(kind, flags)... FIRST_OP(kind, flags) + 15 * ((kind) == SWL_ENTRY_SPAN)]
 #define ADDRESS(id, kind, flags) \
-    [FIRST_OP(kind, flags)... FIRST_OP(kind, flags) + 15 * ((kind) == SWL_ENTRY_SPAN)] = &&id,
+    ALL_OPS(kind, flags) = &&id, ALL_OPS(kind, (flags) | SWL_OP_NAME) = &&id##_named,
 #define STEP(id, kind, flags)                                    \
+    id##_named : take_name(&run);                                \
     id:                                                          \
     if (SWL_RARELY(!take(&run, kind, flags)))                    \
         goto refused;                                            \
+    next_op(&run);                                               \
     if (ENDS_ROW(kind) && SWL_RARELY(run.row == SWL_BATCH_ROWS)) \
         goto stopped;                                            \
-    goto *addresses[*run.at];
+    goto *addresses[run.op];
 
 /*
  * Takes entries until the batch is full, an op has no step, or a step is refused, and says whether
@@ -350,7 +365,7 @@ static void unread(struct swl_entries *entries, const uint8_t *at)
         const void *const *addresses = table;                                            \
         struct run run = start(cursor, selects, starts);                                 \
         SWL_PIN(addresses);                                                              \
-        goto *addresses[*run.at];                                                        \
+        goto *addresses[next_op(&run)];                                                  \
         OPS(STEP)                                                                        \
     refused:                                                                             \
         return stop(&run), true;                                                         \
@@ -366,6 +381,7 @@ SWL_HOT struct run start(struct swl_span_cursor *cursor, bool selects, bool star
                          sink,
                          entries->at,
                          entries->packing.ticks,
+                         0,
                          entries->packing.name,
                          sink->batch.count,
                          selects,
@@ -375,7 +391,6 @@ SWL_HOT struct run start(struct swl_span_cursor *cursor, bool selects, bool star
 SWL_HOT void stop(const struct run *run)
 {
     struct swl_entries *entries = &run->sink->entries;
-    entries->at = run->at;
     entries->packing.ticks = run->ticks;
     entries->packing.name = (uint16_t)run->name;
     run->sink->batch.count = run->row;
@@ -413,9 +428,9 @@ static bool read_some(struct swl_span_cursor *cursor)
     bool refused = chooses              ? read_chosen(cursor)
                    : sink->wants_starts ? read_with_starts(cursor)
                                         : read_every(cursor);
-    bool goes_on = refused && has_label(*sink->entry) && meet(cursor, entries->packing.name);
+    bool goes_on = refused && has_label(*entries->at) && meet(cursor, entries->packing.name);
     if (refused)
-        unread(entries, sink->entry);
+        unread(entries);
     cover_run(cursor, entries->packing.ticks);
     if (sink->batch.count < SWL_BATCH_ROWS)
         return goes_on;

@@ -31,9 +31,10 @@ static bool take_account(struct swl_tallies *tallies, const struct swl_account *
     swl_add(&sums->category_ns, account->sums.keyed_ns);
     for (size_t i = 0; i < account->arguments.count; i++) {
         const struct swl_argument_tally *argument = &account->arguments.items[i];
-        if (argument->label->work != SWL_NO_WORK)
-            swl_work_add(argument->label->work == SWL_FLOPS ? &sums->flops : &sums->bytes,
-                         (struct swl_work){ argument->values.sum, argument->ns });
+        if (argument->work != SWL_NO_WORK)
+            swl_work_add(argument->work == SWL_FLOPS ? &sums->flops : &sums->bytes,
+                         (struct swl_work){ argument->values.sum,
+                                            (int64_t)SWL_MIN(argument->ns, INT64_MAX) });
     }
     return !account->lane->markers.lost ||
            swl_map_put(&tallies->met, account->lane->index, name->label->index, place);
@@ -53,7 +54,8 @@ static bool take_joint(struct swl_tallies *tallies, const struct swl_device_name
 bool swl_tallies_take(struct swl_tallies *tallies, struct swl_ledger *ledger)
 {
     for (size_t i = 0; i < ledger->names.count; i++) {
-        const struct swl_device_name *name = ledger->names.items[i];
+        struct swl_device_name *name = ledger->names.items[i];
+        swl_distribution_recount(&name->lengths);
         uint32_t place = find_tally(tallies, name);
         if (place == SWL_MAP_NONE ||
             !swl_distribution_merge(&tallies->of_rank.items[place].tally.lengths, &name->lengths) ||

@@ -91,6 +91,7 @@ void swl_cover_add_slowly(struct swl_cover *cover, struct swl_cover_store *store
         cover->goes_on = !cover->unsorted;
         swl_cover_close_run(cover, store);
     }
+    cover->until_ns = stretch.end_ns;
     struct swl_stretch_ns *added = swl_array_push(&cover->open);
     if (added)
         *added = stretch;

@@ -6,6 +6,7 @@
 #define SWL_REPORT_SUMMARY_COVER_H
 
 #include "base/array.h"
+#include "base/hot.h"
 
 #include <pthread.h>
 #include <stdint.h>
@@ -33,6 +34,7 @@ struct swl_cover_run {
 /* Zeroed, it is empty. */
 struct swl_cover {
     SWL_ARRAY(struct swl_stretch_ns) open; /* the run that is growing */
+    int64_t until_ns;                      /* the end of its last stretch */
     bool unsorted;
     bool goes_on; /* it is the rest of a long one */
     SWL_ARRAY(struct swl_cover_run) runs;
@@ -44,12 +46,13 @@ void swl_cover_add_slowly(struct swl_cover *cover, struct swl_cover_store *store
 static inline void swl_cover_add(struct swl_cover *cover, struct swl_cover_store *store,
                                  struct swl_stretch_ns stretch)
 {
-    size_t count = cover->open.count;
-    struct swl_stretch_ns *open = cover->open.items;
-    if (count && count < cover->open.capacity && stretch.begin_ns > open[count - 1].end_ns)
-        open[cover->open.count++] = stretch;
-    else
+    if (SWL_RARELY(cover->open.count == cover->open.capacity ||
+                   stretch.begin_ns <= cover->until_ns)) {
         swl_cover_add_slowly(cover, store, stretch);
+        return;
+    }
+    cover->open.items[cover->open.count++] = stretch;
+    cover->until_ns = stretch.end_ns;
 }
 
 /* Puts the run that is growing into the store. */

@@ -43,9 +43,10 @@ static bool refill(struct reader *reader, struct swl_cover_store *store)
 SWL_HOT void sink(struct head *heap, struct head head)
 {
     struct head *place = heap + 1;
-    for (;;) {
-        struct head *child = place + (place - heap);
-        child += child[1].begin_ns < child->begin_ns;
+    for (size_t bytes = 2 * sizeof head;; bytes *= 2) {
+        struct head *child = (struct head *)((char *)heap + bytes);
+        if (child[1].begin_ns < child->begin_ns)
+            child++, bytes += sizeof head;
         if (head.begin_ns <= child->begin_ns)
             break;
         *place = *child;
@@ -78,7 +79,8 @@ static int earliest_first(const void *left, const void *right)
 }
 
 struct sweep {
-    int64_t covered_ns, until_ns;
+    uint64_t covered_ns;
+    int64_t until_ns;
 };
 
 /* Takes stretches until one begins at `stop_ns`, and then is false, or until a reader runs dry. */
@@ -88,9 +90,10 @@ static __attribute__((noinline)) bool take_until(struct sweep *sweep, struct hea
     struct sweep own = *sweep;
     while (heap[1].begin_ns < stop_ns) {
         struct reader *reader = heap[1].reader;
-        int64_t begin_ns = SWL_MAX(heap[1].begin_ns, own.until_ns);
-        own.until_ns = SWL_MAX(begin_ns, reader->at->end_ns);
-        own.covered_ns += own.until_ns - begin_ns;
+        own.until_ns = SWL_MAX(own.until_ns, heap[1].begin_ns);
+        own.covered_ns -= (uint64_t)own.until_ns;
+        own.until_ns = SWL_MAX(own.until_ns, reader->at->end_ns);
+        own.covered_ns += (uint64_t)own.until_ns;
         if (SWL_RARELY(++reader->at == reader->end))
             break;
         sink(heap, (struct head){ reader->at->begin_ns, reader });
@@ -145,8 +148,8 @@ static void sweep_period(struct period *period, struct head *heap)
     }
     for (; count; count--)
         free(heap[count].reader);
-    period->covered_ns =
-        sweep.covered_ns - (sweep.until_ns > period->end_ns ? sweep.until_ns - period->end_ns : 0);
+    period->covered_ns = (int64_t)sweep.covered_ns -
+                         (sweep.until_ns > period->end_ns ? sweep.until_ns - period->end_ns : 0);
 }
 
 static void run_period(struct swl_chore *chore)

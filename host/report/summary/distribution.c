@@ -32,14 +32,11 @@ static uint32_t buckets_needed(const struct swl_distribution *lengths)
 static bool cover(struct swl_distribution *lengths)
 {
     uint32_t first = swl_bucket_of(lengths->least_ns), count = buckets_needed(lengths);
-    lengths->reach_ns = (uint64_t)(lengths->most_ns - lengths->least_ns) + 1;
     if (lengths->buckets && count == lengths->bucket_count)
         return true;
     uint64_t *buckets = calloc(count, sizeof *buckets);
-    if (!buckets) {
-        lengths->reach_ns = 0;
+    if (!buckets)
         return false;
-    }
     if (lengths->buckets)
         memcpy(buckets + (lengths->first_bucket - first), lengths->buckets,
                lengths->bucket_count * sizeof *buckets);
@@ -54,7 +51,7 @@ static bool cover(struct swl_distribution *lengths)
     return true;
 }
 
-bool swl_distribution_add_slowly(struct swl_distribution *lengths, int64_t ns)
+bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns)
 {
     stretch(lengths, ns, ns);
     if (lengths->buckets || lengths->count >= SWL_MAX(ALWAYS_EXACT, buckets_needed(lengths))) {
@@ -70,6 +67,22 @@ bool swl_distribution_add_slowly(struct swl_distribution *lengths, int64_t ns)
     }
     lengths->count++;
     return true;
+}
+
+struct swl_buckets swl_distribution_buckets(const struct swl_distribution *lengths)
+{
+    return (struct swl_buckets){
+        lengths->least_ns,
+        lengths->buckets ? (uint64_t)(lengths->most_ns - lengths->least_ns) + 1 : 0,
+        (uintptr_t)lengths->buckets - lengths->first_bucket * sizeof *lengths->buckets
+    };
+}
+
+void swl_distribution_recount(struct swl_distribution *lengths)
+{
+    lengths->count = lengths->singles.count;
+    for (uint32_t i = 0; i < lengths->bucket_count; i++)
+        lengths->count += lengths->buckets[i];
 }
 
 bool swl_distribution_merge(struct swl_distribution *into, const struct swl_distribution *from)

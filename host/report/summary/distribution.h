@@ -16,7 +16,6 @@
 struct swl_distribution {
     uint64_t count;
     int64_t least_ns, most_ns;
-    uint64_t reach_ns; /* so many lengths from the least on have buckets */
     uint32_t first_bucket, bucket_count;
     uint64_t *buckets;
     SWL_ARRAY(int64_t) singles; /* while there are no buckets */
@@ -29,17 +28,29 @@ static inline uint32_t swl_bucket_of(int64_t ns)
     return (uint32_t)((ns >> shift) + (shift << SWL_BUCKET_BITS));
 }
 
-bool swl_distribution_add_slowly(struct swl_distribution *lengths, int64_t ns);
-
 /* `ns` is not negative. This and swl_distribution_merge() return false when memory is out. */
-static inline bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns)
+bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns);
+
+/* A quicker way into the buckets, until the distribution is next changed in any other. */
+struct swl_buckets {
+    int64_t least_ns;
+    uint64_t reach_ns; /* so many lengths from the least on have buckets */
+    uintptr_t zeroth;  /* where bucket 0 would lie */
+};
+
+struct swl_buckets swl_distribution_buckets(const struct swl_distribution *lengths);
+
+/* False if it has no bucket yet. What this adds is counted only by swl_distribution_recount(). */
+static inline bool swl_buckets_add(const struct swl_buckets *buckets, int64_t ns)
 {
-    if (__builtin_expect((uint64_t)(ns - lengths->least_ns) >= lengths->reach_ns, 0))
-        return swl_distribution_add_slowly(lengths, ns);
-    lengths->buckets[swl_bucket_of(ns) - lengths->first_bucket]++;
-    lengths->count++;
+    if (__builtin_expect((uint64_t)(ns - buckets->least_ns) >= buckets->reach_ns, 0))
+        return false;
+    ++*(uint64_t *)(buckets->zeroth +
+                    swl_bucket_of(ns) * sizeof(uint64_t)); // NOLINT(performance-no-int-to-ptr)
     return true;
 }
+
+void swl_distribution_recount(struct swl_distribution *lengths);
 
 bool swl_distribution_merge(struct swl_distribution *into, const struct swl_distribution *from);
 

@@ -37,9 +37,8 @@ static struct swl_account *find_account(struct swl_ledger *ledger, const struct 
         return NULL;
     }
     uint64_t look = ledger->companion ? 1 : UINT64_MAX;
-    *account = (struct swl_account){
-        .until_look = look, .next_look = look, .lengths = &name->lengths, .lane = lane, name, keyed
-    };
+    *account =
+        (struct swl_account){ .until_look = look, .next_look = look, .lane = lane, name, keyed };
     place = (uint32_t)ledger->accounts.count - 1;
     return swl_map_put(&ledger->account_places, lane->index, key, place) ? account : NULL;
 }
@@ -51,6 +50,7 @@ take_into_turn(struct swl_ledger *ledger, const struct swl_label *label, bool ke
     struct swl_account *account = find_account(ledger, label, keyed);
     if (!account || !swl_array_append(&ledger->in_turn, account))
         return NULL;
+    account->buckets = swl_distribution_buckets(&account->name->lengths);
     return ((struct swl_label *)label)->notes[keyed] = account;
 }
 
@@ -71,7 +71,9 @@ static void end_turn(struct swl_ledger *ledger)
                 (int64_t)(running->inside_ns - running->same_category_ns));
         swl_add(&account->sums.self_ns, (int64_t)running->self_ns);
         swl_add(&ledger->tally.time.busy_ns, (int64_t)running->self_ns);
+        swl_add(&account->sums.keyed_ns, (int64_t)SWL_MIN(running->keyed_ns, INT64_MAX));
         account->squares += (double)running->squares;
+        ledger->tally.has_keyed |= account->keyed;
         account->has_children |= running->inside_ns != running->self_ns;
         account->sums.overlapping = account->keyed ? swl_account_count(account) : 0;
         *running = (struct swl_running_sums){ 0 };
@@ -98,7 +100,7 @@ find_argument(struct swl_ledger *ledger, struct swl_account *account, const stru
     if (place != SWL_MAP_NONE)
         return &account->arguments.items[place];
     place = (uint32_t)account->arguments.count;
-    struct swl_argument_tally tally = { label, .values = SWL_NO_VALUES };
+    struct swl_argument_tally tally = { label, label->work, .values = SWL_NO_VALUES };
     return swl_array_append(&account->arguments, tally) &&
                    swl_map_put(&ledger->argument_places, (uintptr_t)account, label->index, place)
                ? &account->arguments.items[place]
@@ -119,10 +121,10 @@ find_cover(struct swl_ledger *ledger, struct swl_account *account, enum swl_work
 SWL_HOT bool add_work(struct swl_ledger *ledger, struct swl_account *account,
                       struct swl_argument_tally *tally, struct swl_stretch_ns ran)
 {
-    struct swl_cover *cover = account->covers[tally->label->work];
-    if (SWL_RARELY(!cover) && !(cover = find_cover(ledger, account, tally->label->work)))
+    struct swl_cover *cover = account->covers[tally->work];
+    if (SWL_RARELY(!cover) && !(cover = find_cover(ledger, account, tally->work)))
         return false;
-    swl_add(&tally->ns, ran.end_ns - ran.begin_ns);
+    tally->ns += (uint64_t)(ran.end_ns - ran.begin_ns);
     swl_cover_add(cover, ledger->store, ran);
     return true;
 }
@@ -140,7 +142,7 @@ SWL_HOT bool add_argument(struct swl_ledger *ledger, struct swl_account *account
     if (SWL_RARELY(!tally))
         return false;
     swl_value_add(&tally->values, argument->value);
-    return tally->label->work == SWL_NO_WORK ||
+    return tally->work == SWL_NO_WORK ||
            add_work(ledger, account, tally,
                     (struct swl_stretch_ns){ batch->begin_ns[row], batch->end_ns[row] });
 }
@@ -172,6 +174,18 @@ static __attribute__((noinline)) bool look(struct swl_ledger *ledger, struct swl
     return account->next_look;
 }
 
+static __attribute__((noinline)) bool add_length(struct swl_device_name *name, int64_t ns)
+{
+    if (!swl_distribution_add(&name->lengths, ns))
+        return false;
+    for (int keyed = 0; keyed < 2; keyed++) {
+        struct swl_account *account = name->label->notes[keyed];
+        if (account)
+            account->buckets = swl_distribution_buckets(&name->lengths);
+    }
+    return true;
+}
+
 SELDOM void start_tasks(struct swl_tasks *tasks, const struct swl_batch *batch, size_t row)
 {
     *tasks = (struct swl_tasks){ swl_level_of(batch->traits[row]), .first_ns = batch->begin_ns[row],
@@ -190,26 +204,24 @@ SWL_HOT bool note_task(struct swl_tasks *tasks, const struct swl_batch *batch, s
 }
 
 SWL_HOT void add_nested(struct swl_account *account, struct swl_track_tally *track,
-                        const struct swl_batch *batch, size_t row)
+                        const struct swl_batch *batch, size_t row, int64_t ns)
 {
     uint64_t self_ns = (uint64_t)batch->self_ns[row];
     account->running.self_ns += self_ns;
     account->running.squares += (unsigned __int128)self_ns * self_ns;
     account->running.same_category_ns += (uint64_t)batch->same_category_ns[row];
-    account->running.inside_ns += (uint64_t)batch->inside_ns[row];
+    account->running.inside_ns += (uint64_t)ns;
     if (note_task(&track->tasks, batch, row)) {
         track->tasks.count++;
-        track->tasks.total_ns += batch->inside_ns[row];
+        track->tasks.total_ns += ns;
     }
 }
 
 SWL_HOT void add_keyed(struct swl_account *account, struct swl_track_tally *track,
-                       const struct swl_batch *batch, size_t row)
+                       const struct swl_batch *batch, size_t row, int64_t ns)
 {
-    int64_t ns = batch->inside_ns[row];
-    swl_add(&account->sums.keyed_ns, ns);
+    account->running.keyed_ns += (uint64_t)ns;
     account->squares += (double)ns * (double)ns;
-    track->has_keyed = true;
     track->in_flight_ns += batch->flight_ns[row];
 }
 
@@ -218,12 +230,14 @@ SWL_HOT bool add_closed(struct swl_ledger *ledger, struct swl_track_tally *track
                         const struct swl_batch *batch, size_t row, bool keyed, bool extras)
 {
     struct swl_account *account = account_of(ledger, batch->label[row], keyed);
-    if (SWL_RARELY(!account || !swl_distribution_add(account->lengths, batch->inside_ns[row])))
+    int64_t ns = batch->inside_ns[row];
+    if (SWL_RARELY(!account ||
+                   (!swl_buckets_add(&account->buckets, ns) && !add_length(account->name, ns))))
         return false;
     if (keyed)
-        add_keyed(account, track, batch, row);
+        add_keyed(account, track, batch, row, ns);
     else
-        add_nested(account, track, batch, row);
+        add_nested(account, track, batch, row, ns);
     if (extras && !keyed && batch->traits[row].recurs)
         account->running.same_name_ns += (uint64_t)batch->same_name_ns[row];
     if (extras && batch->traits[row].has_arguments && !add_arguments(ledger, account, batch, row))
@@ -248,7 +262,6 @@ static __attribute__((noinline)) bool add_odd(struct swl_ledger *ledger,
         return false;
     account->sums.unfinished++;
     if (account->keyed) {
-        track->has_keyed = true;
         track->in_flight_ns += batch->flight_ns[row];
         return true;
     }

@@ -20,14 +20,15 @@ struct swl_track_tally {
 struct swl_device_name {
     const struct swl_timeline_device *device;
     const struct swl_label *label;
-    struct swl_distribution lengths;
-    struct swl_joint *joint; /* NULL until a span tells of its work */
+    struct swl_distribution lengths; /* to be recounted */
+    struct swl_joint *joint;         /* NULL until a span tells of its work */
 };
 
 struct swl_argument_tally {
     const struct swl_label *label;
+    enum swl_work_kind work;
     struct swl_value_sums values;
-    int64_t ns; /* of `flops` and `bytes`: the whole lengths of their spans */
+    unsigned __int128 ns; /* of `flops` and `bytes`: the whole lengths of their spans */
 };
 
 /* The keyed spans, or else the nested ones, of one name on one lane. */
@@ -35,10 +36,10 @@ struct swl_account {
     /* Since its track's turn began. A track is too short for their differences to overflow. */
     struct swl_running_sums {
         uint64_t inside_ns, self_ns, same_name_ns, same_category_ns;
-        unsigned __int128 squares;
+        unsigned __int128 squares, keyed_ns;
     } running;
-    uint64_t until_look, next_look; /* closed spans: still to come, and in all by then */
-    struct swl_distribution *lengths;
+    uint64_t until_look, next_look;        /* closed spans: still to come, and in all by then */
+    struct swl_buckets buckets;            /* of its name's lengths, during its turn */
     struct swl_cover *covers[SWL_NO_WORK]; /* NULL until this turn needs them */
     SWL_ARRAY(struct swl_argument_tally) arguments;
 

@@ -70,7 +70,7 @@ struct swl_figures {
 /* Sums stop at SWL_UNBOUNDED, whatever a capture claims. Neither term is negative. */
 static inline void swl_add(int64_t *sum, int64_t more)
 {
-    if (__builtin_add_overflow(*sum, more, sum))
+    if (SWL_RARELY(__builtin_add_overflow(*sum, more, sum)))
         *sum = SWL_UNBOUNDED;
 }
 
