@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import BUILD, SWIMLANE, figure, run, scratch
 
-FEW, MANY = 80_000, 880_000
+FEW, MANY = 880_000, 2_880_000  # both fill every buffer, and are read in shares
 MEMORY_MILLIONS = 2, 16
 TARGETS = {"drain_mixed": 80, "summary_mixed": 120, "export_mixed": 240, "disk_mixed": 4.5}
 STEPS = "drain", "summary", "export"
