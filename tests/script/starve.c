@@ -70,8 +70,11 @@ static int read_digest(const struct trial *trial, uint64_t *digest, struct swl_e
     struct swl_timeline *timeline;
     struct swl_visitor visitor = { digest, .span = mix_span, .wants_links = true };
     const char *path = trial->path;
+    const uint32_t lanes[] = { 0, 1, 2, 3, PROGRAM_LANES }; /* the last draws a note */
+    struct swl_timeline_options options = { .selection.lanes = lanes,
+                                            .selection.lane_count = SWL_COUNT(lanes) };
     *digest = 1;
-    int rc = swl_timeline_open(&path, 1, &(struct swl_timeline_options){ 0 }, &timeline, error);
+    int rc = swl_timeline_open(&path, 1, &options, &timeline, error);
     if (rc < 0)
         return rc;
     if ((rc = swl_timeline_walk(timeline, &visitor, error)) == 0)

@@ -559,9 +559,10 @@ def test_open_shared_span_runs_on_unless_its_lane_may_hide_its_end(hides):
     assert (row["state"], round(length_ns(row), -7)) == ("open", 0 if hides else SECOND)
 
 
-def test_rank_without_a_wall_clock_disagrees_with_none():
-    rank(0, wall_s=WALL_S)
-    rank(1)
+@pytest.mark.parametrize("walled", [0, 1])
+def test_rank_without_a_wall_clock_disagrees_with_none(walled):
+    rank(walled, wall_s=WALL_S)
+    rank(1 - walled)
     assert said("merge", "run", "-f", "csv", "-o", "-") == ""
 
 
@@ -585,5 +586,7 @@ def test_only_a_host_span_with_the_argument_launches():
     core.span("first", 6 * MS, 7 * MS, 1, launch=2)
     core.span("second", 8 * MS, 9 * MS, 2)
     done = swimlane("export", save("a.json", made), "-f", "chrome", "-o", "-")
-    phases = [event["ph"] for event in json.loads(done.stdout)["traceEvents"]]
-    assert (phases.count("s"), phases.count("f"), done.stderr) == (1, 1, "")
+    events = json.loads(done.stdout)["traceEvents"]
+    (start,) = [event["ts"] for event in events if event["ph"] == "s"]
+    (launch,) = [event["ts"] for event in named(events, "launch") if event["ph"] == "X"]
+    assert 0 <= start - launch <= 1000 and not done.stderr
