@@ -590,3 +590,14 @@ def test_only_a_host_span_with_the_argument_launches():
     (start,) = [event["ts"] for event in events if event["ph"] == "s"]
     (launch,) = [event["ts"] for event in named(events, "launch") if event["ph"] == "X"]
     assert 0 <= start - launch <= 1000 and not done.stderr
+
+
+def test_run_on_a_narrow_counter_ends_at_its_last_stamp_though_the_last_chunk_has_none():
+    script = Script(bits=28)
+    script.span(0, "first", 0, MS)
+    script.span(0, "second", SECOND, SECOND + US)
+    script.step(2 * SECOND, "instant", lane=0, name="last")
+    script.step(4 * SECOND, "close", lane=0)
+    script.play(until=5 * SECOND)
+    assert [row["name"] for row in spans("a.swl", "--to", "-990ms")] == ["first", "second"]
+    assert [row["name"] for row in spans("a.swl", "--to", "-1010ms")] == ["first"]
