@@ -30,11 +30,11 @@ enum swl_format_cycles {
 struct swl_format {
     const char *name;
     const char *extension; /* that chooses it when no format is named; may be NULL */
-    bool needs_times;      /* it refuses a counter without a rate */
     enum swl_format_cycles cycles;
-    bool binary;    /* it is not for a terminal */
-    bool any_hosts; /* it can show hosts that have no common axis */
-    bool whole;     /* it holds all of a capture, and refuses a selection */
+    bool needs_times; /* it refuses a counter without a rate */
+    bool binary;      /* it is not for a terminal */
+    bool any_hosts;   /* it can show hosts that have no common axis */
+    bool whole;       /* it holds all of a capture, and refuses a selection */
     /* One of these two. A format of several files opens them itself, under `job->path`. */
     swl_print_fn *print;
     int (*write_files)(const struct swl_export *job, struct swl_error *error);

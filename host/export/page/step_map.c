@@ -76,8 +76,8 @@ static json_t *place_json(const struct swl_steps *steps, const struct swl_chart 
                           const struct swl_slow_step *slow)
 {
     const struct swl_rank_steps *rank =
-        slow->lane ? &steps->ranks.items[slow->lane->device->rank->index] : NULL;
-    const struct swl_step_mark *best = rank ? mark_of(rank, slow->step) : NULL;
+        &steps->ranks.items[slow->lane ? slow->lane->device->rank->index : 0];
+    const struct swl_step_mark *best = slow->lane ? mark_of(rank, slow->step) : NULL;
     bool at_fault = best;
     for (size_t i = 0; !at_fault && i < chart->timeline->rank_count; i++) {
         const struct swl_step_mark *mark = mark_of(&steps->ranks.items[i], slow->step);

@@ -231,7 +231,8 @@ static struct meetings sum_meetings(const struct swl_usage *usage, const struct 
 
 static bool is_much(struct meetings meetings)
 {
-    return meetings.early_share >= MUCH_EARLY || meetings.share >= MUCH_WAITING;
+    return meetings.longest &&
+           (meetings.early_share >= MUCH_EARLY || meetings.share >= MUCH_WAITING);
 }
 
 /* A straggler that changes from step to step is slower than no other in the end. */
@@ -267,12 +268,12 @@ static void say_no_cause(const struct swl_summary *summary, const struct swl_usa
                     (lag->verdict == SWL_LAG_UNRESOLVED &&
                      lag->peer->bound_ns < SWL_LEAST_PRICE * (double)causes->run_ns);
     struct meetings meetings = sum_meetings(usage, &summary->combined.time);
-    bool waits = is_much(meetings) && causes->hindrance != SWL_HINDRANCE_LOSS;
+    bool much = is_much(meetings), waits = much && causes->hindrance != SWL_HINDRANCE_LOSS;
     say(finding, "%s",
         lag->verdict == SWL_LAG_LAGS ? "No cause is known."
         : waits                      ? "No one rank or lane is proven to be at fault."
                                      : openings[causes->hindrance]);
-    if (is_much(meetings))
+    if (much)
         say_meetings(meetings, finding);
     say_what_hides(&summary->combined.time, finding);
     if (!trifling)

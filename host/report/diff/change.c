@@ -8,6 +8,7 @@
 #define FALSE_ALARMS 0.01   /* the chance, at most, that normal noise makes any name seem slower */
 #define FEWEST_SPANS 5      /* beyond a quantile's, or in all, to tell the noise of one run by */
 #define FEWEST_REPEATS 3    /* runs beyond each side's first, to tell the noise between runs by */
+#define OTHER_SIZE 1.5      /* times the median */
 #define MISLEADING_MEDIAN 3 /* a mean so many times as long is the time of a few long spans */
 
 const char *const swl_metric_words[] = { "median", "mean", "p99", "max", "total", "self", NULL };
@@ -238,7 +239,10 @@ static void test_longest(struct swl_change *change, const struct swl_change_rule
          choice <= SWL_LONG_PAIRS && change->verdict != SWL_CHANGE_SLOWER; choice++) {
         struct swl_change trial =
             by_pairs(&longest, rules, 3 * comparisons, swl_ratios_weigh(ratios, choice), scratch);
-        if (trial.pairs && trial.verdict == SWL_CHANGE_SLOWER)
+        /* Among spans of one size, noise chooses the longest, so their rise must be larger. */
+        bool of_own_size = trial.sides[SWL_OLD].ns > OTHER_SIZE * longest.sides[SWL_OLD].ns;
+        if (trial.pairs && trial.verdict == SWL_CHANGE_SLOWER &&
+            (of_own_size || trial.fraction > 2 * rules->threshold))
             *change = trial;
     }
 }
