@@ -191,6 +191,16 @@ static inline bool swl_unwrap(struct swl_unwrapper *unwrapper, const struct swl_
     return true;
 }
 
+/* Stamps less than so many ticks after the last are sure, and count on from it. May be 0. */
+static inline uint64_t swl_unwrapper_reach(const struct swl_unwrapper *unwrapper)
+{
+    uint64_t behind = (uint64_t)unwrapper->last_ticks - (uint64_t)unwrapper->least_ticks;
+    uint64_t ahead = (uint64_t)unwrapper->most_ticks - (uint64_t)unwrapper->last_ticks;
+    if (!unwrapper->sure || behind > unwrapper->mask || ahead > unwrapper->mask)
+        return 0;
+    return ahead < unwrapper->mask - behind ? ahead : unwrapper->mask - behind;
+}
+
 /* The error of an ambiguous stamp that was placed at `ns`: it covers the stamp's whole window. */
 int64_t swl_unwrapper_doubt_ns(const struct swl_unwrapper *unwrapper, const struct swl_clock *clock,
                                int64_t ns);

@@ -196,9 +196,9 @@ static void take_sample(struct swl_span_cursor *cursor, const struct swl_entry *
             sink->status = sink->take_link(sink->context, &sample, entry, cursor->pairing.launch);
     } else if (sink->take_sample && swl_rows_wants(cursor, sample.label) &&
                swl_is_within(cursor->from_ns, cursor->to_ns, ns, ns)) {
-        swl_rows_flush(cursor);
-        if (sink->status >= 0)
-            sink->status = sink->take_sample(sink->context, &sample);
+        sink->samples[sink->sample_count++] = sample;
+        if (sink->sample_count == SWL_BATCH_ROWS)
+            swl_rows_flush(cursor);
     }
 }
 

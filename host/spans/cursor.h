@@ -31,6 +31,8 @@ struct swl_sink {
     struct swl_entries entries; /* of a plain run */
     uint64_t last_ticks;        /* that it may reach */
     struct swl_batch batch;
+    size_t sample_count; /* they are handed on with the batch, and are of its track */
+    struct swl_sample samples[SWL_BATCH_ROWS];
     struct swl_cached_name cache[SWL_NAME_CACHE];
     /* The labels that have been met of one table, whose base in the cache of names this is. */
     uint64_t name_base;

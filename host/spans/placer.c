@@ -35,6 +35,8 @@ void swl_placer_window(struct swl_placer *placer, int64_t after_ns, int64_t by_n
 {
     placer->window = (struct swl_window){ { swl_sane_ns(after_ns) }, { swl_sane_ns(by_ns) }, true };
     apply_window(placer);
+    if (placer->scale.wraps)
+        placer->line_end = placer->last.at.ticks;
 }
 
 void swl_placer_rewind(struct swl_placer *placer)
@@ -98,7 +100,8 @@ static void follow_line(struct swl_placer *placer)
                                                   cursor->error_ns, cursor->error_slope };
     placer->line.knot_ticks = (int64_t)((uint64_t)cursor->knot_ticks + to_raw);
     placer->line.knot_ns += placer->scale.shift_ns;
-    placer->line_end = ticks + SWL_MIN(cursor->length_ticks - offset, PLAIN_TICKS);
+    uint64_t reach = placer->scale.wraps ? swl_unwrapper_reach(&placer->unwrapper) : PLAIN_TICKS;
+    placer->line_end = ticks + SWL_MIN(cursor->length_ticks - offset, SWL_MIN(reach, PLAIN_TICKS));
 }
 
 static void leave_line(struct swl_placer *placer)
@@ -119,17 +122,22 @@ static void step(struct swl_placer *placer, uint64_t ticks)
     placer->last = stamp;
     placer->last_window = placer->window;
     leave_line(placer);
-    if (in_order && !placer->scale.wraps && !placer->scale.join)
+    if (in_order && !placer->scale.join)
         follow_line(placer);
 }
 
 void swl_placer_next(struct swl_placer *placer, uint64_t ticks)
 {
-    if (ticks - placer->last.at.ticks >= placer->line_end - placer->last.at.ticks)
+    struct swl_count count;
+    if (ticks - placer->last.at.ticks >= placer->line_end - placer->last.at.ticks) {
         step(placer, ticks);
-    else
-        placer->last.at = (struct swl_stamp){ ticks, .ns = swl_placer_line_ns(placer, ticks),
-                                              swl_error_line_at(&placer->error_line, ticks) };
+        return;
+    }
+    placer->last.at = (struct swl_stamp){ ticks, .ns = swl_placer_line_ns(placer, ticks),
+                                          swl_error_line_at(&placer->error_line, ticks) };
+    if (placer->scale.wraps) /* it must know of the stamp, for those beyond the line */
+        swl_unwrap(&placer->unwrapper, placer->scale.clock, (struct swl_device_time){ ticks },
+                   &count);
 }
 
 struct swl_placed swl_placer_recall(const struct swl_placer *placer, uint64_t ticks)

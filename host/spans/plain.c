@@ -233,6 +233,25 @@ SWL_HOT bool take_argument(struct run *run, const struct swl_entry *entry)
     return true;
 }
 
+/* It leaves the last place for a sample to the general way, which then hands them on. */
+SWL_HOT bool take_counter(struct run *run, const struct swl_entry *entry)
+{
+    struct swl_sink *sink = run->sink;
+    const struct swl_label *label = label_of(run);
+    if (sink->take_sample) {
+        struct swl_moment at = moment_of(run, run->ticks);
+        if (SWL_RARELY(!label || sink->sample_count == SWL_BATCH_ROWS - 1))
+            return false;
+        sink->samples[sink->sample_count] =
+            (struct swl_sample){ run->cursor->track, label, at, (int64_t)entry->values[0] };
+        sink->sample_count += !run->selects || (swl_rows_wants(run->cursor, label) &&
+                                                swl_is_within(run->cursor->from_ns,
+                                                              run->cursor->to_ns, at.ns, at.ns));
+    }
+    swl_pairing_pass(&run->cursor->pairing);
+    return true;
+}
+
 /* Whether the entry with that op is a marker, after which no argument is for the one before. */
 static bool is_marker(unsigned op)
 {
@@ -256,9 +275,10 @@ SWL_HOT bool take_entry(struct run *run, const struct swl_entry *entry)
         return is_marker(*run->at) && take_whole(run, entry, SWL_SPAN_INSTANT);
     case SWL_ENTRY_ARG:
         return take_argument(run, entry);
-    default: /* a counter or a link, unless somebody wants it */
-        if (entry->kind == SWL_ENTRY_LINK ? run->sink->take_link || swl_entry_is_half(entry)
-                                          : run->sink->take_sample != NULL)
+    case SWL_ENTRY_COUNTER:
+        return take_counter(run, entry);
+    default: /* a link, unless somebody wants it */
+        if (run->sink->take_link || swl_entry_is_half(entry))
             return false;
         swl_pairing_pass(&run->cursor->pairing);
         return true;

@@ -12,6 +12,9 @@ void swl_rows_flush(struct swl_span_cursor *cursor)
     batch->launch = cursor->pairing.launch;
     if (batch->count && sink->take_batch && sink->status >= 0)
         sink->status = sink->take_batch(sink->batch_context, batch);
+    for (size_t i = 0; i < sink->sample_count && sink->status >= 0; i++)
+        sink->status = sink->take_sample(sink->context, &sink->samples[i]);
+    sink->sample_count = 0;
     swl_batch_clear(batch);
 }
 

@@ -4,7 +4,7 @@
 
 #include "spans/cursor.h"
 
-/* Hands on the batch, and empties it. */
+/* Hands on the batch and the samples, and empties both. */
 void swl_rows_flush(struct swl_span_cursor *cursor);
 
 /* A label that finds no memory is a stand-in, and fails the sink. */

@@ -25,8 +25,9 @@ struct swl_track {
 
 /*
  * Any member but `context` may be NULL; a negative result ends the walk and is returned from it.
- * Ranks come one after another. A track's calls come in its order of time, but that its shared
- * spans come last; tracks interleave. Spans come as they end: children before their parent.
+ * Ranks come one after another. A track's spans and holes come in its order of time, but that its
+ * shared spans come last; its samples in theirs. Tracks interleave. Spans come as they end:
+ * children before their parent.
  */
 struct swl_visitor {
     void *context;

@@ -53,6 +53,9 @@ static bool cover(struct swl_distribution *lengths)
 
 bool swl_distribution_add(struct swl_distribution *lengths, int64_t ns)
 {
+    struct swl_buckets buckets = swl_distribution_buckets(lengths);
+    if (swl_buckets_add(&buckets, ns))
+        return ++lengths->count;
     stretch(lengths, ns, ns);
     if (lengths->buckets || lengths->count >= SWL_MAX(ALWAYS_EXACT, buckets_needed(lengths))) {
         if (!cover(lengths))

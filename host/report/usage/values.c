@@ -37,24 +37,33 @@ double swl_value_mean(const struct swl_value_row *row)
                             : row->values.sum / (double)row->values.count;
 }
 
-bool swl_values_sample(struct swl_values *values, const struct swl_sample *sample)
+/* A track's first sample of a name stands for the one before it too. */
+static struct swl_latest_sample *find_latest(struct swl_values *values,
+                                             const struct swl_sample *sample)
 {
     uint32_t track = sample->track->index, label = sample->label->index;
-    uint32_t place = find_row(values, sample->label, NULL);
-    uint32_t latest = swl_map_get(&values->latest_places, track, label);
-    if (place == SWL_MAP_NONE)
+    uint32_t place = swl_map_get(&values->latest_places, track, label);
+    if (place != SWL_MAP_NONE)
+        return &values->latest.items[place];
+    struct swl_latest_sample first = { *sample, find_row(values, sample->label, NULL) };
+    place = (uint32_t)values->latest.count;
+    return first.row != SWL_MAP_NONE && swl_array_append(&values->latest, first) &&
+                   swl_map_put(&values->latest_places, track, label, place)
+               ? &values->latest.items[place]
+               : NULL;
+}
+
+bool swl_values_sample(struct swl_values *values, const struct swl_sample *sample)
+{
+    struct swl_latest_sample *latest = find_latest(values, sample);
+    if (!latest)
         return false;
-    struct swl_value_row *row = &values->rows.items[place];
+    struct swl_value_row *row = &values->rows.items[latest->row];
+    double ns = (double)SWL_MAX(sample->at.ns - latest->sample.at.ns, 0);
     swl_value_add(&row->values, sample->value);
-    if (latest == SWL_MAP_NONE)
-        return swl_array_append(&values->latest, *sample) &&
-               swl_map_put(&values->latest_places, track, label,
-                           (uint32_t)values->latest.count - 1);
-    const struct swl_sample *before = &values->latest.items[latest];
-    double ns = (double)SWL_MAX(sample->at.ns - before->at.ns, 0);
     row->held_ns += ns;
-    row->held_sum += ns * (double)before->value;
-    values->latest.items[latest] = *sample;
+    row->held_sum += ns * (double)latest->sample.value;
+    latest->sample = *sample;
     return true;
 }
 

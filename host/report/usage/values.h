@@ -13,11 +13,16 @@ struct swl_value_row {
     double held_sum, held_ns; /* of a counter: each value times how long it stood, and that time */
 };
 
+struct swl_latest_sample {
+    struct swl_sample sample;
+    uint32_t row;
+};
+
 /* Zeroed, it is empty. */
 struct swl_values {
     SWL_ARRAY(struct swl_value_row) rows; /* in the order of first sight */
     struct swl_map places;                /* label, owner -> rows */
-    SWL_ARRAY(struct swl_sample) latest;
+    SWL_ARRAY(struct swl_latest_sample) latest;
     struct swl_map latest_places; /* track, label -> latest */
 };
 
