@@ -46,7 +46,7 @@ struct swl_cause {
     struct swl_gap window;           /* a stretch that shows it; it may have no track */
     const struct swl_peer *peer;     /* the culprit, if a comparison found it */
     double own, usual;               /* lengths of the span or of a step, or counts of spans */
-    uint64_t count;                  /* of slow steps, of tasks in a chain, or of starved devices */
+    uint64_t count;                  /* of slow steps, or of tasks in a chain */
     const struct swl_run_step *step; /* the slowest, or the first of a slowdown */
 
     char sentence[SWL_SENTENCE_BYTES];

@@ -110,9 +110,9 @@ struct swl_price swl_price_starvation(const struct swl_usage *usage, const struc
                            : code == SWL_CAUSE_SCHEDULER_BOUND ? SWL_OWNER_SCHEDULER
                                                                : SWL_OWNER_INPUT;
     struct load load = load_of(usage, idle, time->device);
-    *cause = (struct swl_cause){
-        code, { time->device->rank, time->device, NULL }, .window = time->longest[owner], .count = 1
-    };
+    *cause = (struct swl_cause){ code,
+                                 { time->device->rank, time->device, NULL },
+                                 .window = time->longest[owner] };
     if (!load.back)
         return (struct swl_price){ 0 };
     if (owner == SWL_OWNER_INPUT)
@@ -136,8 +136,12 @@ void swl_pool_starvation(struct swl_causes *causes, size_t first, size_t devices
         return;
     struct swl_cause *all = causes->all.items + first;
     qsort(all, count, sizeof *all, cheapest_first);
-    all[0] = all[count / 2];
-    all[0].where = (struct swl_where){ 0 };
-    all[0].count = count;
+    struct swl_cause typical = all[count / 2];
+    size_t alike = 0;
+    for (size_t i = 0; i < count; i++)
+        alike += all[i].label == typical.label;
+    typical.label = 2 * alike > count ? typical.label : NULL;
+    typical.where = (struct swl_where){ 0 };
+    all[0] = typical;
     causes->all.count = first + 1;
 }
