@@ -4,14 +4,28 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #define STACK_BYTES (1u << 20)
+/* Of the process's limits, so much for each thread. glibc maps 128 MiB to start a thread's heap. */
+#define THREAD_ADDRESS_BYTES (512u << 20)
+#define THREAD_FILES 8
+
+static size_t keep_within(size_t threads, int resource, rlim_t each)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit))
+        return threads;
+    return SWL_MIN(threads, SWL_MAX(limit.rlim_cur / each, 1));
+}
 
 size_t swl_core_count(void)
 {
     cpu_set_t given[8];
     int count = sched_getaffinity(0, sizeof given, given) ? 1 : CPU_COUNT_S(sizeof given, given);
-    return (size_t)SWL_MIN(count, SWL_MOST_THREADS);
+    size_t threads = (size_t)SWL_MIN(count, SWL_MOST_THREADS);
+    threads = keep_within(threads, RLIMIT_AS, THREAD_ADDRESS_BYTES);
+    return keep_within(threads, RLIMIT_NOFILE, THREAD_FILES);
 }
 
 /* This and the next two are entered and left with the lock held. */

@@ -31,7 +31,7 @@ struct swl_crew {
     pthread_t helpers[SWL_MOST_THREADS];
 };
 
-/* How many cores the process may run on, up to SWL_MOST_THREADS. */
+/* How many cores the process may run on and has the means for, up to SWL_MOST_THREADS. */
 size_t swl_core_count(void);
 
 /* The caller's thread is one of the `cores`. Others start only when there is work for them. */

@@ -97,6 +97,13 @@ static bool add_capture(struct swl_gathering *gathering, const char *home)
     return swl_map_put(&gathering->homes, hash.low64, hash.high64, (uint32_t)index);
 }
 
+/* Most descriptors are left for reading the others. */
+static bool may_hold(const struct swl_gathering *gathering)
+{
+    size_t held = gathering->held.count;
+    return held < MOST_HELD && (long)held < sysconf(_SC_OPEN_MAX) / 4;
+}
+
 static bool add_part(struct swl_gathering *gathering, size_t index, struct found *found, bool once)
 {
     struct swl_input *input = &gathering->inputs->captures.items[index];
@@ -110,7 +117,7 @@ static bool add_part(struct swl_gathering *gathering, size_t index, struct found
     struct swl_part *part = &input->parts.items[input->parts.count++];
     *part = found->part;
     found->part.path = NULL;
-    if (once || gathering->held.count < MOST_HELD) {
+    if (once || may_hold(gathering)) {
         gathering->held.items[gathering->held.count++] = part->fd;
         found->part.fd = -1;
     } else {

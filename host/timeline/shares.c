@@ -10,6 +10,8 @@
 #define LEAST_SHARE_BYTES (256u << 10)
 /* Each share hops over all of its rank's chunks, and a hop costs as much as reading some bytes. */
 #define CHUNK_BYTES_PER_SHARE 4000
+/* Whoever joins what a rank's lanes say holds tens of MiB, so only so many do it at once. */
+#define MOST_RANKS_HELD 8
 
 struct walk {
     struct swl_model *model, blank;
@@ -110,12 +112,25 @@ static uint64_t bytes_to_read(const struct swl_model *model, size_t track)
 }
 
 /* Shared spans and links are joined across a whole rank. */
+static bool holds_rank(const struct walk *walk, const struct swl_rank_source *source)
+{
+    return source->has_shared || walk->sharer->whole_ranks;
+}
+
+static size_t count_threads(const struct walk *walk)
+{
+    size_t cores = swl_core_count(), held = 0;
+    for (size_t i = 0; i < walk->blank.shown.rank_count; i++)
+        held += holds_rank(walk, &walk->blank.sources.items[i]);
+    return held > MOST_RANKS_HELD ? SWL_MIN(cores, MOST_RANKS_HELD) : cores;
+}
+
 static uint64_t count_shares(const struct walk *walk, const struct swl_rank_source *source,
                              uint64_t bytes)
 {
     const struct swl_model *model = &walk->blank;
     uint64_t chunks = 1;
-    if (source->has_shared || model->options.tail_only || walk->sharer->whole_ranks)
+    if (holds_rank(walk, source) || model->options.tail_only)
         return 1;
     for (size_t i = 0; i < source->track_count; i++)
         chunks += model->trails[source->first_track + i].survey.chunks;
@@ -157,7 +172,7 @@ int swl_shares_walk(struct swl_model *model, const struct swl_sharer *sharer,
 {
     struct walk walk = { model, .sharer = sharer, read, error, .caller = pthread_self() };
     swl_aside_prepare(&walk.blank, model);
-    swl_crew_start(&walk.crew, swl_core_count());
+    swl_crew_start(&walk.crew, count_threads(&walk));
     for (size_t i = 0; i < walk.blank.shown.rank_count && divide_rank(&walk, i) == 0;)
         i++;
     int rc = swl_crew_stop(&walk.crew);

@@ -1,16 +1,21 @@
 """Readers divide their work among the cores, and say the same on any number of them."""
 
+import json
 import os
 import random
+import resource
 import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import SWIMLANE, record, report, spans
+from harness import BUILD, SWIMLANE, record, report, spans
 from script import US, Script
 
 LANES, STEPS, TILES = 4, 12, 500
+RANKS, CHAIN = 40, 200
+SLOW_STEP, SLOW_LANE, STALL_US = 9, 2, 900
+MANY_CORES = {**os.environ, "LD_PRELOAD": str(BUILD / "tests/many_cores.so")}
 
 
 class Run:
@@ -23,8 +28,12 @@ class Run:
         self.random = random.Random(1)
         for lane in range(LANES):
             for step in range(STEPS):
-                start = (1 + step * (TILES + 200)) * US
-                self.span(lane, "step", start, start + TILES * US, step)
+                start = (1 + step * (TILES + 200) + STALL_US * (step > SLOW_STEP)) * US
+                stalls = (step, lane) == (SLOW_STEP, SLOW_LANE)
+                end = start + (TILES + STALL_US * stalls) * US
+                self.span(lane, "step", start, end, step)
+                if stalls:
+                    self.span(lane, "stall", start + TILES * US - 5, end - 5)
                 for tile in range(TILES):
                     self.tile(lane, start + tile * US, step * TILES + tile)
         self.script.play(path)
@@ -64,22 +73,36 @@ def run(tmp_path_factory):
     return made
 
 
-def on_cores(cores, *arguments):
+@pytest.fixture(scope="module")
+def ranks(tmp_path_factory):
+    """In each, two lanes take turns at a chain of tasks. A third of them call those otherwise."""
+    folder = tmp_path_factory.mktemp("ranks")
+    for rank in range(RANKS):
+        script, name = Script(lanes=2), "solve" if rank % 3 else f"odd{rank}"
+        for task in range(CHAIN):
+            start = (1 + task * 30) * US
+            script.span(task % 2, name, start, start + (10 if rank % 3 else 5) * US, task)
+            if task:
+                script.link(start + 1, (1 - task % 2, task - 1), (task % 2, task), task % 2)
+        script.play(folder / f"{rank:02}.swl")
+    return folder
+
+
+def outcome(*arguments, program=SWIMLANE, **options):
     done = subprocess.run(
-        [SWIMLANE, *map(str, arguments)],
-        capture_output=True,
-        timeout=120,
-        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        [program, *map(str, arguments)], capture_output=True, timeout=120, **options
     )
     return done.returncode, done.stdout, done.stderr
 
 
+def one_core():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
 def same_on_one_core(*arguments):
-    cores = os.sched_getaffinity(0)
-    if len(cores) == 1:
-        pytest.skip("there is only one core")
-    alone = on_cores({min(cores)}, *arguments)
-    assert on_cores(cores, *arguments) == alone
+    alone = outcome(*arguments, preexec_fn=one_core)
+    assert outcome(*arguments) == alone
+    assert outcome(*arguments, env=MANY_CORES) == alone
     return alone
 
 
@@ -96,6 +119,26 @@ def test_lanes_that_were_read_apart_add_up_to_the_script(run):
     assert (size["count"], int(size["min"]), int(size["max"])) == (len(run.sizes), 4096, 12288)
     assert (depth["count"], int(depth["max"])) == (len(run.depths), max(run.depths))
     assert summary["steps"]["count"] == STEPS
+
+
+def test_a_slow_step_is_traced_to_its_span_on_a_lane_that_was_read_apart(run):
+    slowest = report("summary", run.path)["steps"]["slowest"][0]
+    assert (int(slowest["step"]), slowest["name"]) == (SLOW_STEP, "stall")
+    assert slowest["where"]["lane"] == SLOW_LANE
+    assert slowest["extra_ns"] == pytest.approx(STALL_US * US, abs=100)
+
+
+def test_ranks_that_were_read_apart_give_one_verdict(ranks):
+    summary = json.loads(same_on_one_core("summary", ranks, "--json")[1])
+    [cause] = summary["causes"]
+    assert (cause["code"], cause["name"]) == ("serial_chain", "solve")
+    assert f"a chain of {CHAIN} tasks" in cause["sentence"]
+    assert [device["capture"] for device in summary["device_time"]] == list(range(RANKS))
+
+
+def test_a_verdict_on_most_ranks_names_no_span_that_only_one_has(ranks):
+    [cause] = report("summary", *sorted(ranks.iterdir())[:9:3])["causes"]
+    assert (cause["code"], cause["name"]) == ("serial_chain", None)
 
 
 def test_an_argument_groups_spans_across_lanes_that_were_read_apart(run):
@@ -152,3 +195,17 @@ def test_many_ranks_read_the_same_on_one_core():
 def test_an_export_that_cannot_be_written_fails_the_same_on_one_core(run):
     status, _, message = same_on_one_core("export", run.path, "-f", "csv", "-o", "/dev/full")
     assert status == 1 and b"No space left" in message
+
+
+@pytest.mark.parametrize(
+    "limit, most", [(resource.RLIMIT_AS, 48 << 20), (resource.RLIMIT_NOFILE, 24)]
+)
+def test_many_cores_and_ranks_keep_within_the_limits_of_a_process(ranks, limit, most):
+    plain = BUILD / "swimlane"  # a sanitizer needs more
+    assert outcome(
+        "summary",
+        ranks,
+        program=plain,
+        env=MANY_CORES,
+        preexec_fn=lambda: resource.setrlimit(limit, (most, most)),
+    ) == outcome("summary", ranks, program=plain)

@@ -17,9 +17,14 @@ build/tests/hands: $(hands_sources:%.c=build/tsan/%.o) build/libswimlane.a
 	@mkdir -p $(@D)
 	$(CC) -fsanitize=thread $^ $(host_libs) -o $@
 
+build/tests/many_cores.so: tests/threads/many_cores.c
+	@mkdir -p $(@D)
+	$(CC) $(host_flags) $(CFLAGS) -shared -fPIC $< -o $@
+
 test-threads: build/tests/threads build/tests/hands
 	for test in $^; do TSAN_OPTIONS=halt_on_error=1 timeout 120 $$test $$test.swl || exit; done
 
 test-suites: test-threads
+system-test-programs: build/tests/many_cores.so
 
 .PHONY: test-threads

@@ -185,6 +185,9 @@ static int on_rank_done(void *context, size_t rank_index)
     sorter->rank = &sorter->timeline->ranks[rank_index];
     bool fine = settle(sorter, sorter->happenings.count) &&
                 (!sorter->owners.rank || swl_owners_end_rank(&sorter->owners));
+    /* It may be long until the ranks before this one are joined. */
+    free(sorter->happenings.items);
+    sorter->happenings.items = NULL;
     return fine ? 0 : swl_fail_memory(sorter->error);
 }
 
