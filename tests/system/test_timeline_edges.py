@@ -601,3 +601,15 @@ def test_run_on_a_narrow_counter_ends_at_its_last_stamp_though_the_last_chunk_ha
     script.play(until=5 * SECOND)
     assert [row["name"] for row in spans("a.swl", "--to", "-990ms")] == ["first", "second"]
     assert [row["name"] for row in spans("a.swl", "--to", "-1010ms")] == ["first"]
+
+
+def test_dropped_begin_on_a_narrow_counter_gets_its_wrap_from_the_last_stamp():
+    script = Script(ring=512, bits=28)
+    script.span(0, "first", 0, MS)
+    for depth in range(40):
+        script.span(0, "deeper", 2 * SECOND + depth, None, depth)
+    assert script.play(until=3 * SECOND)
+    rows = spans("a.swl")
+    (dropped,) = [row for row in rows if row["task"] == "39"]
+    begin_ns = int(dropped["begin_ns"]) - int(named(rows, "first")[0]["begin_ns"])
+    assert round(begin_ns, -5) == 2 * SECOND and int(dropped["error_ns"]) < 100 * US
