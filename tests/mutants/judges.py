@@ -36,7 +36,7 @@ SYSTEM_FILES = [
     f"tests/system/test_{name}.py"
     for name in """
     spans timeline timeline_edges summary causes diff verdict status merge time clock_faults export folded golden
-    chrome_input simpler launchers processes typing terminal limits preemption cycles""".split()
+    chrome_input simpler launchers processes typing terminal limits preemption cycles cores leaves""".split()
 ]
 
 

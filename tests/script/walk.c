@@ -16,6 +16,7 @@ struct trail {
     /* Likewise, what closed spans of each name and category cover. The last of each is the waits'.
      */
     int64_t name_ns[MOST_DEPTH + 1][PROGRAM_NAMES + 1], category_ns[MOST_DEPTH + 1][CATEGORIES + 1];
+    int64_t flight_ns;
     uint32_t announced;
     int64_t hole_end_ns;
 };
@@ -122,6 +123,8 @@ static int take_batch(void *context, const struct swl_batch *batch)
             walk->trails[batch->track->index].announced++;
             continue;
         }
+        if (span.kind == SWL_SPAN_KEYED)
+            walk->trails[batch->track->index].flight_ns += batch->flight_ns[row];
         coverage.on_fast_path += batch->traits[row].on_line;
         take_span(walk, &span, batch->traits[row].phase == SWL_PHASE_FINISH);
         check_recursion(walk, &span, batch->traits[row].recurs ? batch->same_name_ns[row] : 0,
@@ -209,6 +212,31 @@ static void check_presence(struct walk *walk)
             trial_fail(trial, "track %zu announced spans that never came", i);
 }
 
+/* The time in which any keyed span of a track ran. The model lists them as they began. */
+static void check_flight(const struct walk *walk, const struct swl_track *track)
+{
+    const struct trial *trial = walk->trial;
+    const struct trail *trail = &walk->trails[track->index];
+    int64_t covered_ns = 0, until_ns = trail->from_ns;
+    for (const struct entry *entry = trial->entries; entry < trial->entries + trial->count;
+         entry++) {
+        const struct step *begin = entry->span->begin;
+        if (!entry->found || !begin || trail_of(walk, begin) != trail)
+            continue;
+        if (begin->fate == DROPPED) /* it may have stood aside, among the keyed ones */
+            return;
+        if (entry->span->shape != KEYED)
+            continue;
+        int64_t end_ns = SWL_MIN(entry->end_ns, trail->to_ns);
+        if (end_ns > SWL_MAX(until_ns, entry->begin_ns))
+            covered_ns += end_ns - SWL_MAX(until_ns, entry->begin_ns);
+        until_ns = SWL_MAX(until_ns, end_ns);
+    }
+    if (covered_ns != trail->flight_ns)
+        trial_fail(trial, "track %u has %" PRId64 " ns in flight, not %" PRId64, track->index,
+                   trail->flight_ns, covered_ns);
+}
+
 static void check_totals(const struct walk *walk, const struct swl_timeline_lane *lane, bool whole)
 {
     const struct script *script = &walk->trial->program->script;
@@ -284,6 +312,8 @@ void check_walk(struct trial *trial, const char *path, const struct swl_selectio
     if (swl_timeline_walk(walk.timeline, &visitor, &error) < 0)
         trial_fail(trial, "%s", error.message);
     check_presence(&walk);
+    for (size_t i = 0; i < walk.timeline->track_count; i++)
+        check_flight(&walk, &walk.timeline->tracks[i]);
     if (!selection)
         check_extents(trial, walk.timeline);
     if (visitor.wants_links)

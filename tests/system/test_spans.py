@@ -317,6 +317,16 @@ def test_shared_span_ends_on_any_lane():
     assert figures(report("summary", "a.swl"), "names", name="dma")["total_ns"] == about(3 * MS)
 
 
+def test_each_shared_span_keeps_its_own_arguments():
+    script = Script()
+    for key in 1, 2, 3:
+        script.span(0, "dma", key * MS, 5 * MS + key, key, "shared", bytes=100 * key)
+    script.play()
+    assert [json.loads(row["args"]) for row in spans("a.swl")] == [
+        {"bytes": 100 * key} for key in (1, 2, 3)
+    ]
+
+
 def test_shared_spans_follow_the_rules_of_keyed_ones():
     script = Script(lanes=3, ring=1024)
     for ms, lane, half, key in [

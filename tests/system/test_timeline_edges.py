@@ -458,7 +458,7 @@ def test_damaged_last_chunk_is_a_hole_and_leaves_no_span_open():
     assert len(holes("a.swl")) == 1
 
 
-def test_window_does_not_read_the_chunks_between_it_and_a_long_spans_end():
+def test_window_reads_no_chunk_before_it_or_on_the_way_to_a_long_spans_end():
     script = Script()
     for ms in range(100, 4000, 200):
         script.span(0, "task", ms * MS, ms * MS + US)
@@ -468,6 +468,8 @@ def test_window_does_not_read_the_chunks_between_it_and_a_long_spans_end():
     assert "damaged chunk" in said("export", "a.swl", "-f", "csv", "-o", "-")
     assert said("export", "a.swl", "--to", "10ms", "-f", "csv", "-o", "-") == ""
     assert list(map(stamps, spans("a.swl", "--to", "10ms"))) == [(0, 4 * SECOND)]
+    damage_chunk(0)
+    assert said("export", "a.swl", "--from", "-10ms", "-f", "csv", "-o", "-") == ""
 
 
 def json_chunks():
@@ -613,3 +615,37 @@ def test_dropped_begin_on_a_narrow_counter_gets_its_wrap_from_the_last_stamp():
     (dropped,) = [row for row in rows if row["task"] == "39"]
     begin_ns = int(dropped["begin_ns"]) - int(named(rows, "first")[0]["begin_ns"])
     assert round(begin_ns, -5) == 2 * SECOND and int(dropped["error_ns"]) < 100 * US
+
+
+@pytest.mark.parametrize(
+    "first, last, refused",
+    [("2ms", "1ms", True), ("-1ms", "-2ms", True), ("1ms", "0ns", True), ("1ms", "-2ms", False)],
+)
+def test_window_is_refused_if_it_runs_backwards_whatever_the_runs_length(first, last, refused):
+    path = rank(None, in_turn("task", [MS] * 9))
+    text = said("export", path, "--from", first, "--to", last, "-f", "csv", "-o", "-", status=None)
+    assert ("--from lies after --to" in text) == refused
+
+
+@pytest.mark.parametrize("ends_last", [False, True])
+def test_status_counts_the_dropped_begins_that_it_cannot_name(ends_last):
+    script = Script(ring=512)
+    for depth in range(40):
+        script.span(0, "deeper", depth, 40 if ends_last and depth == 39 else None, depth)
+    dropped = sum(step.startswith("begin") for step in script.play(until=SECOND))
+    (lane,) = report("status", "a.swl", status=None)["lanes"]
+    assert lane["unknown_open"] == dropped - 1
+
+
+def test_unplaced_narrow_counter_ends_as_many_wraps_on_as_its_stamps_show():
+    script = Script(bits=28)
+    for ms in range(0, 2001, 20):
+        script.span(0, "task", ms * MS, ms * MS + US, ms)
+    script.play()
+    json_chunks()
+
+    def drop_facts(chunks):
+        chunks[:] = [chunk for chunk in chunks if chunk["type"] != "facts"]
+
+    edit("a.json", drop_facts)
+    assert [row["task"] for row in spans("a.json", "--from", "-30ms")] == ["1980", "2000"]

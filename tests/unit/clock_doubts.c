@@ -304,3 +304,24 @@ Test(clock_doubts, join_allows_for_the_errors_of_all_four_stamps_and_of_the_one_
         swl_join_close(join);
     }
 }
+
+/* They hardly measure a rate, so the drift that hosts are taken to keep bounds what follows. */
+Test(clock_doubts, join_by_two_close_barriers_is_bounded_by_the_expected_drift)
+{
+    struct swl_meeting meetings[2];
+    struct swl_join *join;
+    struct swl_error error;
+    for (int64_t i = 0; i < 2; i++) {
+        struct swl_placement enter = { 1000000000 + i * 100000, 0 },
+                             leave = { enter.ns + 10000, 0 };
+        meetings[i].own.enter = meetings[i].axis.enter = enter;
+        meetings[i].own.leave = meetings[i].axis.leave = leave;
+    }
+    cr_assert_eq(swl_join_open(meetings, 2, &join, &error), 0);
+    struct swl_placement later = swl_join_place(join, &(struct swl_clock_cursor){ 0 },
+                                                (struct swl_placement){ 2000000000, 0 });
+    cr_assert(later.error_ns > 900 * SWL_JOIN_DRIFT_PPM &&
+                  later.error_ns < 1200 * SWL_JOIN_DRIFT_PPM,
+              "%jd ns", (intmax_t)later.error_ns);
+    swl_join_close(join);
+}
