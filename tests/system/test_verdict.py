@@ -174,6 +174,20 @@ def test_missing_rank_leaves_it_unknown():
     assert verdict() == ("unknown", [], [])
 
 
+@pytest.mark.parametrize(
+    "endings, named",
+    [
+        ([(0, 143), (2, 134), (1, 130)], "rank 2 failed, with status 134. 2 more"),
+        ([(0, 0), (2, 139), (1, 1)], "rank 2 failed, with status 139. 1 more"),
+    ],
+)
+def test_failure_that_ended_the_others_is_named(endings, named):
+    for rank, status in endings:
+        swimlane("record", "-o", "run/%r.swl", "--rank", rank, "--run-id", "one",
+                 "--", "sh", "-c", f"exit {status}", status=status)  # fmt: skip
+    assert named in report("status", "run")["verdict"]["sentence"]
+
+
 def test_watchdog_follows_a_recording():
     record("sim:lanes=2,tasks=5", to="done.swl")
     assert "Ended" in swimlane("status", "done.swl", "--check").stdout

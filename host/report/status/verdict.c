@@ -3,11 +3,13 @@
 #include "base/quantity.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MOST_RUNS_NAMED 6
+#define SIGNALLED 128 /* a shell adds it to the number of the signal that ended a job */
 
 __attribute__((format(printf, 2, 3))) static void say(struct swl_verdict *verdict,
                                                       const char *format, ...)
@@ -195,17 +197,43 @@ static bool say_dumped(const struct swl_status *status, struct swl_verdict *verd
     return true;
 }
 
+/* As a launcher stops the other ranks once one has failed. */
+static bool was_stopped(const struct swl_timeline_rank *rank)
+{
+    int number = rank->end.job_status - SIGNALLED;
+    return number == SIGHUP || number == SIGINT || number == SIGTERM;
+}
+
+static bool is_likelier_origin(const struct swl_timeline_rank *rank,
+                               const struct swl_timeline_rank *other)
+{
+    if (was_stopped(rank) != was_stopped(other))
+        return was_stopped(other);
+    return rank->wall_offset_ns && other->wall_offset_ns &&
+           (double)rank->last.ns + (double)rank->wall_offset_ns <
+               (double)other->last.ns + (double)other->wall_offset_ns;
+}
+
 static void say_ended(const struct swl_timeline *timeline, struct swl_verdict *verdict)
 {
+    const struct swl_timeline_rank *named = NULL;
+    size_t failed = 0;
     for (size_t i = 0; i < timeline->rank_count; i++) {
         const struct swl_timeline_rank *rank = &timeline->ranks[i];
-        if (rank->complete && rank->end.job_status > 0) {
-            say(verdict, "Ended: the job of %s failed, with status %d.", swl_rank_phrase(rank).text,
-                rank->end.job_status);
-            return;
-        }
+        if (!rank->complete || rank->end.job_status <= 0)
+            continue;
+        failed++;
+        if (!named || is_likelier_origin(rank, named))
+            named = rank;
     }
-    say(verdict, "Ended. No lane is known to be stuck.");
+    if (!named) {
+        say(verdict, "Ended. No lane is known to be stuck.");
+        return;
+    }
+    say(verdict, "Ended: the job of %s failed, with status %d.", swl_rank_phrase(named).text,
+        named->end.job_status);
+    if (failed > 1)
+        say(verdict, " %zu more failed or %s stopped.", failed - 1, failed > 2 ? "were" : "was");
 }
 
 void swl_verdict_put_in_words(const struct swl_status *status, struct swl_verdict *verdict)
