@@ -25,10 +25,11 @@ static void print_text(const struct swl_timeline *timeline)
     for (size_t i = 0; i < timeline->finding_count; i++)
         cli_warn("%s", timeline->findings[i].text);
     cli_paragraph(stdout, doubts ? CLI_RED : CLI_GREEN,
-                  "%s: %zu capture%s, %s markers kept, %s%s lost, %s evicted",
+                  "%s: %zu capture%s, %s markers kept, %s%s lost, %s%s evicted",
                   doubts ? "cannot be fully trusted" : "ok", timeline->rank_count,
                   swl_plural(timeline->rank_count), swl_show_count(markers->kept).text,
                   markers->exact ? "" : "at least ", swl_show_count(markers->lost).text,
+                  markers->exact || !markers->evicted ? "" : "at least ",
                   swl_show_count(markers->evicted).text);
 }
 

@@ -20,6 +20,12 @@ def test_late_runner_gets_the_newest_and_loses_nothing(words):
         assert_newest(whole_tasks(spans("a.swl"), lane), 9_999)
 
 
+def test_check_gives_no_lower_bound_as_the_count():
+    firmware("overwrite", "close", tasks=10_000)
+    evicted = report("check", "ram")["markers"]["evicted"]
+    assert f"at least {evicted:,} evicted" in " ".join(swimlane("check", "ram").stdout.split())
+
+
 def test_history_is_whole_just_after_the_head_has_wrapped():
     firmware("overwrite", "far", tasks=175)
     assert_newest(whole_tasks(spans("ram")), 174)
