@@ -110,7 +110,7 @@ static void print_totals(const struct runner *runner)
              swl_show_count(progress->kept).text, swl_show_ns(runner->elapsed_ns).text,
              progress->exact ? "" : "at least ", swl_show_count(progress->lost).text,
              path ? path : "the output", swl_show_bytes(progress->file_bytes).text,
-             progress->file_bytes > READ_THROUGH_BYTES ? ", which `swimlane check` reads in full"
+             progress->file_bytes > READ_THROUGH_BYTES ? "; `swimlane check` verifies all of it"
                                                        : "");
 }
 

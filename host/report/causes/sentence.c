@@ -201,7 +201,7 @@ static void say_what_hides(const struct swl_lane_time *time, char *finding)
             " But %.0f%% of the lanes' time is in spans that did not close; see `swimlane status`.",
             100 * unfinished);
     if (unknown >= MUCH_HIDDEN)
-        say(finding, " But markers were lost over %.0f%% of the lanes' time.", 100 * unknown);
+        say(finding, " Lost markers hide %.0f%% of the lanes' time.", 100 * unknown);
 }
 
 /* Shares of the lanes' time: in spans where they meet, and in those before the last has come. */
