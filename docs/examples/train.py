@@ -28,4 +28,5 @@ for batch in torch.utils.data.DataLoader(Samples(), batch_size=4):
     model(batch).square().mean().backward()
     optimizer.step()
 
+dist.barrier()  # gloo can abort if Python exits while its threads still hold the last gradients
 dist.destroy_process_group()
