@@ -9,11 +9,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SWIMLANE, record, report, spans
-from script import US, Script
+from handmade import capture, in_turn, span
+from harness import BUILD, SWIMLANE, record, report, spans, swimlane
+from script import MS, US, Script
 
 LANES, STEPS, TILES = 4, 12, 500
-RANKS, CHAIN = 40, 200
+RANKS, CHAIN, FILLERS = 40, 200, 10_000
 SLOW_STEP, SLOW_LANE, STALL_US = 9, 2, 900
 MANY_CORES = {**os.environ, "LD_PRELOAD": str(BUILD / "tests/many_cores.so")}
 
@@ -32,8 +33,8 @@ class Run:
                 stalls = (step, lane) == (SLOW_STEP, SLOW_LANE)
                 end = start + (TILES + STALL_US * stalls) * US
                 self.span(lane, "step", start, end, step)
-                if stalls:
-                    self.span(lane, "stall", start + TILES * US - 5, end - 5)
+                if step == SLOW_STEP:
+                    self.span(lane, f"rare{lane}", start + TILES * US - 5, end - 1)
                 for tile in range(TILES):
                     self.tile(lane, start + tile * US, step * TILES + tile)
         self.script.play(path)
@@ -119,11 +120,12 @@ def test_lanes_that_were_read_apart_add_up_to_the_script(run):
     assert (size["count"], int(size["min"]), int(size["max"])) == (len(run.sizes), 4096, 12288)
     assert (depth["count"], int(depth["max"])) == (len(run.depths), max(run.depths))
     assert summary["steps"]["count"] == STEPS
+    assert len(summary["device_time"]) == 1
 
 
 def test_a_slow_step_is_traced_to_its_span_on_a_lane_that_was_read_apart(run):
     slowest = report("summary", run.path)["steps"]["slowest"][0]
-    assert (int(slowest["step"]), slowest["name"]) == (SLOW_STEP, "stall")
+    assert (int(slowest["step"]), slowest["name"]) == (SLOW_STEP, f"rare{SLOW_LANE}")
     assert slowest["where"]["lane"] == SLOW_LANE
     assert slowest["extra_ns"] == pytest.approx(STALL_US * US, abs=100)
 
@@ -146,6 +148,53 @@ def test_an_argument_groups_spans_across_lanes_that_were_read_apart(run):
     assert {int(row["by"]): row["count"] for row in rows if row["name"] == "dma"} == Counter(
         run.sizes
     )
+
+
+def fill(script, lane, start_ns):
+    """Enough bytes to be read apart: spans of 50 ns, each with a value of its own."""
+    chance = random.Random(lane + start_ns)
+    for begin in range(start_ns, start_ns + FILLERS * 100, 100):
+        script.span(
+            lane, "fill", begin, begin + 50, chance.getrandbits(63), id=chance.getrandbits(62)
+        )
+
+
+def two_full_lanes():
+    script = Script(lanes=2, ring=1 << 20)
+    for lane in range(2):
+        fill(script, lane, US)
+    return script
+
+
+def test_the_rows_of_all_lanes_count_towards_the_limit_of_by():
+    two_full_lanes().play()
+    assert "more than 16384 rows" in swimlane("summary", "a.swl", "--by", "id", status=1).stderr
+
+
+def test_a_span_is_joined_across_lanes_that_are_large_enough_to_be_read_apart():
+    script = two_full_lanes()
+    script.step(10, "begin_shared", lane=0, name="job", task=1)
+    script.step(2 * MS, "end_shared", lane=1, name="job", task=1)
+    script.play()
+    [job] = (row for row in report("summary", "a.swl")["names"] if row["name"] == "job")
+    assert (job["count"], job["total_ns"]) == (1, pytest.approx(2 * MS, abs=100))
+
+
+def test_a_lane_is_read_as_one_across_a_reset():
+    script = Script(ring=1 << 20)
+    fill(script, 0, US)
+    script.step(2 * MS, "reset", task=0)
+    script.open(3 * MS, 0)
+    fill(script, 0, 4 * MS)
+    script.play()
+    [lane] = report("summary", "a.swl", "--barrier", "fill")["lanes"]
+    assert lane["waiting_ns"] == pytest.approx(2 * FILLERS * 50, rel=0.01)
+
+
+def test_steps_back_of_lanes_that_were_read_apart_add_up():
+    lane = in_turn("fill", [1 << 25] * 35_000, gap=1 << 25)
+    lane.append(span("early", lane[-1]["ticks"], lane[-1]["end_ticks"] + 1))
+    assert "stepped back 2 times" in swimlane("summary", capture("a.json", lane, lane)).stderr
 
 
 def test_rows_that_were_printed_apart_are_all_there_in_their_order(run):
@@ -180,6 +229,16 @@ def test_damage_is_told_the_same_on_one_core(run):
     Path("hurt.swl").write_bytes(data)
     status, output, _ = same_on_one_core("check", "hurt.swl", "--json")
     assert status == 3 and output.count(b"damaged chunk") >= 3
+
+
+def test_lanes_that_cannot_be_read_fail_the_whole_summary(run):
+    bad_disk = {
+        **os.environ,
+        "LD_PRELOAD": str(BUILD / "tests/bad_disk.so"),
+        "BAD_BYTE": str(run.path.stat().st_size // 2),
+    }
+    done = swimlane("summary", run.path, env=bad_disk, status=1)
+    assert "Input/output error" in done.stderr and not done.stdout
 
 
 def test_many_ranks_read_the_same_on_one_core():

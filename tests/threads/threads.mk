@@ -17,7 +17,9 @@ build/tests/hands: $(hands_sources:%.c=build/tsan/%.o) build/libswimlane.a
 	@mkdir -p $(@D)
 	$(CC) -fsanitize=thread $^ $(host_libs) -o $@
 
-build/tests/many_cores.so: tests/threads/many_cores.c
+preloads := build/tests/many_cores.so build/tests/bad_disk.so
+
+$(preloads): build/tests/%.so: tests/threads/%.c
 	@mkdir -p $(@D)
 	$(CC) $(host_flags) $(CFLAGS) -shared -fPIC $< -o $@
 
@@ -25,6 +27,6 @@ test-threads: build/tests/threads build/tests/hands
 	for test in $^; do TSAN_OPTIONS=halt_on_error=1 timeout 120 $$test $$test.swl || exit; done
 
 test-suites: test-threads
-system-test-programs: build/tests/many_cores.so
+system-test-programs test-races: $(preloads)
 
 .PHONY: test-threads

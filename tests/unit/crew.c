@@ -66,3 +66,26 @@ Test(crew, a_failure_spares_later_chores_their_run_but_not_their_finish)
         cr_assert_eq(chores[i].status, i > failing ? FAILURE : 0);
     cr_assert(!chores[CHORES - 1].ran);
 }
+
+static pthread_barrier_t both;
+
+static void meet(struct swl_chore *chore)
+{
+    (void)chore;
+    pthread_barrier_wait(&both);
+}
+
+/* Neither chore can end until the other has begun. */
+Test(crew, a_helper_that_has_rested_is_woken_for_more, .timeout = 60)
+{
+    struct swl_crew crew;
+    struct swl_chore two[] = { { .run = meet }, { .run = meet } };
+    pthread_barrier_init(&both, NULL, 2);
+    swl_crew_start(&crew, 2);
+    for (int round = 0; round < 20; round++) {
+        swl_crew_add(&crew, &two[0]);
+        swl_crew_add(&crew, &two[1]);
+        cr_assert_eq(swl_crew_wait(&crew), 0);
+    }
+    cr_assert_eq(swl_crew_stop(&crew), 0);
+}
