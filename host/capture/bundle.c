@@ -34,10 +34,12 @@ static size_t raw_bytes_of(const uint8_t *payload, size_t bytes)
     return raw_bytes;
 }
 
-static bool expand(const uint8_t *payload, size_t bytes, void *raw, size_t raw_bytes)
+/* Returns as swl_bundle_open() does. */
+static int expand(const uint8_t *payload, size_t bytes, void *raw, size_t raw_bytes)
 {
     uLongf got = raw_bytes;
-    return raw_bytes && uncompress(raw, &got, payload + 4, bytes - 4) == Z_OK && got == raw_bytes;
+    int rc = raw_bytes ? uncompress(raw, &got, payload + 4, bytes - 4) : Z_DATA_ERROR;
+    return rc == Z_MEM_ERROR ? -1 : rc == Z_OK && got == raw_bytes;
 }
 
 bool swl_bundler_has_room(const struct swl_bundler *bundler)
@@ -83,12 +85,13 @@ static const uint8_t *take_header(const uint8_t *at, uint32_t words[WORDS])
     return at;
 }
 
-bool swl_bundle_open(struct swl_bundle *bundle, const uint8_t *payload, size_t bytes)
+int swl_bundle_open(struct swl_bundle *bundle, const uint8_t *payload, size_t bytes)
 {
     size_t raw_bytes = raw_bytes_of(payload, bytes);
     uint32_t words[WORDS] = { 0 };
-    if (raw_bytes > SWL_BUNDLE_BYTES || !expand(payload, bytes, bundle->raw, raw_bytes))
-        return false;
+    int rc = raw_bytes > SWL_BUNDLE_BYTES ? 0 : expand(payload, bytes, bundle->raw, raw_bytes);
+    if (rc <= 0)
+        return rc;
     const uint8_t *at = bundle->raw, *end = at + raw_bytes;
     memset(bundle->raw + raw_bytes, 0, sizeof bundle->raw - SWL_BUNDLE_BYTES);
     for (bundle->count = 0; at < end && bundle->count < SWL_MIN(SWL_BUNDLE_CHUNKS, bytes);) {
@@ -97,7 +100,7 @@ bool swl_bundle_open(struct swl_bundle *bundle, const uint8_t *payload, size_t b
         memcpy(chunk, words, sizeof words);
         if (at > end || chunk->bytes > end - at || chunk->type < SWL_CHUNK_META ||
             chunk->type > SWL_CHUNK_FACTS)
-            return false;
+            return 0;
         bundle->payloads[bundle->count++] = at;
         at += chunk->bytes;
     }
@@ -120,7 +123,7 @@ struct swl_checkpoint_item *swl_checkpoint_inflate(const uint8_t *payload, size_
     struct swl_checkpoint_item *items = NULL;
     *count = raw_bytes / sizeof *items;
     if (!*count || raw_bytes % sizeof *items || raw_bytes > SWL_MAX_CHUNK_BYTES ||
-        !(items = malloc(raw_bytes)) || !expand(payload, bytes, items, raw_bytes)) {
+        !(items = malloc(raw_bytes)) || expand(payload, bytes, items, raw_bytes) <= 0) {
         free(items);
         return NULL;
     }

@@ -52,8 +52,8 @@ void swl_bundler_add(struct swl_bundler *bundler, const struct swl_bundled *chun
 uint8_t *swl_bundler_close(struct swl_bundler *bundler, size_t *bytes);
 uint8_t *swl_checkpoint_deflate(struct swl_checkpoint_item *items, size_t count, size_t *bytes);
 
-/* False if the payload is malformed. */
-bool swl_bundle_open(struct swl_bundle *bundle, const uint8_t *payload, size_t bytes);
+/* Returns 1, or 0 if the payload is malformed, or -1 when memory is out. */
+int swl_bundle_open(struct swl_bundle *bundle, const uint8_t *payload, size_t bytes);
 
 /* For the caller to free. NULL if the payload is malformed or memory is out. */
 struct swl_checkpoint_item *swl_checkpoint_inflate(const uint8_t *payload, size_t bytes,

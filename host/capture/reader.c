@@ -367,7 +367,10 @@ static int read_bundle(struct swl_reader *reader, const struct swl_chunk *chunk,
     held->offset = chunk->offset;
     held->end = end_of(chunk);
     held->sequence = chunk->header.sequence;
-    if (rc > 0 && swl_bundle_open(&held->bundle, payload.at, (size_t)(payload.end - payload.at)))
+    if (rc > 0 &&
+        (rc = swl_bundle_open(&held->bundle, payload.at, (size_t)(payload.end - payload.at))) < 0)
+        rc = swl_fail_memory(error);
+    if (rc > 0)
         *out = held;
     else
         held->bundle.count = 0;

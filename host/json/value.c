@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -17,10 +18,10 @@ char *swl_json_format(json_t *value, enum swl_json_style style)
 
 int swl_json_parse(const void *text, size_t bytes, json_t **out, struct swl_error *error)
 {
-    json_error_t cause;
-    *out = json_loadb(text, bytes, 0, &cause);
-    return !*out && json_error_code(&cause) == json_error_out_of_memory ? swl_fail_memory(error)
-                                                                        : 0;
+    /* Jansson gives most failed allocations no error code, or that of bad syntax. */
+    errno = 0;
+    *out = json_loadb(text, bytes, 0, NULL);
+    return !*out && errno == ENOMEM ? swl_fail_memory(error) : 0;
 }
 
 json_t *swl_json_text(const char *bytes, size_t length)
