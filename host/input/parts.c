@@ -168,9 +168,9 @@ static int add_older(struct swl_gathering *gathering, size_t index, const char *
     if (!path)
         return swl_fail_memory(error);
     struct found found = { .part.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
-    int rc = 0;
-    if (found.part.fd >= 0 && identify(&found, found.part.fd, path, error) == 0 &&
-        found.part.number == number) {
+    int told = found.part.fd >= 0 ? identify(&found, found.part.fd, path, error) : SWL_ERROR_SYSTEM;
+    int rc = told == SWL_ERROR_MEMORY ? told : 0;
+    if (told == 0 && found.part.number == number) {
         if (index == SWL_MAP_NONE)
             rc = place(gathering, &found, false, error) < 0 ? error->code : 1;
         else if (belongs(gathering, index, &found))

@@ -82,11 +82,11 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
     uint32_t index = (uint32_t)labels->all.count;
     uint32_t text_index = SWL_MIN(swl_map_get_text(&labels->places, text, ANY_CATEGORY), index);
     size_t bytes = strlen(text) + 1;
-    struct swl_label **place = swl_array_push(&labels->all);
-    struct swl_label *label = place ? *place = malloc(sizeof *label + bytes) : NULL;
-    if (!label || !swl_map_put_text(&labels->places, text, category, index) ||
-        !swl_map_put_text(&labels->places, text, ANY_CATEGORY, text_index))
+    struct swl_label *label = malloc(sizeof *label + bytes);
+    if (!label || !swl_array_append(&labels->all, label)) {
+        free(label);
         return NULL;
+    }
     *label = (struct swl_label){
         .index = index,
         .category_index = category,
@@ -104,7 +104,10 @@ static struct swl_label *add_label(struct swl_labels *labels, uint32_t category,
     labels->any_matches |= is_selected(labels, label);
     label->left_out = !labels->takes_all && !is_selected(labels, label);
     *labels->label_count = labels->all.count;
-    return label;
+    return swl_map_put_text(&labels->places, text, category, index) &&
+                   swl_map_put_text(&labels->places, text, ANY_CATEGORY, text_index)
+               ? label
+               : NULL;
 }
 
 static const struct swl_label *intern(struct swl_labels *labels, const char *category_text,

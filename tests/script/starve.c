@@ -79,6 +79,7 @@ static int read_digest(const struct trial *trial, uint64_t *digest, struct swl_e
         return rc;
     if ((rc = swl_timeline_walk(timeline, &visitor, error)) == 0)
         mix_timeline(digest, timeline);
+    swl_timeline_select_names(timeline, true); /* as a summary does, whatever came of its walk */
     swl_timeline_close(timeline);
     return rc;
 }
