@@ -11,7 +11,7 @@
 #define THREAD_ADDRESS_BYTES (512u << 20)
 #define THREAD_FILES 8
 
-static size_t keep_within(size_t threads, int resource, rlim_t each)
+static size_t keep_within(size_t threads, unsigned resource, rlim_t each)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit))
