@@ -135,7 +135,14 @@ static void put_on_axis(struct swl_model *model, size_t rank_index)
     }
 }
 
-/* Such a lane must lie within the run all the same. */
+static bool lost_markers(const struct swl_model *model, const struct swl_track *track)
+{
+    const struct swl_trail *trail = &model->trails[track->index];
+    return trail->survey.last_header.lost >
+           (track == track->lane->tracks ? 0 : trail[-1].survey.last_header.lost);
+}
+
+/* Such a lane must lie within the run all the same. If it lost markers, the run went on so long. */
 static void clamp_idle_tracks(struct swl_model *model)
 {
     for (size_t i = 0; i < model->shown.track_count; i++) {
@@ -147,6 +154,10 @@ static void clamp_idle_tracks(struct swl_model *model)
             axis->extent = (struct swl_extent){ axis->idle_ns, axis->idle_ns };
         track->begin_ns = track->end_ns = SWL_MAX(track->begin_ns, axis->extent.begin_ns);
         track->until_ns = SWL_MAX(track->until_ns, track->end_ns);
+        if (lost_markers(model, track))
+            axis->extent.end_ns = SWL_MAX(axis->extent.end_ns, track->until_ns);
+        track->begin_ns = track->end_ns = SWL_MIN(track->end_ns, axis->extent.end_ns);
+        track->until_ns = SWL_MIN(track->until_ns, axis->extent.end_ns);
     }
 }
 
