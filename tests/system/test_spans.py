@@ -243,12 +243,13 @@ def test_category_within_itself_counts_its_time_once():
     assert figures(summary, "names", name="gemm")["total_ns"] == about(6 * MS)
 
 
-def test_time_in_flight_is_the_union_of_a_lanes_keyed_spans():
+@pytest.mark.parametrize("way", ["keyed", "shared"])
+def test_time_in_flight_is_the_union_of_a_lanes_keyed_spans(way):
     script = Script()
     for key, (begin_ms, end_ms) in enumerate(
         [(0, 4), (1, 2), (3, 6), (10, 11), (20, 30), (21, 22), (25, 26)]
     ):
-        script.keyed(0, "dma", begin_ms * MS, end_ms * MS, key)
+        script.span(0, "dma", begin_ms * MS, end_ms * MS, key, way)
     script.play()
     assert report("summary", "a.swl")["lanes"][0]["in_flight_ns"] == about(17 * MS)
     assert report("summary", "a.swl", "--from", "5ms", "--to", "24ms")["lanes"][0][

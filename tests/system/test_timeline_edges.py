@@ -649,3 +649,26 @@ def test_unplaced_narrow_counter_ends_as_many_wraps_on_as_its_stamps_show():
 
     edit("a.json", drop_facts)
     assert [row["task"] for row in spans("a.json", "--from", "-30ms")] == ["1980", "2000"]
+
+
+def test_unplaced_lanes_count_from_the_first_stamp_of_any():
+    def drop_facts(chunks):
+        chunks.pop(-2)
+
+    path = edit(
+        rank(None, [span("late", 7 * MS, 8 * MS)], [span("early", 5 * MS, 6 * MS)]), drop_facts
+    )
+    assert {row["name"]: int(row["begin_ns"]) for row in spans(path)} == {
+        "early": 0,
+        "late": 2 * MS,
+    }
+
+
+def test_imported_chunks_header_tells_its_markers_and_its_last_stamp():
+    events = [{"ph": "X", "name": "op", "pid": 1, "tid": 1, "ts": ts, "dur": 5} for ts in (10, 20)]
+    events.append({"ph": "i", "name": "done", "pid": 1, "tid": 1, "ts": 40})
+    Path("t.json").write_text(json.dumps({"traceEvents": events}))
+    form = json.loads(swimlane("export", "t.json", "-f", "json", "-o", "-").stdout)
+    (chunk,) = [chunk for chunk in form["captures"][0]["chunks"] if chunk["type"] == "markers"]
+    assert chunk["markers"] == 5
+    assert int(chunk["last_ticks"]) - int(chunk["first_ticks"]) == 30 * US
