@@ -278,7 +278,7 @@ static void add_lane(struct swl_device_use *device, struct swl_lane_idle *lane,
 
 static void sum_up(const struct swl_summary *summary, struct swl_idle *idle)
 {
-    struct swl_device_use *device = idle->devices.items, *end = device + idle->devices.count;
+    struct swl_device_use *device = idle->devices.items, *end = swl_array_end(&idle->devices);
     for (size_t i = 0; idle->devices.count && i < summary->lanes.count; i++) {
         const struct swl_timeline_lane *lane = summary->lanes.items[i].lane;
         while (device + 1 < end && device->device < lane->device)
