@@ -2,14 +2,13 @@
 
 #include <string.h>
 
-#define COPY(column) memcpy(to->column, from->column, from->count * sizeof *from->column)
+#define COPY(column) memcpy(to->column, from->column, from->count * (sizeof to->column / SWL_BATCH_ROWS))
 
 bool swl_batch_copy(struct swl_batch *to, const struct swl_batch *from, bool with_stamps)
 {
     if (!swl_array_reserve(&to->arguments, from->arguments.count))
         return false;
     to->track = from->track;
-    to->launch = from->launch;
     to->count = from->count;
     to->line = from->line;
     to->links = NULL;

@@ -361,6 +361,7 @@ static void unread(struct swl_entries *entries)
      (kind) == SWL_ENTRY_INSTANT)
 #define ALL_OPS(kind, flags) \
     [FIRST_OP(kind, flags)... FIRST_OP(kind, flags) + 15 * ((kind) == SWL_ENTRY_SPAN)]
+/* NOLINTBEGIN(bugprone-macro-parentheses): `id` is a label */
 #define ADDRESS(id, kind, flags) \
     ALL_OPS(kind, flags) = &&id, ALL_OPS(kind, (flags) | SWL_OP_NAME) = &&id##_named,
 #define STEP(id, kind, flags)                                    \
@@ -372,6 +373,7 @@ static void unread(struct swl_entries *entries)
     if (ENDS_ROW(kind) && SWL_RARELY(run.row == SWL_BATCH_ROWS)) \
         goto stopped;                                            \
     goto *addresses[run.op];
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * Takes entries until the batch is full, an op has no step, or a step is refused, and says whether

@@ -1,5 +1,6 @@
 """How much sooner readers end on two cores than on one."""
 
+import math
 import os
 import sys
 from pathlib import Path
@@ -13,14 +14,10 @@ TRIES = 3
 def gain(name: str, what: str, *arguments: object) -> None:
     """A neighbour only ever adds time, so the best of a few tries counts."""
     first, second = sorted(os.sched_getaffinity(0))[:2]
-    seconds = [
-        [
-            run("taskset", "-c", cores, SWIMLANE, *arguments).seconds
-            for cores in (first, f"{first},{second}")
-        ]
-        for _ in range(TRIES)
-    ]
-    one, two = map(min, zip(*seconds))
+    one = two = math.inf
+    for _ in range(TRIES):
+        one = min(one, run("taskset", "-c", first, SWIMLANE, *arguments).seconds)
+        two = min(two, run("taskset", "-c", f"{first},{second}", SWIMLANE, *arguments).seconds)
     figure(f"two_cores_{name}", one / two, f"times one core's speed, {what}; {one:.2f} s on one")
 
 
@@ -47,7 +44,7 @@ with scratch() as work:
     flat_out(work / "lane.swl", 1, MARKERS // 2)
     record_mixed(work / "mixed.swl", MARKERS, work)
     for rank in range(RANKS):
-        record_mixed(work / f"ranks/{rank}.swl", MARKERS // RANKS, work, "--rank", rank)
+        record_mixed(work / "ranks/%r.swl", MARKERS // RANKS, work, "--rank", rank)
     (work / "steps").mkdir()
     run(BUILD / "bench/lock_step", work / "steps", RANKS, STEPS, 3)
     measure("flat", "on 8 flat lanes", work / "flat.swl", work)

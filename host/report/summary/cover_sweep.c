@@ -137,7 +137,7 @@ static void sweep_period(struct period *period, struct head *heap)
         while (next < end && next->end_ns <= period->begin_ns)
             next++;
         stop_ns = next < end ? SWL_MIN(next->begin_ns, period->end_ns) : period->end_ns;
-        if (take_until(&sweep, heap, stop_ns))
+        if (count && take_until(&sweep, heap, stop_ns))
             count = go_on(heap, count, period->store);
         else if (stop_ns == period->end_ns)
             break;
