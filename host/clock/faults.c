@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "clock/clock.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A counter that declares no rate is taken to step at least so often. */
@@ -28,19 +29,29 @@ static int direction(const struct swl_counter_info *counter, const struct swl_fa
     return (advance > 0) - (advance < 0);
 }
 
+/* How far it should have moved in so long. Whole periods bring a sound counter back. */
+static double overdue_ticks(const struct swl_counter_info *counter, double ns)
+{
+    if (!counter->declared_hz || ns <= 0)
+        return ns * SLOWEST_HZ / 1e9;
+    return fabs(remainder(ns * (double)counter->declared_hz / 1e9,
+                          ldexp(1, 64 - (int)spare_bits(counter))));
+}
+
 static bool stands_still(const struct swl_counter_info *counter, const struct swl_fact *facts,
                          size_t count)
 {
-    int64_t first_ns = SWL_HOST_FOREVER, last_ns = SWL_HOST_NEVER;
+    int64_t first_ns = SWL_HOST_FOREVER;
     for (size_t i = 0; i < count; i++) {
         if (facts[i].at.ticks != facts->at.ticks)
             return false;
         first_ns = SWL_MIN(first_ns, facts[i].by.ns);
-        last_ns = SWL_MAX(last_ns, facts[i].after.ns);
     }
-    double hz = counter->declared_hz ? (double)counter->declared_hz : SLOWEST_HZ;
-    return ((double)last_ns - (double)first_ns) * hz / 1e9 >
-           STILL_STEPS * (double)SWL_MAX(counter->step_ticks, 1);
+    for (size_t i = 0; i < count; i++)
+        if (overdue_ticks(counter, (double)facts[i].after.ns - (double)first_ns) >
+            STILL_STEPS * (double)SWL_MAX(counter->step_ticks, 1))
+            return true;
+    return false;
 }
 
 /* Only the lanes' own facts speak, and only pairs whose order in time is sure. */

@@ -23,7 +23,7 @@ build/lint/tests/script/%: lint_flags += $(script_port)
 
 # Each once showed a fault of its own kind.
 regression_seeds := 1827 2930 52756 59606 7735 5545 6945 3369 33508 62770 6664 36715 26281 9073 50674 25266 21181 \
-	200382
+	200382 13658 24474
 # Short, with loss and links: on a narrow counter, with waits, and across resets. Then one in
 # parts, and one with a name that only the walk meets.
 starved_seeds := 87 56 125 23 62

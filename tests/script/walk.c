@@ -212,26 +212,40 @@ static void check_presence(struct walk *walk)
             trial_fail(trial, "track %zu announced spans that never came", i);
 }
 
-/* The time in which any keyed span of a track ran. The model lists them as they began. */
+static int earliest_first(const void *a, const void *b)
+{
+    const struct entry *one = a, *other = b;
+    return (one->begin_ns > other->begin_ns) - (one->begin_ns < other->begin_ns);
+}
+
+/* The time in which any keyed span of a track ran. Ambiguous begins may be out of their order. */
 static void check_flight(const struct walk *walk, const struct swl_track *track)
 {
     const struct trial *trial = walk->trial;
     const struct trail *trail = &walk->trails[track->index];
     int64_t covered_ns = 0, until_ns = trail->from_ns;
-    for (const struct entry *entry = trial->entries; entry < trial->entries + trial->count;
-         entry++) {
-        const struct step *begin = entry->span->begin;
-        if (!entry->found || !begin || trail_of(walk, begin) != trail)
-            continue;
-        if (begin->fate == DROPPED) /* it may have stood aside, among the keyed ones */
-            return;
-        if (entry->span->shape != KEYED)
-            continue;
+    size_t count = 0;
+    for (size_t i = 0; i < trial->count; i++) {
+        const struct step *begin = trial->entries[i].span->begin;
+        if (trial->entries[i].found && begin && trail_of(walk, begin) == trail &&
+            begin->fate == DROPPED)
+            return; /* it may have stood aside, among the keyed ones */
+    }
+    struct entry *keyed = calloc(trial->count + 1, sizeof *keyed);
+    if (!keyed)
+        abort();
+    for (const struct entry *entry = trial->entries; entry < trial->entries + trial->count; entry++)
+        if (entry->found && entry->span->shape == KEYED && entry->span->begin &&
+            trail_of(walk, entry->span->begin) == trail)
+            keyed[count++] = *entry;
+    qsort(keyed, count, sizeof *keyed, earliest_first);
+    for (const struct entry *entry = keyed; entry < keyed + count; entry++) {
         int64_t end_ns = SWL_MIN(entry->end_ns, trail->to_ns);
         if (end_ns > SWL_MAX(until_ns, entry->begin_ns))
             covered_ns += end_ns - SWL_MAX(until_ns, entry->begin_ns);
         until_ns = SWL_MAX(until_ns, end_ns);
     }
+    free(keyed);
     if (covered_ns != trail->flight_ns)
         trial_fail(trial, "track %u has %" PRId64 " ns in flight, not %" PRId64, track->index,
                    trail->flight_ns, covered_ns);
