@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#define COPY(column) memcpy(to->column, from->column, from->count * (sizeof to->column / SWL_BATCH_ROWS))
+#define COPY(column) \
+    memcpy(to->column, from->column, from->count *(sizeof to->column / SWL_BATCH_ROWS))
 
 bool swl_batch_copy(struct swl_batch *to, const struct swl_batch *from, bool with_stamps)
 {
